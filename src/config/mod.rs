@@ -1,0 +1,219 @@
+//! `proofloop.toml`: how to serve an app, where its journeys are, and what an edit may touch.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+pub const FILE_NAME: &str = "proofloop.toml";
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub app: App,
+    pub journeys: Journeys,
+    pub browser: Browser,
+    pub gate: Gate,
+    pub repair: Repair,
+    pub proof: Proof,
+    pub model: Model,
+    pub memory: Memory,
+    pub daytona: Daytona,
+    /// The absolute path of the file.
+    #[serde(skip)]
+    pub path: PathBuf,
+    /// The absolute path of the file's folder, which all its paths are relative to.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    /// Absolute paths that are neither copied nor read as source: journeys and run folders.
+    #[serde(skip)]
+    pub excluded: Vec<PathBuf>,
+    #[serde(skip)]
+    pub sha256: String,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct App {
+    /// Serve this folder, without its dotfiles.
+    #[serde(rename = "static")]
+    pub static_folder: Option<PathBuf>,
+    /// With `static`: the file that answers for pages that do not exist, as a single-page app needs.
+    pub fallback: Option<String>,
+    /// With `static`: the URL path that the site is served under.
+    pub base_path: Option<String>,
+    /// Starts the app through `sh`. It should listen on `$PORT`.
+    pub start: Option<String>,
+    /// The port that the app listens on, if it ignores `$PORT`.
+    pub port: Option<u16>,
+    /// The folder to copy, in a monorepo.
+    pub root: Option<PathBuf>,
+    /// Git-ignored paths to copy too.
+    pub include: Vec<PathBuf>,
+    /// Runs once, and may use the network.
+    pub setup: Option<String>,
+    /// Runs again after every edit.
+    pub build: Option<String>,
+    /// Runs before every journey, which then run one at a time in a copy.
+    pub reset: Option<String>,
+    /// Runs when a copy is no longer needed.
+    pub teardown: Option<String>,
+    /// The path that is polled until it answers.
+    pub ready: Option<String>,
+    /// How long the app may take to answer. The default is 60.
+    pub ready_timeout_seconds: Option<u64>,
+    /// How long any other command may take. The default is 600.
+    pub command_timeout_seconds: Option<u64>,
+    /// Fixed commands that a patch must pass.
+    pub checks: Vec<String>,
+    /// Variables for every command.
+    pub env: BTreeMap<String, String>,
+    /// Variables that are passed through from the environment and redacted everywhere.
+    pub secrets: Vec<String>,
+    /// The `host:port` addresses that the app may connect to.
+    pub services: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Journeys {
+    /// Journey files or folders of them. The default is `acceptance`.
+    pub paths: Option<Vec<PathBuf>>,
+    /// Journeys that are part of the proof and never shown to a proposer.
+    pub hidden: Vec<PathBuf>,
+    /// The time for one step.
+    pub timeout_ms: u64,
+    /// Test suites that the team already has.
+    pub command: Vec<CommandSuite>,
+}
+
+impl Default for Journeys {
+    fn default() -> Self {
+        Journeys { paths: None, hidden: Vec::new(), timeout_ms: 5000, command: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CommandSuite {
+    /// Runs the suite against `$BASE_URL`.
+    pub run: String,
+    /// The JUnit file that it writes. Each test case counts as a journey.
+    pub junit: PathBuf,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Browser {
+    /// Sent to the app's origin only. Values may hold `{{env.NAME}}`.
+    pub headers: BTreeMap<String, String>,
+    /// If set, other outside hosts are blocked.
+    pub allow_hosts: Option<Vec<String>>,
+    /// A Playwright `storageState` file that journeys start from, unless they name their own.
+    pub storage_state: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Gate {
+    /// The only files that an edit may touch, as globs.
+    pub allow: Vec<String>,
+    /// More files that proposers may read.
+    pub context: Vec<String>,
+    /// Whether existing `<script>` and `on*` code in markup may change.
+    pub inline_scripts: bool,
+    /// The most characters that one edit may remove or add.
+    pub max_chars: usize,
+    /// The most separate places that a patch may change.
+    pub max_edits: usize,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Gate { allow: Vec::new(), context: Vec::new(), inline_scripts: false, max_chars: 300, max_edits: 1 }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Repair {
+    /// Rounds that a model or coding agent gets.
+    pub attempts: u32,
+    /// Red and green runs that a verdict needs.
+    pub repeats: u32,
+    /// The time that a search may take.
+    pub budget_seconds: u64,
+    /// The coding agent's command line, for `--proposer command`.
+    pub command: Option<String>,
+}
+
+impl Default for Repair {
+    fn default() -> Self {
+        Repair { attempts: 2, repeats: 3, budget_seconds: 60, command: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Proof {
+    /// Probes that may warn but not refuse.
+    pub waive: Vec<String>,
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Model {
+    /// The model to ask, as `PROVIDER:ID`. `--model` overrides it.
+    pub name: Option<String>,
+    /// Replies to ask for in each round. The browser chooses among them.
+    pub samples: u32,
+    /// The most tokens that one prompt may hold.
+    pub prompt_tokens: u64,
+    /// The most tokens that one reply may hold.
+    pub reply_tokens: u64,
+    /// The most tokens that a run may use.
+    pub max_tokens: u64,
+    /// Whether the model is shown the page at the failure.
+    pub screenshot: bool,
+    /// Whether `find_text` is held to the suspect lines, which helps weak models. The default is on for local servers.
+    pub constrain_find_text: Option<bool>,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Model {
+            name: None,
+            samples: 1,
+            prompt_tokens: 12_000,
+            reply_tokens: 4096,
+            max_tokens: 100_000,
+            screenshot: false,
+            constrain_find_text: None,
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Memory {
+    /// The name that outcomes are filed under. Give checkouts of one project the same name.
+    pub project: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Daytona {
+    /// The snapshot that sandboxes start from.
+    pub snapshot: Option<String>,
+    /// Minutes after which Daytona deletes a sandbox that was left behind. The default is 60.
+    pub lifetime_minutes: Option<u32>,
+}
+
+impl Config {
+    /// The absolute path of the folder that is copied: `folder` or one above it.
+    pub fn root(&self) -> PathBuf {
+        let root = self.folder.join(self.app.root.clone().unwrap_or_default());
+        root.canonicalize().unwrap_or(root)
+    }
+}

@@ -1,0 +1,29 @@
+//! Errors are for being unable to run. Those that the user's input caused exit 2; all others exit 3.
+
+/// A mistake in flags, config, journeys or another file that the user gave.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct UsageError(pub String);
+
+/// Builds an [`anyhow::Error`] that holds a [`UsageError`], from a format string.
+macro_rules! usage {
+    ($($format:tt)*) => {
+        anyhow::Error::new($crate::error::UsageError(format!($($format)*)))
+    };
+}
+pub(crate) use usage;
+
+pub fn exit_code(error: &anyhow::Error) -> u8 {
+    if error.chain().any(|cause| cause.is::<UsageError>()) { 2 } else { 3 }
+}
+
+/// The known word that `word` is most likely a slip for.
+pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let word = word.to_lowercase();
+    known
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(&word, &candidate.to_lowercase()), candidate))
+        .filter(|(likeness, _)| *likeness >= 0.72)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}

@@ -1,0 +1,36 @@
+//! Reproduces a broken user journey in Chromium, repairs the app, and proves the fix in the browser.
+//!
+//! proofloop's interface is its command line, its config and its reports. The library exposes only the entry point.
+#![allow(dead_code, unused_variables, unused_imports)]
+
+mod browser;
+mod cleanup;
+mod cli;
+mod config;
+mod diagnose;
+mod error;
+mod evidence;
+mod explore;
+mod forge;
+mod gate;
+mod git;
+mod hash;
+mod input;
+mod journey;
+mod ledger;
+mod llm;
+mod memory;
+mod patch;
+mod proof;
+mod propose;
+mod redact;
+mod referee;
+mod report;
+mod sandbox;
+mod settings;
+mod source;
+mod telemetry;
+mod trial;
+mod workflow;
+
+pub use cli::main;

@@ -1,0 +1,41 @@
+//! Proposers guess at edits. Each hands its guesses to the referee, and returns whether one was accepted.
+
+pub mod builtin;
+pub mod command;
+pub mod history;
+pub mod model;
+
+use crate::config::Config;
+use crate::diagnose::Diagnosis;
+use crate::evidence::JourneyResult;
+use crate::journey::Journey;
+use crate::ledger::Ledger;
+use crate::memory::Recalled;
+use crate::referee::Referee;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::trial::Lab;
+
+/// All that a proposer may know about a failure. Hidden journeys are not part of it.
+pub struct Case<'a> {
+    pub config: &'a Config,
+    pub settings: &'a Settings,
+    /// The project, with any repair that was accepted earlier in this run.
+    pub source: &'a Source,
+    pub journeys: &'a [Journey],
+    /// One run of the visible journeys on `source`, with diagnostics and coverage. The failed ones are to be repaired.
+    pub results: &'a [JourneyResult],
+    pub diagnosis: &'a Diagnosis,
+    /// A bug report. Untrusted.
+    pub issue: Option<&'a str>,
+    pub hints: &'a [Recalled],
+    pub referee: &'a Referee<'a>,
+    pub lab: &'a Lab,
+    pub ledger: &'a Ledger,
+}
+
+impl Case<'_> {
+    pub fn failures(&self) -> impl Iterator<Item = &JourneyResult> {
+        self.results.iter().filter(|result| !result.passed)
+    }
+}

@@ -1,0 +1,150 @@
+//! Keeps secrets out of everything that proofloop writes or sends.
+//!
+//! Secrets come from the process's environment, so the registry is process-wide: no writer can lack one that another
+//! part of the program has read.
+
+use std::sync::{PoisonError, RwLock};
+
+use base64::Engine;
+use regex::Regex;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+
+pub const MASK: &str = "[redacted]";
+
+/// Shorter secrets are masked only as whole words, or they would shred all other text.
+const SHORT: usize = 6;
+
+/// Keys whose values are proofloop's own vocabulary, hashes and times. A record must still parse when a secret happens
+/// to be a word such as `test`.
+const STRUCTURAL_KEYS: &[&str] = &["type", "kind", "status", "outcome", "stage", "side", "decision", "at", "run_id"];
+
+static SECRETS: RwLock<Secrets> = RwLock::new(Secrets { values: Vec::new(), pattern: None });
+
+struct Secrets {
+    values: Vec<String>,
+    pattern: Option<Regex>,
+}
+
+pub fn register(secret: &str) {
+    let secret = secret.trim();
+    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    if secret.is_empty() || secrets.values.iter().any(|known| known == secret) {
+        return;
+    }
+    secrets.values.push(secret.to_owned());
+    secrets.values.sort_by_key(|value| std::cmp::Reverse(value.len()));
+    let alternatives: Vec<String> = secrets.values.iter().flat_map(|value| patterns(value)).collect();
+    let pattern = regex::RegexBuilder::new(&alternatives.join("|")).size_limit(usize::MAX).build();
+    secrets.pattern = Some(pattern.expect("escaped text is a valid pattern"));
+}
+
+/// Reads a secret from the environment and registers it. An empty variable counts as unset.
+pub fn env_secret(name: &str) -> Option<String> {
+    let value = std::env::var(name).ok().filter(|value| !value.is_empty())?;
+    register(&value);
+    Some(value)
+}
+
+pub fn text(text: &str) -> String {
+    match &SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern {
+        Some(pattern) => pattern.replace_all(text, MASK).into_owned(),
+        None => text.to_owned(),
+    }
+}
+
+pub fn holds_secret(text: &str) -> bool {
+    SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern.as_ref().is_some_and(|it| it.is_match(text))
+}
+
+/// Masks secrets in every string of a JSON document.
+pub fn json(value: &mut Value) {
+    match value {
+        Value::String(string) => *string = text(string),
+        Value::Array(items) => items.iter_mut().for_each(json),
+        Value::Object(fields) => {
+            for (key, field) in fields {
+                let structural = STRUCTURAL_KEYS.contains(&key.as_str()) || key.ends_with("sha256");
+                if !(structural && field.is_string()) {
+                    json(field);
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+/// A copy of `data` with its secrets masked. Fields that are not serialised are reset.
+pub fn data<T: Serialize + DeserializeOwned>(data: &T) -> anyhow::Result<T> {
+    let mut value = serde_json::to_value(data)?;
+    json(&mut value);
+    Ok(serde_json::from_value(value)?)
+}
+
+fn patterns(secret: &str) -> Vec<String> {
+    let spelled: String = secret.chars().map(spellings).collect();
+    if secret.len() < SHORT {
+        let edge = |c: Option<char>| if c.is_some_and(|c| c.is_ascii_alphanumeric()) { r"(?-u:\b)" } else { "" };
+        return vec![format!("{}{spelled}{}", edge(secret.chars().next()), edge(secret.chars().last()))];
+    }
+    std::iter::once(spelled).chain((0..3).map(|offset| base64_core(secret, offset))).collect()
+}
+
+/// One character as URLs, forms, HTML and JSON write it. Each encoder escapes a different set, so any mix must match.
+fn spellings(c: char) -> String {
+    if c.is_ascii_alphanumeric() {
+        // Host names and some headers come back in another case.
+        return format!("(?i-u:{c})");
+    }
+    let code = c as u32;
+    let percent: String = c.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
+    let unicode: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
+    let named = match c {
+        ' ' => r"|\+",
+        '&' => "|&amp;",
+        '<' => "|&lt;",
+        '>' => "|&gt;",
+        '"' => "|&quot;",
+        '\'' => "|&apos;",
+        '\n' => r"|\\n|\r\n| ",
+        _ => "",
+    };
+    let literal = regex::escape(&c.to_string());
+    format!(r"(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}|\\?{literal})")
+}
+
+/// The base64 characters that depend on the secret alone, when it starts `offset` bytes into a group of three.
+fn base64_core(secret: &str, offset: usize) -> String {
+    let padded = [&[0; 2][..offset], secret.as_bytes()].concat();
+    let encoded = base64::engine::general_purpose::STANDARD_NO_PAD.encode(&padded);
+    let core = &encoded[(offset * 8).div_ceil(6)..padded.len() * 8 / 6];
+    core.replace('+', "(?:[+-]|%2[Bb])").replace('/', "(?:[/_]|%2[Ff])")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_secret_is_masked_however_it_is_encoded() {
+        register("p@ss wörd&\"Q7");
+        let basic_auth = base64::engine::general_purpose::STANDARD.encode("user:p@ss wörd&\"Q7");
+        for spelled in [
+            "p@ss wörd&\"Q7",
+            "p%40ss%20w%C3%B6rd%26%22Q7",
+            "p%40ss+w%c3%b6rd%26%22Q7",
+            "p%2540ss%2520w%25C3%25B6rd%2526%2522Q7",
+            "p@ss wörd&amp;&#34;Q7",
+            r#"p@ss w\u00f6rd&\"Q7"#,
+        ] {
+            assert_eq!(text(&format!("a={spelled};")), "a=[redacted];", "{spelled}");
+        }
+        assert!(text(&basic_auth).contains(MASK));
+    }
+
+    #[test]
+    fn a_short_secret_is_masked_only_as_a_word() {
+        register("zq9");
+        assert_eq!(text("pin=zq9 azq9b"), "pin=[redacted] azq9b");
+    }
+}

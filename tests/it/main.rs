@@ -1,0 +1,20 @@
+//! Tests of the binary, as one test program so that it links once.
+#![allow(dead_code)]
+
+mod support;
+
+mod browser;
+mod ci;
+mod cloud;
+mod explore;
+mod history;
+mod memory;
+mod model;
+mod proof;
+mod report;
+mod sandbox;
+mod search;
+mod setup;
+mod traces;
+mod verify;
+mod workflow;
