@@ -1,17 +1,25 @@
 //! Decides whether a patch that turns the journeys green is a repair. Nothing else can make a [`Proof`].
 
+mod findings;
+mod inquiry;
+mod probes;
+mod repeats;
+
 use anyhow::Result;
+use futures::future::try_join_all;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::JourneyResult;
 use crate::gate::GatedPatch;
-use crate::ledger::{EvidenceId, Ledger};
+use crate::ledger::{Event, EvidenceId, Ledger};
 use crate::source::Source;
 use crate::trial::{Lab, Subject};
+use findings::HIDDEN_FAILURE;
+use inquiry::Inquiry;
+use probes::Definition;
 
-/// The names that `proof.waive` takes.
-pub const PROBE_NAMES: &[&str] = &[];
+pub use probes::NAMES as PROBE_NAMES;
 
 /// The claim that a patch repairs `targets`, with what has been run so far.
 pub struct Claim<'a> {
@@ -83,7 +91,55 @@ impl Proof {
     }
 }
 
-/// Runs the remaining repeats and the probes, recording each in the ledger.
+/// Runs the remaining repeats and the probes, recording each in the ledger. Cheap refusals come first.
 pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
-    unimplemented!()
+    if let Some(reason) = repeats::flaw_in(claim) {
+        return Ok(Verdict::Refused { reason });
+    }
+    let inquiry = Inquiry::new(claim);
+    let mut record = ProofRecord {
+        patch_sha256: crate::hash::sha256(claim.patch.diff()),
+        fixed: claim.targets.to_vec(),
+        repeats: claim.lab.config.repair.repeats,
+        evidence: [claim.baseline_evidence, std::slice::from_ref(&claim.first_run_evidence)].concat(),
+        remaining_risk: Vec::new(),
+    };
+    if let Some(reason) = run_probes(&inquiry, probes::ON_RECORD, &mut record).await? {
+        return Ok(Verdict::Refused { reason });
+    }
+    // The probes' own runs leave data in the app, so the repeats go before them and the walk goes last.
+    if let Some(reason) = repeats::run(claim, &mut record.evidence).await? {
+        return Ok(Verdict::Refused { reason });
+    }
+    for stage in [probes::WITH_RUNS, probes::LAST] {
+        if let Some(reason) = run_probes(&inquiry, stage, &mut record).await? {
+            return Ok(Verdict::Refused { reason });
+        }
+    }
+    Ok(Verdict::Proved(Proof(record)))
+}
+
+/// Runs the probes together and records them in order. Returns the reason to refuse, if one of them has any.
+async fn run_probes(inquiry: &Inquiry<'_>, stage: &[Definition], record: &mut ProofRecord) -> Result<Option<String>> {
+    let Claim { lab, ledger, attempt, .. } = inquiry.claim;
+    ledger.progress("probing the patch");
+    let runs: Vec<_> = stage.iter().map(|definition| (definition.run)(inquiry)).collect();
+    let mut reasons = Vec::new();
+    let mut refused = false;
+    for (definition, findings) in stage.iter().zip(try_join_all(runs).await?) {
+        let waived = lab.config.proof.waive.iter().any(|name| name == definition.name);
+        let probe = Probe {
+            name: definition.name.to_owned(),
+            outcome: findings.outcome(waived),
+            description: definition.description.to_owned(),
+            result: findings.summary(),
+        };
+        if probe.outcome == ProbeOutcome::Refused {
+            refused = true;
+            reasons.extend(findings.open_reason().map(|reason| format!("{}: {reason}", definition.name)));
+        }
+        record.remaining_risk.extend(findings.risks(definition.name));
+        record.evidence.push(ledger.record(Event::Probed { attempt: *attempt, probe })?);
+    }
+    Ok(refused.then(|| if reasons.is_empty() { HIDDEN_FAILURE.to_owned() } else { reasons.join(" ") }))
 }
