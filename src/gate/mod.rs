@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+pub use crate::patch::Place;
 use crate::patch::{Edit, Overwrite};
 use crate::source::{Source, SourceFile};
 
@@ -31,13 +32,6 @@ pub struct ChangedFile {
     pub before: Arc<SourceFile>,
     pub after: Arc<SourceFile>,
     pub places: Vec<Place>,
-}
-
-/// One changed place, trimmed to what differs: bytes of the text before and after.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    pub removed: Range<usize>,
-    pub added: Range<usize>,
 }
 
 /// Applies `edits` to `source` and judges the result. If `source` already differs from the disk, as after an earlier

@@ -1,7 +1,13 @@
 //! Proposed edits, and the changes to files that they amount to.
 
+mod edit;
+mod places;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+
+pub use self::edit::{Miss, split_line_end, with_line_ends};
+pub use self::places::{Place, changed_lines, compare, places, splice};
 
 /// Replaces the one occurrence of `find_text`. The path is relative to the project's folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
@@ -33,14 +39,18 @@ pub struct Overwrite {
     pub bytes: Option<Vec<u8>>,
 }
 
-impl Edit {
-    /// The edit that replaces the bytes `range` of `text`, with just enough context to match once.
-    pub fn at(path: &str, text: &str, range: std::ops::Range<usize>, replacement: &str) -> Edit {
-        unimplemented!()
+#[cfg(test)]
+pub mod testing {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    /// Settings for a property test that tries the same cases on every run.
+    pub fn seeded(cases: u32) -> ProptestConfig {
+        ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
     }
 
-    /// The edits that turn `before` into `after`, one for each changed place.
-    pub fn between(path: &str, before: &str, after: &str) -> Vec<Edit> {
-        unimplemented!()
+    /// Text whose lines often repeat or look like the lines of a diff, with or without a final line end.
+    pub fn lines() -> impl Strategy<Value = String> {
+        "((a|b|a b|  é|-- a|\\+\\+ b|@@|\\\\|)\n){0,14}(a|c)?"
     }
 }

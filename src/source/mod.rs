@@ -1,105 +1,248 @@
 //! The project's files, read and parsed once.
 
-use std::path::PathBuf;
-use std::sync::Arc;
+mod file;
+mod listing;
+mod patterns;
+mod syntax;
+pub mod template;
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::Result;
 
+pub use self::file::SourceFile;
+pub use self::listing::{list_files, tree_sha256};
+use self::patterns::Patterns;
+pub use self::syntax::{Language, Syntax, descendants, parse};
 use crate::config::Config;
+use crate::input::MEGABYTE;
 use crate::patch::Overwrite;
+
+/// Larger files are bundles or data, which nobody edits by hand.
+pub const MAX_FILE_BYTES: u64 = 4 * MEGABYTE;
 
 /// Cheap to clone. Paths are relative to the project's folder, with `/` between their parts.
 #[derive(Clone)]
-pub struct Source {}
-
-pub struct SourceFile {
-    pub path: String,
-    /// Decoded, with its line ends as they are on disk.
-    pub text: String,
-    pub language: Language,
+pub struct Source {
+    disk: Arc<Disk>,
+    paths: Arc<[String]>,
+    /// Files that differ from the disk. `None` is one that was removed or is no longer text.
+    changed: Arc<BTreeMap<String, Option<Arc<SourceFile>>>>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Language {
-    /// Also templates and Vue or Svelte components.
-    Html,
-    Css,
-    /// With JSX.
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Python,
-    Json,
-    Other,
-}
-
-/// A stretch of a file in one language: the whole file, or a `<script>` or `<style>` in markup.
-pub struct Syntax {
-    pub language: Language,
-    /// Its byte offsets are those of the whole file.
-    pub tree: tree_sitter::Tree,
+struct Disk {
+    folder: PathBuf,
+    root: PathBuf,
+    paths: Arc<[String]>,
+    allow: Patterns,
+    context: Patterns,
+    read: Mutex<HashMap<String, Option<Arc<SourceFile>>>>,
 }
 
 impl Source {
     /// Lists the project's files. Each is read when first asked for.
     pub fn load(config: &Config) -> Result<Source> {
-        unimplemented!()
+        let folder = config.folder.canonicalize().unwrap_or_else(|_| config.folder.clone());
+        let mut paths: Vec<String> = list_files(config)?.iter().filter_map(|path| relative(&folder, path)).collect();
+        paths.sort();
+        let disk = Disk {
+            folder,
+            root: config.root(),
+            paths: paths.into(),
+            allow: Patterns::new("gate.allow", &config.gate.allow)?,
+            context: Patterns::new("gate.context", &config.gate.context)?,
+            read: Mutex::default(),
+        };
+        Ok(Source { paths: disk.paths.clone(), disk: Arc::new(disk), changed: Arc::default() })
     }
 
     /// Every file, sorted, whether or not a proposer may read it.
     pub fn paths(&self) -> &[String] {
-        unimplemented!()
+        &self.paths
+    }
+
+    pub fn contains(&self, path: &str) -> bool {
+        position(&self.paths, path).is_ok()
     }
 
     /// Whether `gate.allow` covers the file.
     pub fn is_editable(&self, path: &str) -> bool {
-        unimplemented!()
+        self.disk.allow.covers(path)
     }
 
     /// Whether `gate.allow` or `gate.context` covers the file.
     pub fn is_readable(&self, path: &str) -> bool {
-        unimplemented!()
+        self.is_editable(path) || self.disk.context.covers(path)
     }
 
-    /// `None` for a file that is missing, binary or too large.
+    /// `None` for a file that is missing, binary or too large, and for a link to anything but another listed file.
     pub fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
-        unimplemented!()
+        self.changed.get(path).cloned().unwrap_or_else(|| self.disk.file(path))
     }
 
     /// The project as it is with these files changed.
     pub fn with(&self, overwrites: &[Overwrite]) -> Source {
-        unimplemented!()
+        let mut changed = (*self.changed).clone();
+        let mut paths = self.paths.clone();
+        for Overwrite { path, bytes } in overwrites {
+            match (position(&paths, path), bytes) {
+                (Ok(at), None) => paths = [&paths[..at], &paths[at + 1..]].concat().into(),
+                (Err(at), Some(_)) => paths = [&paths[..at], std::slice::from_ref(path), &paths[at..]].concat().into(),
+                _ => {}
+            }
+            let file = bytes.as_ref().and_then(|bytes| SourceFile::decode(path, bytes));
+            changed.insert(path.clone(), file.map(Arc::new));
+        }
+        Source { disk: self.disk.clone(), paths, changed: Arc::new(changed) }
+    }
+
+    /// The project without the changes of [`Source::with`].
+    pub fn on_disk(&self) -> Source {
+        Source { disk: self.disk.clone(), paths: self.disk.paths.clone(), changed: Arc::default() }
+    }
+
+    /// The files that [`Source::with`] has changed.
+    pub fn changed_paths(&self) -> impl Iterator<Item = &str> {
+        self.changed.keys().map(String::as_str)
+    }
+
+    /// Where the file is on disk. Links are not followed.
+    pub fn absolute(&self, path: &str) -> PathBuf {
+        absolute(&self.disk.folder, path)
     }
 }
 
-impl SourceFile {
-    pub fn new(path: &str, text: String) -> SourceFile {
-        unimplemented!()
+impl Disk {
+    fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
+        position(&self.paths, path).ok()?;
+        let cache = || self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(file) = cache().get(path) {
+            return file.clone();
+        }
+        let file = self.read_file(path).map(Arc::new);
+        cache().entry(path.to_owned()).or_insert(file).clone()
     }
 
-    /// The file's own tree first, then those of embedded scripts and styles. Empty for other languages.
-    pub fn syntax(&self) -> &[Syntax] {
-        unimplemented!()
-    }
-
-    /// The line, from 1, that holds this byte.
-    pub fn line_of(&self, offset: usize) -> usize {
-        unimplemented!()
-    }
-
-    /// The bytes of a line, from 1, without its line end.
-    pub fn line_range(&self, line: usize) -> std::ops::Range<usize> {
-        unimplemented!()
+    fn read_file(&self, path: &str) -> Option<SourceFile> {
+        // A link must not show a proposer what the listing leaves out, such as hidden journeys or an ignored `.env`.
+        let target = self.folder.join(path).canonicalize().ok().filter(|target| target.starts_with(&self.root))?;
+        position(&self.paths, &relative(&self.folder, &target)?).ok()?;
+        target.metadata().ok().filter(|metadata| metadata.is_file() && metadata.len() <= MAX_FILE_BYTES)?;
+        SourceFile::decode(path, &std::fs::read(target).ok()?)
     }
 }
 
-/// The absolute paths of the files and symbolic links that a copy of the app holds, sorted: those under
-/// `config.root()` but for `.git`, git-ignored paths, `config.excluded` and run folders.
-pub fn list_files(config: &Config) -> Result<Vec<PathBuf>> {
-    unimplemented!()
+fn position(paths: &[String], path: &str) -> Result<usize, usize> {
+    paths.binary_search_by(|known| known.as_str().cmp(path))
 }
 
-/// One hash over the names and contents of [`list_files`].
-pub fn tree_sha256(config: &Config) -> Result<String> {
-    unimplemented!()
+/// The way from `folder` to `path`, both absolute. `None` for a name that is not Unicode.
+pub fn relative(folder: &Path, path: &Path) -> Option<String> {
+    let (up, rest) = folder.ancestors().enumerate().find_map(|(up, base)| Some((up, path.strip_prefix(base).ok()?)))?;
+    Some("../".repeat(up) + rest.to_str()?)
+}
+
+/// `path` below `folder`, with `.` and `..` resolved and without following links.
+pub fn absolute(folder: &Path, path: &str) -> PathBuf {
+    let mut resolved = folder.to_owned();
+    for part in Path::new(path).components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            part => resolved.push(part),
+        }
+    }
+    resolved
+}
+
+#[cfg(test)]
+pub mod testing {
+    use super::*;
+
+    /// A project on disk in which every file may be edited.
+    pub struct Project {
+        pub config: Config,
+        _folder: tempfile::TempDir,
+    }
+
+    impl Project {
+        pub fn new<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Project {
+            let temporary = tempfile::tempdir().unwrap();
+            let folder = temporary.path().canonicalize().unwrap();
+            let mut config = Config { path: folder.join(crate::config::FILE_NAME), folder, ..Config::default() };
+            config.gate.allow = vec!["**".into()];
+            let project = Project { config, _folder: temporary };
+            files.iter().for_each(|(path, bytes)| project.write(path, bytes));
+            project
+        }
+
+        pub fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
+            let path = self.config.folder.join(path);
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
+
+        pub fn source(&self) -> Source {
+            Source::load(&self.config).unwrap()
+        }
+
+        /// Runs git in the project's folder, untouched by the user's own settings, and returns what it printed.
+        pub fn git(&self, arguments: &[&str]) -> Vec<u8> {
+            let output = std::process::Command::new("git")
+                .args(["-c", "user.name=test", "-c", "user.email=test@example.com"])
+                .args(arguments)
+                .envs([("GIT_CONFIG_GLOBAL", "/dev/null"), ("GIT_CONFIG_NOSYSTEM", "1")])
+                .current_dir(&self.config.folder)
+                .output()
+                .unwrap();
+            assert!(output.status.success(), "git {arguments:?}: {}", String::from_utf8_lossy(&output.stderr));
+            output.stdout
+        }
+
+        pub fn commit(&self) {
+            self.git(&["init", "-q", "-b", "main"]);
+            self.git(&["add", "-A"]);
+            self.git(&["commit", "-q", "--allow-empty", "-m", "Change things"]);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::testing::Project;
+    use super::*;
+
+    #[test]
+    fn changes_are_seen_without_touching_the_disk() {
+        let project = Project::new(&[("a.js", "one"), ("c.js", "three")]);
+        let overwrite =
+            |path: &str, text: Option<&str>| Overwrite { path: path.into(), bytes: text.map(|text| text.into()) };
+        let source = project.source().with(&[overwrite("b.js", Some("two")), overwrite("c.js", None)]);
+        assert_eq!(source.paths(), ["a.js", "b.js"]);
+        assert_eq!(source.file("b.js").unwrap().text, "two");
+        assert!(source.file("c.js").is_none());
+        assert_eq!(source.on_disk().file("c.js").unwrap().text, "three");
+    }
+
+    #[test]
+    fn a_link_reveals_only_files_that_are_listed() {
+        let project = Project::new(&[(".gitignore", ".env"), (".env", "KEY=1"), ("real.js", "shared")]);
+        std::os::unix::fs::symlink(".env", project.config.folder.join("leak.js")).unwrap();
+        std::os::unix::fs::symlink("real.js", project.config.folder.join("alias.js")).unwrap();
+        let source = project.source();
+        assert!(source.file("leak.js").is_none());
+        assert_eq!(source.file("alias.js").unwrap().text, "shared");
+    }
+
+    #[test]
+    fn files_above_the_project_in_a_monorepo_have_paths_that_go_up() {
+        let mut project = Project::new(&[("apps/web/a.js", "app"), ("packages/ui/b.js", "shared")]);
+        project.config.folder.push("apps/web");
+        project.config.app.root = Some("../..".into());
+        let source = project.source();
+        assert_eq!(source.paths(), ["../../packages/ui/b.js", "a.js"]);
+        assert_eq!(source.file("../../packages/ui/b.js").unwrap().text, "shared");
+    }
 }

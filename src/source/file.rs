@@ -1,0 +1,173 @@
+//! One text file, and the way back from its text to the bytes that it was saved as.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use encoding_rs::WINDOWS_1252;
+
+use super::syntax::{self, Language, Syntax};
+
+const BYTE_ORDER_MARK: char = '\u{feff}';
+
+pub struct SourceFile {
+    pub path: String,
+    /// Decoded, with its line ends as they are on disk.
+    pub text: String,
+    pub language: Language,
+    encoding: Encoding,
+    has_mark: bool,
+    line_starts: OnceLock<Vec<usize>>,
+    syntax: OnceLock<Vec<Syntax>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Encoding {
+    Utf8,
+    Utf16Little,
+    Utf16Big,
+    /// Every byte has a character of its own here, so any other one-byte encoding, or a mix, survives an edit.
+    Windows1252,
+}
+
+impl SourceFile {
+    pub fn new(path: &str, text: String) -> SourceFile {
+        SourceFile {
+            path: path.to_owned(),
+            text,
+            language: Language::of(path),
+            encoding: Encoding::Utf8,
+            has_mark: false,
+            line_starts: OnceLock::new(),
+            syntax: OnceLock::new(),
+        }
+    }
+
+    /// `None` for bytes that are not text.
+    pub fn decode(path: &str, bytes: &[u8]) -> Option<SourceFile> {
+        let encoding = Encoding::of(bytes);
+        let mut text = encoding.decode(bytes).filter(|text| !text.contains('\0'))?;
+        let has_mark = text.starts_with(BYTE_ORDER_MARK);
+        if has_mark {
+            text.remove(0);
+        }
+        Some(SourceFile { encoding, has_mark, ..SourceFile::new(path, text) })
+    }
+
+    /// The same file, saved the same way, with other text.
+    pub fn with_text(&self, text: String) -> SourceFile {
+        SourceFile { encoding: self.encoding, has_mark: self.has_mark, ..SourceFile::new(&self.path, text) }
+    }
+
+    /// The file as it is saved. `None` if the text has a character that its encoding lacks.
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        let mark = if self.has_mark { self.encoding.encode(&BYTE_ORDER_MARK.to_string())? } else { Vec::new() };
+        Some([mark, self.encoding.encode(&self.text)?].concat())
+    }
+
+    /// The file's own tree first, then those of embedded scripts and styles. Empty for other languages.
+    pub fn syntax(&self) -> &[Syntax] {
+        self.syntax.get_or_init(|| syntax::parse(self.language, &self.text))
+    }
+
+    /// The line, from 1, that holds this byte.
+    pub fn line_of(&self, offset: usize) -> usize {
+        self.line_starts().partition_point(|start| *start <= offset)
+    }
+
+    /// The bytes of a line, from 1, without its line end. It is empty past the last line.
+    pub fn line_range(&self, line: usize) -> Range<usize> {
+        let start_of = |index: usize| self.line_starts().get(index).copied().unwrap_or(self.text.len());
+        let line = line.max(1);
+        let start = start_of(line - 1);
+        start..start + self.text[start..start_of(line)].trim_end_matches(['\r', '\n']).len()
+    }
+
+    pub fn line_count(&self) -> usize {
+        self.line_of(self.text.len().saturating_sub(1))
+    }
+
+    fn line_starts(&self) -> &[usize] {
+        let after_line_ends = || self.text.match_indices('\n').map(|(at, _)| at + 1);
+        self.line_starts.get_or_init(|| std::iter::once(0).chain(after_line_ends()).collect())
+    }
+}
+
+impl Encoding {
+    fn of(bytes: &[u8]) -> Encoding {
+        let sample = &bytes[..bytes.len().min(512)];
+        let mostly_zero =
+            |offset| sample.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count() * 4 > sample.len();
+        if bytes.starts_with(&[0xFF, 0xFE]) {
+            Encoding::Utf16Little
+        } else if bytes.starts_with(&[0xFE, 0xFF]) || mostly_zero(0) {
+            Encoding::Utf16Big
+        } else if mostly_zero(1) {
+            Encoding::Utf16Little
+        } else if std::str::from_utf8(bytes).is_ok() {
+            Encoding::Utf8
+        } else {
+            Encoding::Windows1252
+        }
+    }
+
+    fn decode(self, bytes: &[u8]) -> Option<String> {
+        let decoder = match self {
+            Encoding::Utf8 => encoding_rs::UTF_8,
+            Encoding::Utf16Little => encoding_rs::UTF_16LE,
+            Encoding::Utf16Big => encoding_rs::UTF_16BE,
+            Encoding::Windows1252 => WINDOWS_1252,
+        };
+        decoder.decode_without_bom_handling_and_without_replacement(bytes).map(|text| text.into_owned())
+    }
+
+    fn encode(self, text: &str) -> Option<Vec<u8>> {
+        match self {
+            Encoding::Utf8 => Some(text.into()),
+            Encoding::Utf16Little => Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
+            Encoding::Utf16Big => Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
+            Encoding::Windows1252 => {
+                let (bytes, _, lacked_a_character) = WINDOWS_1252.encode(text);
+                (!lacked_a_character).then(|| bytes.into_owned())
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_usual_encoding_is_read_and_written_back_unchanged() {
+        let text = "<p>Zoë</p>\r\n<p>two</p>\n";
+        let little: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [
+            text.as_bytes().to_vec(),
+            [b"\xEF\xBB\xBF", text.as_bytes()].concat(),
+            [b"\xFF\xFE", &little[..]].concat(),
+            [b"\xFE\xFF", &big[..]].concat(),
+            little,
+            big,
+            b"<p>Zo\xEB</p>\r\n<p>two</p>\n".to_vec(),
+        ] {
+            let file = SourceFile::decode("a.html", &bytes).unwrap();
+            assert_eq!(file.text, text);
+            assert_eq!(file.bytes().unwrap(), bytes);
+        }
+    }
+
+    #[test]
+    fn a_mix_of_encodings_survives_and_a_picture_is_not_text() {
+        let mixed = b"Zo\xC3\xAB, Zo\xEB and \x81\x9D";
+        assert_eq!(SourceFile::decode("a.txt", mixed).unwrap().bytes().unwrap(), mixed);
+        assert!(SourceFile::decode("a.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR and more").is_none());
+    }
+
+    #[test]
+    fn lines_are_counted_from_one_and_leave_out_their_ends() {
+        let file = SourceFile::new("a.js", "one\r\ntwo\n".into());
+        assert_eq!((file.line_of(0), file.line_of(4), file.line_of(5), file.line_count()), (1, 1, 2, 2));
+        assert_eq!((file.line_range(1), file.line_range(2), file.line_range(9)), (0..3, 5..8, 9..9));
+    }
+}
