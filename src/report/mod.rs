@@ -1,54 +1,87 @@
 //! Terminal output and report files, all made from the ledger.
 
+mod assemble;
+mod evidence;
+mod explain;
+mod html;
+mod junit;
+mod picture;
+mod progress;
+mod readiness;
+mod review;
+mod run_report;
+mod suite;
+mod summary;
+pub mod text;
+
+use std::io::Write;
 use std::path::Path;
 
-use anyhow::Result;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use anyhow::{Context, Result};
 
-use crate::ledger::{Observer, Record, Status};
+use crate::ledger::{self, Event, Record};
 
-/// `run_report.json`.
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct RunReport {
-    pub run_id: String,
-    pub status: Status,
-    pub exit_code: u8,
+pub use picture::before_after;
+pub use progress::progress;
+pub use run_report::*;
+pub use suite::{finish_sharded_suite, finish_suite};
+pub use text::printable;
+
+pub const JSON_FILE: &str = "run_report.json";
+pub const JUNIT_FILE: &str = "junit.xml";
+pub const HTML_FILE: &str = "report.html";
+pub const PATCH_FILE: &str = "patch.diff";
+
+/// The report that a run's records amount to. Where they hold a proof, the run's files are checked against them.
+pub fn build(folder: &Path, records: &[Record]) -> RunReport {
+    let proved = records.iter().any(|record| matches!(record.event, Event::Proved { .. }));
+    let discrepancies = match proved {
+        true => ledger::discrepancies(folder).unwrap_or_else(|error| vec![format!("{error:#}")]),
+        false => Vec::new(),
+    };
+    assemble::report(records, &discrepancies)
 }
 
 /// The text of `run_report.json`, `junit.xml` and `report.html`, by file name. The same records and saved files always
 /// give the same text, so that `audit` can compare.
 pub fn render(folder: &Path, records: &[Record]) -> Result<Vec<(&'static str, String)>> {
-    unimplemented!()
+    files(folder, &build(folder, records))
 }
 
 /// Writes the rendered files into the run's folder.
 pub fn write(folder: &Path, records: &[Record]) -> Result<RunReport> {
-    unimplemented!()
-}
-
-/// Live progress on stderr. `label` tells apart runs that share the terminal.
-pub fn progress(label: Option<&str>) -> Box<dyn Observer> {
-    unimplemented!()
+    let report = build(folder, records);
+    write_files(folder, &report)?;
+    Ok(report)
 }
 
 /// Prints a finished run on stdout: as JSON, or as a summary with what to do next.
 pub fn print(folder: &Path, report: &RunReport, json: bool) {
-    unimplemented!()
+    say(&if json { text::json(report) } else { summary::render(folder, report) });
 }
 
-/// Writes `suite_summary.json` and `index.html` into `folder` for the named runs in its subfolders, and prints the
-/// summary on stdout: as JSON, or as a table.
-pub fn finish_suite(folder: &Path, runs: &[(String, RunReport)], json: bool) -> Result<()> {
-    unimplemented!()
+fn files(folder: &Path, report: &RunReport) -> Result<Vec<(&'static str, String)>> {
+    Ok(vec![
+        (JSON_FILE, text::json(report)),
+        (JUNIT_FILE, junit::render([("", report)])?),
+        (HTML_FILE, html::run_page(folder, report)?),
+    ])
 }
 
-/// Two screenshots side by side, labelled.
-pub fn before_after(before: &[u8], before_label: &str, after: &[u8], after_label: &str) -> Result<Vec<u8>> {
-    unimplemented!()
+fn write_files(folder: &Path, report: &RunReport) -> Result<()> {
+    files(folder, report)?.into_iter().try_for_each(|(name, text)| replace_file(folder, name, &text))
 }
 
-/// Text from a page, a model or a user, without secrets and without anything that a terminal or CI log would obey.
-pub fn printable(text: &str) -> String {
-    crate::redact::text(text)
+/// Writes by renaming, so that a reader or a kill never meets half a report.
+fn replace_file(folder: &Path, name: &str, text: &str) -> Result<()> {
+    let (draft, path) = (folder.join(format!(".{name}.{}", std::process::id())), folder.join(name));
+    std::fs::write(&draft, text)
+        .and_then(|()| std::fs::rename(&draft, &path))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes to stdout. A reader that has gone, as after `| head`, is no reason to fail a run.
+fn say(text: &str) {
+    let mut stdout = std::io::stdout().lock();
+    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }

@@ -1,0 +1,121 @@
+//! The report's `review` block: what a person needs in order to decide, with the record behind each claim.
+
+use super::assemble::attempt_of;
+use super::run_report::{Attempt, Observed, Performed, Review, RunReport};
+use super::{evidence, readiness};
+use crate::ledger::{AttemptOutcome, Decision, Event, Record, Side, Status};
+
+pub fn block(report: &RunReport, records: &[Record], discrepancies: &[String]) -> Review {
+    let attempt = report.verified_attempt().or(report.attempts.last()).map(|attempt| attempt.number);
+    let (verification_performed, verification_results) = records
+        .iter()
+        .filter(|record| verifies(&record.event, attempt))
+        .map(evidence::describe)
+        .map(|line| {
+            let performed = Performed { evidence_id: line.id.clone(), description: line.description };
+            (performed, Observed { evidence_id: line.id, result: line.result })
+        })
+        .unzip();
+    let mut review = Review {
+        root_cause: root_cause(report),
+        changed_files: report.verified_patch().map(|patch| patch.changed_files.clone()).unwrap_or_default(),
+        behavior_fixed: report.proof.as_ref().map(|proof| proof.fixed.clone()).unwrap_or_default(),
+        verification_performed,
+        verification_results,
+        remaining_risk: remaining_risk(report),
+        ..Review::default()
+    };
+    review.conditions = readiness::conditions(report, &review, records, discrepancies);
+    review.ready_for_human_review = review.conditions.iter().all(|condition| condition.holds);
+    review.human_review_action = action(report, review.ready_for_human_review).to_owned();
+    review
+}
+
+/// Whether the event is a check of the project, or of the patch of `attempt`.
+fn verifies(event: &Event, attempt: Option<u32>) -> bool {
+    match event {
+        Event::JourneysRun { side: Side::Baseline | Side::Live | Side::Base, .. }
+        | Event::Reviewed(_)
+        | Event::IntegrityChecked { .. } => true,
+        Event::JourneysRun { .. }
+        | Event::GateRefused { .. }
+        | Event::GatePassed { .. }
+        | Event::Checked { .. }
+        | Event::Probed { .. }
+        | Event::Proved { .. } => attempt_of(event) == attempt,
+        _ => false,
+    }
+}
+
+/// The attempts whose edits make up the verified patch.
+fn accepted(report: &RunReport) -> impl Iterator<Item = &Attempt> {
+    report.attempts.iter().filter(|attempt| {
+        report.proof.is_some() && matches!(attempt.outcome, Some(AttemptOutcome::Partial | AttemptOutcome::Verified))
+    })
+}
+
+/// A proposer's account counts only once its patch is proved. Until then, the cause is what the browser saw.
+fn root_cause(report: &RunReport) -> String {
+    let mut stated: Vec<&str> =
+        accepted(report).filter_map(|attempt| Some(attempt.proposal.as_ref()?.root_cause.trim())).collect();
+    stated.dedup();
+    let diagnosed = report.diagnosis.as_ref().map(|diagnosis| diagnosis.summary.clone());
+    let found = report.findings().first().map(|finding| finding.description.clone());
+    let seen = report.baseline.failures().find_map(|journey| Some(journey.failure.as_ref()?.message.clone()));
+    let mut causes = [Some(stated.join(" ").trim().to_owned()), diagnosed, found, seen].into_iter().flatten();
+    causes.find(|cause| !cause.is_empty()).unwrap_or_default()
+}
+
+fn remaining_risk(report: &RunReport) -> Vec<String> {
+    let Some(proof) = &report.proof else { return Vec::new() };
+    let mut risks = proof.remaining_risk.clone();
+    let rivals = accepted(report).filter_map(|attempt| attempt.proposal.as_ref()).flat_map(|proposal| &proposal.rivals);
+    for rival in rivals {
+        if !risks.iter().any(|risk| risk.contains(rival.as_str())) {
+            risks.push(format!("Another edit passes the same journeys, which cannot tell which is meant: {rival}"));
+        }
+    }
+    for journey in report.candidate.iter().flat_map(|candidate| candidate.failures()) {
+        if !risks.iter().any(|risk| risk.contains(&journey.name)) {
+            risks.push(format!("{} still fails, as it did without the patch.", journey.name));
+        }
+    }
+    risks
+}
+
+fn action(report: &RunReport, ready: bool) -> &'static str {
+    if let Some(decided) = &report.decision {
+        return match (decided.decision, decided.applied) {
+            (Decision::Approved, true) => "The patch is in the working tree. Commit it when you are ready.",
+            (Decision::Approved, false) => "The patch is approved. Apply it with `proofloop approve --apply`.",
+            (Decision::Rejected, _) => "The patch was rejected. Nothing was applied.",
+        };
+    }
+    match report.status {
+        Status::VerifiedAwaitingHumanApproval if ready => {
+            "Read the patch and the remaining risk, then run `proofloop approve --apply` or `proofloop reject`. \
+             Nothing has been applied."
+        }
+        Status::VerifiedAwaitingHumanApproval => {
+            "Do not apply this patch yet: the record does not meet every condition for review. Run `proofloop audit`, \
+             or prove it again with `proofloop verify`."
+        }
+        Status::Healthy => "Nothing needs a decision.",
+        Status::Failing if !report.findings().is_empty() => {
+            "Read the findings, and keep their journeys as tests. `proofloop review --repair` looks for a fix."
+        }
+        Status::Failing if report.baseline.side == Some(Side::Live) => {
+            "Read the failures. If they also show in the source, `proofloop repair` looks for a fix."
+        }
+        Status::Failing => "Read the failures, then fix the app or let `proofloop repair` look for a fix.",
+        Status::NotFixed => {
+            "No patch was proved. Start from the suspect lines, and prove your own fix with `proofloop verify --patch`."
+        }
+        Status::Rejected => "Do not apply this patch. Change it in the light of the refusal, and verify it again.",
+        Status::Inconclusive => {
+            "Nothing was proved either way. A repair needs a journey that fails on the project every time."
+        }
+        Status::Error => "The run could not be completed. Mend the cause and run it again.",
+        Status::Interrupted => "The run was stopped. Run it again, or go on with `proofloop resume`.",
+    }
+}

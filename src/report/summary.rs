@@ -1,0 +1,196 @@
+//! The closing summary on a terminal: what failed and why, what was proved, and what to do next.
+
+use std::path::Path;
+
+use console::{Style, style};
+
+use super::progress::Tone;
+use super::run_report::RunReport;
+use super::text::{count, cut, duration, headline, nearby, one_line, printable, quoted, words};
+use super::{HTML_FILE, explain};
+use crate::evidence::JourneyResult;
+use crate::ledger::{AttemptOutcome, Status};
+
+const EXPLAINED_FAILURES: usize = 10;
+const LISTED_PASSES: usize = 20;
+const SUSPECTS: usize = 3;
+const DIFF_LINES: usize = 80;
+
+pub fn render(folder: &Path, report: &RunReport) -> String {
+    let mut page = Page::default();
+    journeys(&mut page, report);
+    findings(&mut page, folder, report);
+    if report.proof.is_some() {
+        fix(&mut page, report);
+    } else {
+        suspects(&mut page, report);
+        attempts(&mut page, report);
+    }
+    verdict(&mut page, folder, report);
+    page.0
+}
+
+/// Lines for stdout. All text goes in through [`Page::line`], which makes it printable before styling it.
+#[derive(Default)]
+struct Page(String);
+
+impl Page {
+    fn line(&mut self, indent: usize, parts: &[(&Style, &str)]) {
+        let margin = " ".repeat(indent);
+        let styled = parts
+            .iter()
+            .map(|(style, text)| style.apply_to(printable(text).replace('\n', &format!("\n{margin}"))).to_string());
+        self.0 += &format!("{margin}{}\n", styled.collect::<Vec<_>>().join(" ").trim_end());
+    }
+
+    fn text(&mut self, indent: usize, text: &str) {
+        self.line(indent, &[(&Style::new(), text)]);
+    }
+
+    fn marked(&mut self, tone: Tone, title: &str, aside: &str) {
+        self.line(2, &[(&tone.style(), tone.mark()), (&Style::new(), title), (&Style::new().dim(), aside)]);
+    }
+
+    fn labelled(&mut self, indent: usize, label: &str, value: &str) {
+        self.line(indent, &[(&Style::new().dim(), &format!("{label:<10}")), (&Style::new(), value)]);
+    }
+
+    fn heading(&mut self, title: &str) {
+        self.0 += &format!("\n{}\n", style(printable(title)).bold());
+    }
+
+    fn diff(&mut self, indent: usize, diff: &str) {
+        for line in diff.lines().take(DIFF_LINES) {
+            let colour = match line.as_bytes() {
+                [b'+', b'+', b'+', ..] | [b'-', b'-', b'-', ..] | [b'@', ..] => Style::new().dim(),
+                [b'+', ..] => Style::new().green(),
+                [b'-', ..] => Style::new().red(),
+                _ => Style::new(),
+            };
+            self.line(indent, &[(&colour, &cut(line, 400))]);
+        }
+        self.more(diff.lines().count(), DIFF_LINES, "line");
+    }
+
+    fn more(&mut self, total: usize, shown: usize, noun: &str) {
+        if total > shown {
+            self.marked(
+                Tone::Neutral,
+                "",
+                &format!("and {} in the report", count(total - shown, &format!("more {noun}"))),
+            );
+        }
+    }
+}
+
+fn journeys(page: &mut Page, report: &RunReport) {
+    let run = &report.baseline;
+    if run.total == 0 {
+        return;
+    }
+    let unpatched = if report.candidate.is_some() { " without the patch" } else { "" };
+    page.heading(&format!("Journeys: {} passed{unpatched}", run.score()));
+    if run.passed <= LISTED_PASSES {
+        for journey in run.journeys.iter().filter(|journey| journey.passed) {
+            page.marked(Tone::Good, &journey.name, &duration(journey.duration_ms));
+        }
+    }
+    for (index, journey) in run.failures().enumerate() {
+        page.marked(Tone::Bad, &journey.name, &explain::position(journey).unwrap_or_default());
+        if index < EXPLAINED_FAILURES {
+            failure(page, journey);
+        }
+    }
+}
+
+fn failure(page: &mut Page, journey: &JourneyResult) {
+    page.text(6, &explain::message(journey));
+    for (label, value) in explain::facts(journey) {
+        page.labelled(6, label, &value);
+    }
+}
+
+fn findings(page: &mut Page, folder: &Path, report: &RunReport) {
+    let Some(review) = &report.change_review else { return };
+    if !review.findings.is_empty() {
+        page.heading(&format!("Proved regressions since {}", review.base));
+    }
+    for finding in &review.findings {
+        let cause = finding.file.as_ref().map(|file| format!("{file}:{}", finding.line.unwrap_or(1)));
+        page.marked(Tone::Bad, &finding.name, &cause.unwrap_or_default());
+        page.text(6, &finding.description);
+        page.labelled(6, "journey", &nearby(&folder.join(&finding.journey_file)));
+    }
+    for (title, notes) in [("Changes, which fail nothing", &review.changes), ("Withheld: not proved", &review.withheld)]
+    {
+        if !notes.is_empty() {
+            page.heading(title);
+            notes.iter().take(EXPLAINED_FAILURES).for_each(|note| page.marked(Tone::Neutral, &one_line(note, 300), ""));
+            page.more(notes.len(), EXPLAINED_FAILURES, "note");
+        }
+    }
+}
+
+fn suspects(page: &mut Page, report: &RunReport) {
+    let Some(diagnosis) = report.diagnosis.as_ref().filter(|diagnosis| !diagnosis.suspects.is_empty()) else { return };
+    page.heading("Where to look");
+    for suspect in diagnosis.suspects.iter().take(SUSPECTS) {
+        let place = format!("{}:{}", suspect.file, suspect.first_line);
+        page.marked(Tone::Neutral, &place, &one_line(&suspect.reasons.join("; "), 200));
+    }
+}
+
+fn attempts(page: &mut Page, report: &RunReport) {
+    if !report.attempts.is_empty() {
+        page.heading("Attempts");
+    }
+    for attempt in &report.attempts {
+        let tone = match attempt.outcome {
+            None | Some(AttemptOutcome::Partial | AttemptOutcome::Verified) => Tone::Doubtful,
+            Some(_) => Tone::Bad,
+        };
+        let outcome = attempt.outcome.map_or("unfinished".to_owned(), words);
+        page.marked(tone, &format!("{}. {outcome}", attempt.number), &format!("from {}", attempt.proposer));
+        if !attempt.detail.is_empty() && !report.summary.contains(&attempt.detail) {
+            page.text(6, &cut(&attempt.detail, 1200));
+        }
+    }
+}
+
+fn fix(page: &mut Page, report: &RunReport) {
+    let review = &report.review;
+    page.heading("Cause");
+    page.text(2, &review.root_cause);
+    if let (Some(attempt), Some(patch)) = (report.verified_attempt(), report.verified_patch()) {
+        page.heading(&format!("Patch, from {}", attempt.proposer));
+        page.diff(2, &patch.diff);
+    }
+    let score = report.candidate.as_ref().map(|run| format!(": {} passed with the patch", run.score()));
+    page.heading(&format!("Proof{}", score.unwrap_or_default()));
+    for condition in &review.conditions {
+        page.marked(Tone::of(condition.holds), &condition.detail, "");
+    }
+    if !review.remaining_risk.is_empty() {
+        page.heading("Remaining risk");
+        review.remaining_risk.iter().for_each(|risk| page.marked(Tone::Doubtful, risk, ""));
+    }
+}
+
+fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
+    let tone = Tone::from(report.status);
+    let title = format!("{} {}", tone.mark(), headline(report.status));
+    page.0.push('\n');
+    let aside = format!("({}, {})", report.status, duration(report.duration_ms));
+    page.line(0, &[(&tone.style().bold(), &title), (&Style::new().dim(), &aside)]);
+    page.text(2, &report.summary);
+    page.0.push('\n');
+    page.labelled(2, "report", &nearby(&folder.join(HTML_FILE)));
+    let run = quoted(&nearby(folder));
+    if report.review.ready_for_human_review && report.decision.is_none() {
+        page.labelled(2, "review", &format!("proofloop show {run}"));
+        page.labelled(2, "apply", &format!("proofloop approve --apply {run}"));
+        page.labelled(2, "reject", &format!("proofloop reject {run}"));
+    } else if !matches!(report.status, Status::Healthy | Status::Error) {
+        page.labelled(2, "next", &report.review.human_review_action);
+    }
+}
