@@ -1,21 +1,44 @@
 //! Hosted and local models, behind one request and reply.
 
-use anyhow::Result;
+mod anthropic;
+mod aws;
+mod bedrock;
+mod choice;
+mod openai;
+mod prompt;
+mod transport;
+mod wire;
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use futures::StreamExt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
-use crate::ledger::Ledger;
+use crate::config::{self, Config};
+use crate::ledger::{Event, Ledger, Record};
 use crate::settings::Settings;
 
-pub struct Model {}
+use prompt::estimate_tokens;
+pub use prompt::{BYTES_PER_TOKEN, Prompt, bare_json, fence, object_schema, transcript_messages};
+use transport::Transport;
+use wire::{Api, Completion, Question};
 
-pub struct Prompt {
-    pub system: String,
-    pub user: String,
-    pub png: Option<Vec<u8>>,
-    /// The JSON Schema that the reply must follow.
-    pub schema: serde_json::Value,
+/// A shorter reply cannot hold an edit, so it is not worth paying for the prompt.
+const SHORTEST_REPLY: u64 = 256;
+const PARALLEL_REQUESTS: usize = 4;
+
+/// One run's access to a model.
+pub struct Model {
+    name: String,
+    api: Box<dyn Api>,
+    transport: Transport,
+    limits: config::Model,
+    /// Set once the server has said that it cannot enforce a schema.
+    schema_in_prompt: AtomicBool,
+    replayed: AtomicUsize,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -27,6 +50,8 @@ pub struct Reply {
     pub raw: String,
     /// Why the text is no answer, if the model refused or was cut off.
     pub fault: Option<String>,
+    /// Why the model stopped, in its provider's word.
+    pub stop_reason: String,
     pub input_tokens: u64,
     pub output_tokens: u64,
     pub duration_ms: u64,
@@ -37,22 +62,143 @@ pub struct Reply {
 impl Model {
     /// The model that the flags, the config or the environment name, if any.
     pub fn configured(settings: &Settings, config: &Config) -> Result<Option<Model>> {
-        Ok(None)
+        let Some(choice) = choice::choose(settings, config)? else { return Ok(None) };
+        let api = choice.connect()?;
+        Ok(Some(Model {
+            name: choice.to_string(),
+            transport: Transport::new(api.url())?,
+            api,
+            limits: config.model.clone(),
+            schema_in_prompt: AtomicBool::new(false),
+            replayed: AtomicUsize::new(0),
+        }))
+    }
+
+    /// The most tokens that the next prompt should hold.
+    pub fn prompt_budget(&self, ledger: &Ledger) -> u64 {
+        let room = self.api.context_tokens().unwrap_or(u64::MAX).min(self.tokens_left(ledger));
+        self.limits.prompt_tokens.min(room.saturating_sub(4 * SHORTEST_REPLY))
+    }
+
+    /// Whether the model should choose `find_text` from a list, instead of copying it.
+    pub fn constrains_find_text(&self) -> bool {
+        self.limits.constrain_find_text.unwrap_or_else(|| self.api.is_self_hosted())
     }
 
     /// Asks and records the reply. A resumed run gets its recorded replies first. `None` means that the run's tokens
     /// are used up.
     pub async fn ask(&self, prompt: &Prompt, ledger: &Ledger) -> Result<Option<Reply>> {
-        unimplemented!()
+        Ok(self.sample(prompt, 1, ledger).await?.pop())
+    }
+
+    /// Like [`Model::ask`] for `count` replies to one prompt, or as many as the run's tokens still pay for.
+    pub async fn sample(&self, prompt: &Prompt, count: usize, ledger: &Ledger) -> Result<Vec<Reply>> {
+        let mut replies = self.replay(count, ledger);
+        let prompt = prompt.masked();
+        let Some((affordable, reply_tokens)) =
+            afford(self.tokens_left(ledger), prompt.tokens(), self.limits.reply_tokens, count - replies.len())
+        else {
+            return Ok(replies);
+        };
+        let prompt_file = prompt.save(ledger)?;
+        ledger.progress(&format!("asking {}", self.name));
+        let at_once = if self.api.is_self_hosted() { 1 } else { PARALLEL_REQUESTS };
+        let requests: Vec<_> = (0..affordable).map(|_| self.complete(&prompt, reply_tokens)).collect();
+        let mut answers = futures::stream::iter(requests).buffer_unordered(at_once);
+        while let Some(answer) = answers.next().await {
+            let reply = Reply { prompt_file: Some(prompt_file.clone()), ..answer? };
+            ledger.record(Event::ModelReplied(reply.clone()))?;
+            replies.push(reply);
+        }
+        Ok(replies)
     }
 
     /// What `doctor` says: what works, or an error that says how to mend it.
     pub async fn examine(&self) -> Result<String> {
-        unimplemented!()
+        let reply = self.complete(&Prompt::greeting(), SHORTEST_REPLY).await?;
+        Ok(format!("{} answered in {} ms", self.name, reply.duration_ms))
+    }
+
+    fn tokens_left(&self, ledger: &Ledger) -> u64 {
+        let spend =
+            |left: u64, reply: &Reply| left.saturating_sub(reply.input_tokens).saturating_sub(reply.output_tokens);
+        recorded_replies(&ledger.records()).fold(self.limits.max_tokens, spend)
+    }
+
+    /// The next replies that were recorded before the run was resumed.
+    fn replay(&self, count: usize, ledger: &Ledger) -> Vec<Reply> {
+        let records = ledger.records();
+        let resumed_at = records.iter().rposition(|record| matches!(record.event, Event::RunResumed)).unwrap_or(0);
+        let used = self.replayed.load(Ordering::Relaxed);
+        let replies: Vec<Reply> = recorded_replies(&records[..resumed_at]).skip(used).take(count).cloned().collect();
+        self.replayed.fetch_add(replies.len(), Ordering::Relaxed);
+        replies
+    }
+
+    async fn complete(&self, prompt: &Prompt, reply_tokens: u64) -> Result<Reply> {
+        let started = Instant::now();
+        let completion = self.send(prompt, reply_tokens).await.with_context(|| format!("cannot ask {}", self.name))?;
+        Ok(Reply {
+            model: self.name.clone(),
+            fault: completion.fault(reply_tokens),
+            // Some compatible servers count nothing, and the run's cap must hold for them too.
+            input_tokens: completion.input_tokens.unwrap_or_else(|| prompt.tokens()),
+            output_tokens: completion.output_tokens.unwrap_or_else(|| estimate_tokens(&completion.text)),
+            raw: completion.text,
+            stop_reason: completion.stop_reason,
+            duration_ms: started.elapsed().as_millis() as u64,
+            prompt_file: None,
+        })
+    }
+
+    async fn send(&self, prompt: &Prompt, reply_tokens: u64) -> Result<Completion> {
+        loop {
+            let enforced = !self.schema_in_prompt.load(Ordering::Relaxed);
+            let system = if enforced { prompt.system.clone() } else { prompt.system_with_schema() };
+            let question = Question {
+                system: &system,
+                user: &prompt.user,
+                png_base64: prompt.png_base64(),
+                schema: enforced.then_some(&prompt.schema),
+                reply_tokens,
+            };
+            match self.transport.post(self.api.as_ref(), &self.api.body(&question)).await? {
+                Ok(answer) => return self.api.read(&answer).context("the answer is not in the provider's format"),
+                Err(rejection) if enforced && rejection.is_about_schema() => {
+                    self.schema_in_prompt.store(true, Ordering::Relaxed);
+                }
+                Err(rejection) => anyhow::bail!(rejection.explain(self.api.credentials())),
+            }
+        }
     }
 }
 
-/// Marks text from a page, a log or a user as data, in a fence that it cannot close.
-pub fn fence(label: &str, untrusted: &str) -> String {
-    unimplemented!()
+fn recorded_replies(records: &[Record]) -> impl Iterator<Item = &Reply> {
+    records.iter().filter_map(|record| match &record.event {
+        Event::ModelReplied(reply) => Some(reply),
+        _ => None,
+    })
+}
+
+/// How many of the `wanted` replies the tokens `left` pay for at worst, and how long each may be.
+fn afford(left: u64, prompt_tokens: u64, reply_tokens: u64, wanted: usize) -> Option<(usize, u64)> {
+    let reply_limit = reply_tokens.min(left.checked_sub(prompt_tokens)?);
+    let count = left.checked_div(prompt_tokens + reply_limit)?.min(wanted as u64) as usize;
+    (count > 0 && reply_limit >= SHORTEST_REPLY.min(reply_tokens)).then_some((count, reply_limit))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_request_can_take_a_run_past_its_cap() {
+        assert_eq!(afford(100_000, 2000, 4096, 3), Some((3, 4096)));
+        assert_eq!(afford(13_000, 2000, 4096, 3), Some((2, 4096)));
+        assert_eq!(afford(3000, 2000, 4096, 3), Some((1, 1000)));
+        assert_eq!(afford(2100, 2000, 4096, 1), None);
+        assert_eq!(afford(2100, 2000, 100, 1), Some((1, 100)));
+        assert_eq!(afford(1000, 2000, 4096, 1), None);
+        assert_eq!(afford(100_000, 2000, 4096, 0), None);
+    }
 }

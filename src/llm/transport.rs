@@ -1,0 +1,224 @@
+//! Posts to a provider, tries again where that can help, and says what to do where it cannot.
+
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use chrono::{DateTime, Utc};
+use reqwest::header::HeaderMap;
+use serde_json::Value;
+use url::Url;
+
+use super::wire::Api;
+use crate::input::MEGABYTE;
+
+const RETRIES: u32 = 3;
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const LONGEST_PAUSE: Duration = Duration::from_secs(120);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+const REPLY_TIMEOUT: Duration = Duration::from_secs(600);
+const LARGEST_ANSWER: u64 = 8 * MEGABYTE;
+
+pub struct Transport {
+    client: reqwest::Client,
+}
+
+/// An error that the provider answered with.
+#[derive(Debug)]
+pub struct Rejection {
+    status: u16,
+    message: String,
+    /// The account has no money or quota left, which waiting does not mend.
+    out_of_credit: bool,
+    should_retry: Option<bool>,
+    retry_after: Option<Duration>,
+}
+
+impl Transport {
+    pub fn new(url: &Url) -> Result<Transport> {
+        // A redirect would carry the key to another host.
+        let mut builder = reqwest::Client::builder()
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT)
+            .timeout(REPLY_TIMEOUT)
+            .user_agent(concat!("proofloop/", env!("CARGO_PKG_VERSION")));
+        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
+            builder = builder.no_proxy();
+        }
+        Ok(Transport { client: builder.build()? })
+    }
+
+    pub async fn post(&self, api: &dyn Api, body: &Value) -> Result<Result<Value, Rejection>> {
+        let mut retries = 0;
+        loop {
+            let mut request = self.client.post(api.url().clone()).json(body).build()?;
+            api.authorise(&mut request)?;
+            let answer = self.exchange(request).await;
+            let backoff = (FIRST_PAUSE * (1 << retries)).mul_f64(1.0 - fastrand::f64() / 4.0);
+            let pause = match &answer {
+                Ok(Ok(_)) => None,
+                Ok(Err(rejection)) => rejection.pause(backoff),
+                Err(error) => is_broken_connection(error).then_some(backoff),
+            };
+            match pause {
+                Some(pause) if retries < RETRIES => {
+                    tracing::debug!(?pause, "asking the model again");
+                    tokio::time::sleep(pause).await;
+                    retries += 1;
+                }
+                _ => {
+                    return answer
+                        .with_context(|| format!("no answer from {}", api.url().origin().ascii_serialization()));
+                }
+            }
+        }
+    }
+
+    async fn exchange(&self, request: reqwest::Request) -> Result<Result<Value, Rejection>> {
+        let mut response = self.client.execute(request).await.map_err(reqwest::Error::without_url)?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
+            bytes.extend_from_slice(&chunk);
+            if bytes.len() as u64 > LARGEST_ANSWER {
+                bail!("it sent more than {} MB", LARGEST_ANSWER / MEGABYTE);
+            }
+        }
+        let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&bytes)));
+        Ok(judge(response.status().as_u16(), response.headers(), body))
+    }
+}
+
+/// A reply that timed out may still be billed, and would take as long again.
+fn is_broken_connection(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<reqwest::Error>().is_some_and(|error| error.is_connect() || !error.is_timeout())
+}
+
+fn judge(status: u16, headers: &HeaderMap, body: Value) -> Result<Value, Rejection> {
+    let error = &body["error"];
+    let status = match status {
+        200..300 if error.is_null() => return Ok(body),
+        // OpenRouter reports the failure of a provider behind it as a success.
+        200..300 => error["code"].as_u64().and_then(|code| code.try_into().ok()).unwrap_or(502),
+        _ => status,
+    };
+    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+    let places = [&error["message"], error, &body["message"], &body["Message"], &body["detail"], &body];
+    let message = places.into_iter().find_map(Value::as_str).map_or_else(|| body.to_string(), str::to_owned);
+    let codes = [&error["code"], &error["type"], &error["details"]["error_code"]];
+    let is_spent = |code: &str| code == "insufficient_quota" || code.ends_with("spend_limit_reached");
+    Err(Rejection {
+        status,
+        // Masked before it is cut, or half of an echoed key would be left.
+        message: crate::redact::text(&message)
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ")
+            .chars()
+            .take(400)
+            .collect(),
+        out_of_credit: status == 402 || codes.into_iter().filter_map(Value::as_str).any(is_spent),
+        should_retry: header("x-should-retry").and_then(|value| value.parse().ok()),
+        retry_after: header("retry-after-ms")
+            .and_then(|millis| Some(Duration::from_millis(millis.parse().ok()?)))
+            .or_else(|| parse_retry_after(header("retry-after")?)),
+    })
+}
+
+fn parse_retry_after(value: &str) -> Option<Duration> {
+    match value.trim().parse() {
+        Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
+        Err(_) => Some((DateTime::parse_from_rfc2822(value).ok()?.to_utc() - Utc::now()).to_std().unwrap_or_default()),
+    }
+}
+
+impl Rejection {
+    /// How long to wait before another try, if one is worth making.
+    fn pause(&self, backoff: Duration) -> Option<Duration> {
+        let is_passing = matches!(self.status, 408 | 409 | 429 | 500..) && !self.out_of_credit;
+        let pause = self.retry_after.unwrap_or(backoff);
+        (self.should_retry.unwrap_or(is_passing) && pause <= LONGEST_PAUSE).then_some(pause)
+    }
+
+    /// Whether the server or the model cannot enforce the reply's schema.
+    pub fn is_about_schema(&self) -> bool {
+        let names = ["schema", "response_format", "output_config", "outputconfig", "structured output", "grammar"];
+        matches!(self.status, 400 | 422) && self.mentions(&names)
+    }
+
+    pub fn explain(&self, credentials: &str) -> String {
+        let advice = match (self.status, self.retry_after) {
+            _ if self.out_of_credit => "The account's credit or spend limit is used up.".to_owned(),
+            (401 | 403, _) => format!("The credentials were refused: check {credentials}."),
+            (300..=399 | 404 | 405, _) => "Check the model's id and the base URL.".to_owned(),
+            (429, Some(wait)) => format!("The rate limit asks for a wait of {} s; try again later.", wait.as_secs()),
+            (408 | 429 | 500.., _) => "The service is busy or failing; try again later.".to_owned(),
+            _ if self.status == 413 || self.mentions(&["context", "too long"]) => {
+                "Lower model.prompt_tokens.".to_owned()
+            }
+            _ if self.mentions(&["image"]) => "Switch model.screenshot off for this model.".to_owned(),
+            _ => "The provider does not take the request.".to_owned(),
+        };
+        format!("HTTP {}: {}. {advice}", self.status, self.message.trim_end_matches('.'))
+    }
+
+    fn mentions(&self, words: &[&str]) -> bool {
+        let message = self.message.to_lowercase();
+        words.iter().any(|word| message.contains(word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn rejection(status: u16, headers: &[(&'static str, &str)], body: Value) -> Rejection {
+        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        judge(status, &headers, body).unwrap_err()
+    }
+
+    #[test]
+    fn the_wait_is_the_one_that_the_server_asks_for() {
+        let pause = |status, headers: &[_]| rejection(status, headers, json!({})).pause(FIRST_PAUSE);
+        assert_eq!(pause(529, &[]), Some(FIRST_PAUSE));
+        assert_eq!(pause(429, &[("retry-after", "7")]), Some(Duration::from_secs(7)));
+        assert_eq!(pause(429, &[("retry-after", "7"), ("retry-after-ms", "20")]), Some(Duration::from_millis(20)));
+        assert_eq!(pause(503, &[("retry-after", "Wed, 21 Oct 2015 07:28:00 GMT")]), Some(Duration::ZERO));
+        assert_eq!(pause(429, &[("retry-after", "-1")]), Some(FIRST_PAUSE));
+        assert_eq!(pause(429, &[("retry-after", "3600")]), None);
+        assert_eq!(pause(500, &[("x-should-retry", "false")]), None);
+        assert_eq!(pause(400, &[]), None);
+    }
+
+    #[test]
+    fn a_spent_account_is_not_asked_again() {
+        for error in [
+            json!({ "code": "insufficient_quota" }),
+            json!({ "details": { "error_code": "enforced_spend_limit_reached" } }),
+        ] {
+            let rejection = rejection(429, &[], json!({ "error": error }));
+            assert_eq!(rejection.pause(FIRST_PAUSE), None);
+            assert!(rejection.explain("KEY").ends_with("is used up."));
+        }
+    }
+
+    #[test]
+    fn the_message_is_found_in_every_shape_of_error() {
+        for body in [
+            json!({ "error": { "message": "No." } }),
+            json!({ "error": "No" }),
+            json!({ "Message": "No" }),
+            json!("No\n"),
+        ] {
+            assert_eq!(
+                rejection(401, &[], body).explain("KEY"),
+                "HTTP 401: No. The credentials were refused: check KEY."
+            );
+        }
+    }
+
+    #[test]
+    fn an_error_inside_a_success_is_an_error() {
+        assert_eq!(rejection(200, &[], json!({ "error": { "code": 429, "message": "Slow down" } })).status, 429);
+    }
+}
