@@ -1,0 +1,141 @@
+//! Turns the JUnit files of a team's own suite into results. Only a case that ran and held is a pass.
+
+use anyhow::{Context, Result};
+use roxmltree::{Document, Node};
+
+use crate::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
+use crate::redact;
+
+const LONGEST_DETAIL: usize = 4000;
+
+struct Case {
+    /// From the barest name to the fullest. The first that is unique is used.
+    names: [String; 3],
+    duration_ms: u64,
+    failure: Option<Failure>,
+}
+
+/// The results of a suite that ended as `ran` and wrote `reports` to the place named `junit`.
+pub fn results(ran: &CommandResult, junit: &str, reports: &[String]) -> Vec<JourneyResult> {
+    let whole_suite = |problem: String| {
+        let failure = failure(FailureKind::NotRun, &format!("the suite {} and {problem}", ran.ending), &ran.log);
+        vec![result(&ran.command, 0, Some(failure))]
+    };
+    let mut cases: Vec<Case> = match reports.iter().map(|report| parse(report)).collect::<Result<Vec<_>>>() {
+        Ok(_) if reports.is_empty() => return whole_suite(format!("did not write {junit}")),
+        Ok(cases) => cases.into_iter().flatten().collect(),
+        Err(error) => return whole_suite(format!("{junit} is unreadable: {error:#}")),
+    };
+    if cases.is_empty() {
+        return whole_suite(format!("{junit} has no test case"));
+    }
+    let explained = cases.iter().flat_map(|case| &case.failure).any(|failure| failure.kind != FailureKind::NotRun);
+    if !ran.passed && !explained {
+        let message = format!("the suite {} although no case failed, so its report is not trusted", ran.ending);
+        for case in &mut cases {
+            case.failure.get_or_insert_with(|| failure(FailureKind::NotRun, &message, &ran.log));
+        }
+    }
+    (0..cases.len()).map(|index| named_result(&cases, index)).collect()
+}
+
+fn named_result(cases: &[Case], index: usize) -> JourneyResult {
+    let case = &cases[index];
+    let namesakes = |detail: usize| cases.iter().filter(move |other| other.names[detail] == case.names[detail]);
+    if let Some(detail) = (0..case.names.len()).find(|detail| namesakes(*detail).count() == 1) {
+        return result(&case.names[detail], case.duration_ms, case.failure.clone());
+    }
+    // Cases that nothing tells apart may swap places between runs, so none passes unless all do.
+    let number = cases[..=index].iter().filter(|other| other.names == case.names).count();
+    let failure = case.failure.clone().or_else(|| namesakes(2).find_map(|twin| twin.failure.clone()));
+    result(&format!("{} #{number}", case.names[1]), case.duration_ms, failure)
+}
+
+fn parse(report: &str) -> Result<Vec<Case>> {
+    // Reporters let terminal colours through, which XML does not allow.
+    let plain = console::strip_ansi_codes(report).replace(|c: char| c.is_control() && !c.is_whitespace(), "");
+    let document = Document::parse(plain.trim_start()).context("it is not XML")?;
+    Ok(document.descendants().filter(|node| node.has_tag_name("testcase")).map(case).collect())
+}
+
+fn case(node: Node) -> Case {
+    let suite = node.ancestors().find(|above| above.has_tag_name("testsuite"));
+    let of_suite = |key| suite.and_then(|suite| suite.attribute(key));
+    let name = node.attribute("name").unwrap_or("unnamed").trim();
+    let qualified = |outer: Option<&str>, inner: &str| match outer.filter(|outer| !outer.is_empty()) {
+        Some(outer) => format!("{outer} › {inner}"),
+        None => inner.to_owned(),
+    };
+    let in_class = qualified(node.attribute("classname").or(of_suite("name")), name);
+    // Playwright writes the name of the project, such as a browser's, as the host name.
+    let in_project = qualified(of_suite("hostname"), &in_class);
+    let seconds: f64 = node.attribute("time").and_then(|time| time.parse().ok()).unwrap_or_default();
+    Case { names: [name.to_owned(), in_class, in_project], duration_ms: (seconds * 1e3) as u64, failure: verdict(node) }
+}
+
+fn verdict(case: Node) -> Option<Failure> {
+    let child = |tag: &str| case.children().find(|child| child.has_tag_name(tag));
+    let status = case.attribute("status").unwrap_or_default().to_lowercase();
+    if let Some(problem) = child("failure").or(child("error")) {
+        let detail: String = problem.children().filter_map(|part| part.text()).collect();
+        let error_line = detail.lines().map(str::trim).find(|line| line.contains("Error:"));
+        let message = error_line.or(problem.attribute("message")).or(detail.trim().lines().next());
+        Some(failure(FailureKind::Mismatch, message.unwrap_or("the test case failed"), &detail))
+    } else if ["failed", "failure", "error"].contains(&status.as_str()) {
+        Some(failure(FailureKind::Mismatch, "the test case failed", ""))
+    } else if child("skipped").is_some() || ["skipped", "notrun", "disabled", "pending"].contains(&status.as_str()) {
+        Some(failure(FailureKind::NotRun, "the test case was skipped", ""))
+    } else {
+        None
+    }
+}
+
+fn failure(kind: FailureKind, message: &str, detail: &str) -> Failure {
+    let bounded = |text: &str| redact::text(text.trim()).chars().take(LONGEST_DETAIL).collect();
+    Failure { kind, message: bounded(message), actual: bounded(detail), ..Failure::default() }
+}
+
+fn result(name: &str, duration_ms: u64, failure: Option<Failure>) -> JourneyResult {
+    let (name, passed) = (redact::text(name), failure.is_none());
+    JourneyResult { name, passed, from_command: true, duration_ms, failure, ..JourneyResult::default() }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn verdicts(exit_ok: bool, reports: &[&str]) -> Vec<String> {
+        let ran = CommandResult { command: "suite".into(), passed: exit_ok, ..CommandResult::default() };
+        let reports: Vec<String> = reports.iter().map(|cases| format!("<testsuite>{cases}</testsuite>")).collect();
+        results(&ran, "out.xml", &reports).iter().map(|it| format!("{}={}", it.name, it.passed)).collect()
+    }
+
+    #[test]
+    fn only_a_case_that_ran_and_held_passes() {
+        let report = "<testcase name='a'/><testcase name='b'><failure>\x1b[31mno\x1b[0m</failure></testcase>\
+            <testcase name='c'><error/></testcase><testcase name='d'><skipped/></testcase>\
+            <testcase name='e' status='notrun'/>";
+        assert_eq!(verdicts(false, &[report]), ["a=true", "b=false", "c=false", "d=false", "e=false"]);
+    }
+
+    #[test]
+    fn a_missing_empty_or_broken_report_fails_the_suite() {
+        for reports in [&[][..], &[""], &["<testcase name='a'/>", "<testcase"]] {
+            assert_eq!(verdicts(true, reports), ["suite=false"]);
+        }
+    }
+
+    #[test]
+    fn a_failing_exit_that_no_case_explains_fails_every_case() {
+        let report = "<testcase name='a'/><testcase name='b'><skipped/></testcase>";
+        assert_eq!(verdicts(false, &[report]), ["a=false", "b=false"]);
+    }
+
+    #[test]
+    fn a_green_case_never_stands_in_for_a_red_namesake() {
+        let apart = "<testcase classname='x' name='a'/><testcase classname='y' name='a'><failure/></testcase>";
+        assert_eq!(verdicts(false, &[apart]), ["x › a=true", "y › a=false"]);
+        let alike = ["<testcase name='a'/>", "<testcase name='a'><failure/></testcase>"];
+        assert_eq!(verdicts(false, &alike), ["a #1=false", "a #2=false"]);
+    }
+}

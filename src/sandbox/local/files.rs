@@ -1,0 +1,101 @@
+//! One copy's files: restored to the snapshot, edited and read.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use anyhow::{Context, Result, ensure};
+
+use super::overlay::{self, Overlay};
+use super::snapshot::Snapshot;
+use crate::sandbox::project::APP;
+use crate::sandbox::relocate;
+use crate::sandbox::scratch::remove_all;
+use crate::sandbox::tree::{Listing, Mirror, resolve_within};
+
+pub struct Files {
+    pub folder: PathBuf,
+    /// Holds what the copy changed in its overlays. Commands do not see it.
+    changes: PathBuf,
+    snapshot: Arc<Snapshot>,
+    mirror: Mutex<Mirror>,
+    /// Whether commands see this copy at another path than they saw the snapshot.
+    moved: bool,
+}
+
+impl Files {
+    pub fn new(folder: PathBuf, snapshot: Arc<Snapshot>, listing: Arc<Listing>, moved: bool) -> Files {
+        let mirror = Mutex::new(Mirror::new(folder.clone(), listing));
+        Files { changes: folder.with_extension("overlays"), folder, snapshot, mirror, moved }
+    }
+
+    /// Makes the copy equal to the snapshot but for `edits`. Nothing may be running in it.
+    pub fn restore(&self, edits: &[(PathBuf, Option<Vec<u8>>)]) -> Result<()> {
+        let mut mirror = self.mirror.lock().unwrap_or_else(PoisonError::into_inner);
+        mirror.restore()?;
+        remove_all(&self.changes)?;
+        if self.moved {
+            let moves = [(self.snapshot.folder.clone(), self.folder.clone())];
+            for packages in &self.snapshot.packages {
+                relocate::mend_files(&self.folder.join(packages), &moves)?;
+            }
+        }
+        for (path, bytes) in edits {
+            self.write(path, bytes.as_deref()).with_context(|| format!("cannot write {} in a copy", path.display()))?;
+        }
+        Ok(())
+    }
+
+    pub fn overlays(&self) -> Vec<Overlay> {
+        let layers = self.snapshot.layers.iter().enumerate();
+        layers
+            .map(|(index, layer)| Overlay {
+                lower: layer.lower.clone(),
+                upper: self.changes.join(format!("{index}")),
+                work: self.changes.join(format!("{index}.work")),
+                target: self.folder.join(&layer.path),
+            })
+            .collect()
+    }
+
+    /// `None` if there is no such file, or if a link leads out of the copy.
+    pub fn read(&self, path: &Path) -> Result<Option<Vec<u8>>> {
+        let file = match self.overlay_holding(&self.folder.join(path)) {
+            Some((overlay, below)) => {
+                let mut layers = [overlay.upper].into_iter().chain(overlay.lower);
+                layers.find(|it| it.join(&below).exists()).and_then(|it| resolve_within(&it, &it.join(&below)))
+            }
+            None => resolve_within(&self.folder.join(APP), &self.folder.join(path)),
+        };
+        let read = |file: PathBuf| fs::read(&file).with_context(|| format!("cannot read {}", file.display()));
+        file.filter(|file| file.is_file()).map(read).transpose()
+    }
+
+    fn write(&self, path: &Path, bytes: Option<&[u8]>) -> Result<()> {
+        let (boundary, named) = (self.folder.join(APP), self.folder.join(path));
+        let file = resolve_within(&boundary, &named).filter(|_| bytes.is_some()).unwrap_or(named);
+        let nearest = file.ancestors().skip(1).find(|folder| folder.symlink_metadata().is_ok());
+        ensure!(nearest.and_then(|it| resolve_within(&boundary, it)).is_some(), "a link leads out of the copy");
+        let overlaid = self.overlay_holding(&file).map(|(overlay, below)| overlay.upper.join(below));
+        let (is_overlaid, file) = (overlaid.is_some(), overlaid.unwrap_or(file));
+        if file.is_symlink() || bytes.is_none() {
+            remove_all(&file)?;
+        }
+        if bytes.is_some() || is_overlaid {
+            fs::create_dir_all(file.parent().context("it has no folder")?)?;
+        }
+        match bytes {
+            Some(bytes) => fs::write(&file, bytes)?,
+            None if is_overlaid => overlay::hide(&file)?,
+            None => {}
+        }
+        Ok(())
+    }
+
+    fn overlay_holding(&self, file: &Path) -> Option<(Overlay, PathBuf)> {
+        self.overlays().into_iter().find_map(|overlay| {
+            let below = file.strip_prefix(&overlay.target).ok()?.to_owned();
+            Some((overlay, below))
+        })
+    }
+}

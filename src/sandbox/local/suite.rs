@@ -1,0 +1,100 @@
+//! Runs a team's own suite.
+//!
+//! The suite gets an unedited copy of the project that no app runs in. So neither an edit nor the code that it adds can
+//! touch the tests, their runner or their report.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, PoisonError};
+
+use anyhow::Result;
+use tokio::task::spawn_blocking;
+use url::Url;
+
+use super::Local;
+use super::files::Files;
+use super::workshop::{Network, Workshop};
+use crate::config::CommandSuite;
+use crate::evidence::JourneyResult;
+use crate::sandbox::commands::{self, Variables};
+use crate::sandbox::tree::{self, resolve_within};
+use crate::sandbox::{junit, project};
+
+pub struct SuiteRunner {
+    files: Arc<Files>,
+    workshop: Arc<Workshop>,
+}
+
+impl Local {
+    /// `variables` describe the copy that `url` leads to.
+    pub async fn run_suite(&self, suite: &CommandSuite, url: &Url, variables: Variables) -> Result<Vec<JourneyResult>> {
+        let idle = || self.idle_runners.lock().unwrap_or_else(PoisonError::into_inner);
+        let runner = idle().pop().map_or_else(|| SuiteRunner::new(self), Ok)?;
+        let report = project::locate(&self.ground.config, &suite.junit)?;
+        let results = runner.run(suite, &report, url, variables).await?;
+        idle().push(runner);
+        Ok(results)
+    }
+}
+
+impl SuiteRunner {
+    fn new(local: &Local) -> Result<SuiteRunner> {
+        let config = &local.ground.config;
+        let mut listing = (*local.snapshot.listing).clone();
+        // Copies of the app never hold the journeys' folders, but a suite may live in one.
+        for folder in config.journeys.paths.clone().unwrap_or_else(|| vec!["acceptance".into()]) {
+            if let Ok(path) = project::locate(config, &folder) {
+                let present = |_: &Path, path: &Path| local.snapshot.listing.contains_key(path);
+                tree::scan(&mut listing, &config.folder.join(folder), &path, &present)?;
+            }
+        }
+        let files = Arc::new(local.files(&commands::unique_name("suite"), Arc::new(listing)));
+        // Like the browser that runs journeys, the suite's browser loads what the pages ask for.
+        let workshop = Workshop::new(local.ground.clone(), files.folder.clone(), files.overlays(), Network::Open);
+        Ok(SuiteRunner { files, workshop })
+    }
+
+    async fn run(
+        &self,
+        suite: &CommandSuite,
+        report: &Path,
+        url: &Url,
+        mut variables: Variables,
+    ) -> Result<Vec<JourneyResult>> {
+        let files = self.files.clone();
+        spawn_blocking(move || files.restore(&[])).await??;
+        for stale in self.reports(report)? {
+            fs::remove_file(stale)?;
+        }
+        let names = ["BASE_URL", "PLAYWRIGHT_TEST_BASE_URL", "CYPRESS_BASE_URL"];
+        variables.extend(names.map(|name| (name.to_owned(), commands::for_joining(url))));
+        // Playwright's `--reporter=junit` prints its report unless it is told a file.
+        if report.extension().is_some() && !report.to_string_lossy().contains('*') {
+            let file = self.workshop.inside().join(report).display().to_string();
+            let names = ["PLAYWRIGHT_JUNIT_OUTPUT_FILE", "PLAYWRIGHT_JUNIT_OUTPUT_NAME"];
+            variables.extend(names.map(|name| (name.to_owned(), file.clone())));
+        }
+        let ran = self.workshop.run_alone(&suite.run, variables).await?;
+        let read = |file: &PathBuf| Ok(self.workshop.tidy(&decode(&fs::read(file)?)));
+        let reports = self.reports(report)?.iter().map(read).collect::<Result<Vec<_>>>()?;
+        Ok(junit::results(&ran, &suite.junit.display().to_string(), &reports))
+    }
+
+    /// The files that `junit` stands for: itself, those that its `*` matches, or the XML files in it.
+    fn reports(&self, report: &Path) -> Result<Vec<PathBuf>> {
+        let place = self.files.folder.join(report);
+        let place = if place.is_dir() { place.join("*.xml") } else { place };
+        let (Some(folder), Some(name)) = (place.parent(), place.file_name()) else { return Ok(Vec::new()) };
+        let pattern = regex::Regex::new(&format!("^{}$", regex::escape(&name.to_string_lossy()).replace(r"\*", ".*")))?;
+        let mut files: Vec<PathBuf> = (fs::read_dir(folder).into_iter().flatten().flatten())
+            .filter(|file| pattern.is_match(&file.file_name().to_string_lossy()))
+            .filter_map(|file| resolve_within(&self.files.folder, &file.path()).filter(|real| real.is_file()))
+            .collect();
+        files.sort();
+        Ok(files)
+    }
+}
+
+fn decode(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
+}
