@@ -1,5 +1,40 @@
 //! Searches small edits that the evidence points to, with no model.
+//!
+//! [`rules`] derive candidates from the source and the evidence, [`search`] screens them best first, and [`choice`]
+//! decides which survivor, if any, goes to the referee.
 
-pub async fn repair(case: &super::Case<'_>) -> anyhow::Result<bool> {
+mod candidate;
+mod choice;
+mod rewrite;
+mod rules;
+mod scene;
+mod search;
+mod site;
+
+use anyhow::Result;
+
+use self::choice::Choice;
+use self::search::Search;
+use super::Case;
+use crate::ledger::Event;
+use crate::referee::Ruling;
+
+const PROPOSER: &str = "builtin";
+/// Each refusal tells a little about the hidden journeys, and enough of them would fit a patch to those too.
+const MAX_SUBMISSIONS: usize = 3;
+
+pub async fn repair(case: &Case<'_>) -> Result<bool> {
+    let mut search = Search::new(case);
+    for _ in 0..MAX_SUBMISSIONS {
+        search.run().await?;
+        let choice = choice::choose(&mut search.survivors, &mut search.partial);
+        let (candidates, trials) = (search.candidates, std::mem::take(&mut search.trials));
+        let summary = format!("{} {}", search.ending(), choice.summary());
+        case.ledger.record(Event::Searched { proposer: PROPOSER.into(), candidates, trials, summary })?;
+        let Choice::Submit(proposal) = choice else { break };
+        if let Ruling::Accepted = case.referee.submit(proposal).await? {
+            return Ok(true);
+        }
+    }
     Ok(false)
 }

@@ -1,0 +1,161 @@
+//! One readable file, parsed on demand.
+
+use std::cell::OnceCell;
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::markup::{self, RawTag};
+use super::words::pattern;
+use super::{Node, Span, Tag};
+use crate::source::{Language, SourceFile, Syntax};
+
+pub struct Document {
+    pub file: Arc<SourceFile>,
+    pub editable: bool,
+    /// False for libraries and minified bundles.
+    pub authored: bool,
+    tags: OnceCell<Vec<RawTag>>,
+    expressions: OnceCell<Vec<Syntax>>,
+    literals: OnceCell<Vec<Range<usize>>>,
+}
+
+impl Document {
+    pub fn new(file: Arc<SourceFile>, editable: bool) -> Self {
+        let library = |part: &str| ["node_modules", "bower_components", "vendor", "site-packages"].contains(&part);
+        let minified = file.path.contains(".min.")
+            || file.path.ends_with(".map")
+            || (file.text.len() > 20_000 && file.text.len() / file.line_of(file.text.len() - 1) > 400);
+        let authored = !minified && !file.path.split('/').any(library);
+        let (tags, expressions, literals) = Default::default();
+        Document { file, editable, authored, tags, expressions, literals }
+    }
+
+    pub fn path(&self) -> &str {
+        &self.file.path
+    }
+
+    pub fn text(&self) -> &str {
+        &self.file.text
+    }
+
+    pub fn is_markup(&self) -> bool {
+        self.file.language == Language::Html
+    }
+
+    pub fn is_style_sheet(&self) -> bool {
+        self.file.language == Language::Css
+    }
+
+    pub fn is_data(&self) -> bool {
+        self.file.language == Language::Json || self.path().ends_with(".csv")
+    }
+
+    pub fn span(&self, range: Range<usize>) -> Span<'_> {
+        Span { document: self, start: range.start, end: range.end }
+    }
+
+    pub fn whole(&self) -> Span<'_> {
+        self.span(0..self.text().len())
+    }
+
+    /// The line with this number, from 1, if there is one.
+    pub fn line(&self, number: usize) -> Option<Span<'_>> {
+        let last = self.file.line_of(self.text().len().saturating_sub(1));
+        (1..=last).contains(&number).then(|| self.span(self.file.line_range(number)))
+    }
+
+    pub fn occurrences<'a>(&'a self, needle: &str) -> Vec<Span<'a>> {
+        self.text().match_indices(needle).map(|(at, found)| self.span(at..at + found.len())).collect()
+    }
+
+    /// The occurrences that are not part of a longer name.
+    pub fn mentions<'a>(&'a self, name: &str) -> Vec<Span<'a>> {
+        let joins = |c: char| c.is_alphanumeric() || c == '_';
+        let mut found = self.occurrences(name);
+        found.retain(|span| !span.following().starts_with(joins));
+        found.retain(|span| !name.starts_with(joins) || !span.preceding().ends_with(joins));
+        found
+    }
+
+    pub(super) fn raw_tags(&self) -> &[RawTag] {
+        self.tags.get_or_init(|| if self.is_style_sheet() { Vec::new() } else { markup::scan(self.text()) })
+    }
+
+    pub fn tags(&self) -> impl Iterator<Item = Tag<'_>> {
+        (0..self.raw_tags().len()).map(|index| Tag { document: self, index })
+    }
+
+    /// The roots of its scripts, styles and template expressions.
+    pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
+        let trees = self.file.syntax().iter().chain(self.expressions.get_or_init(|| self.parse_expressions()));
+        trees.filter(|syntax| !matches!(syntax.language, Language::Html | Language::Json)).map(|s| Node::root(self, s))
+    }
+
+    /// Every named node of its scripts and template expressions, parents first.
+    pub fn code(&self) -> impl Iterator<Item = Node<'_>> {
+        self.roots().filter(|root| root.language != Language::Css).flat_map(Node::descendants)
+    }
+
+    /// Every named node of its styles, parents first.
+    pub fn styles(&self) -> impl Iterator<Item = Node<'_>> {
+        self.roots().filter(|root| root.language == Language::Css).flat_map(Node::descendants)
+    }
+
+    /// The smallest node that holds the span.
+    pub fn node_at(&self, span: Span) -> Option<Node<'_>> {
+        self.roots().find(|root| root.span().contains(span))?.descendant_at(span)
+    }
+
+    /// The insides of its strings, attribute values and `url()`s, in any language.
+    pub fn literals(&self) -> impl Iterator<Item = Span<'_>> {
+        self.literals.get_or_init(|| self.find_literals()).iter().map(|range| self.span(range.clone()))
+    }
+
+    fn find_literals(&self) -> Vec<Range<usize>> {
+        let mut found: Vec<Span> = self.code().filter_map(Node::string).collect();
+        found.extend(self.tags().flat_map(Tag::attributes).filter(|a| !a.is_code()).map(|attribute| attribute.value));
+        found.extend(self.whole().captures(pattern!(r#"(?:\burl\(\s*["']?|@import\s+["'])([^"')\s]+)"#)));
+        if matches!(self.file.language, Language::Other | Language::Json) {
+            found.extend(self.whole().captures(pattern!(r#""((?:[^"\\\n]|\\.)*)"|'([^'\s]+)'"#)));
+        }
+        for block in self.whole().captures(pattern!(r"\{%(.*?)%\}")) {
+            found.extend(block.captures(pattern!(r#""([^"]*)"|'([^']*)'"#)));
+        }
+        let mut ranges: Vec<_> = found.into_iter().map(Span::range).filter(|range| !range.is_empty()).collect();
+        ranges.sort_by_key(|range| (range.start, range.end));
+        ranges.dedup();
+        ranges
+    }
+
+    /// Jinja's and Django's expressions read well enough as Python, and the other engines' as JavaScript.
+    fn parse_expressions(&self) -> Vec<Syntax> {
+        if !self.is_markup() {
+            return Vec::new();
+        }
+        let attributes = || self.tags().flat_map(Tag::attributes);
+        let scripted = self.path().ends_with(".vue") || attributes().any(|a| a.name.text().starts_with("v-"));
+        let handlers = attributes().filter(|a| a.is_code() || a.name.text().starts_with("on"));
+        let mut scripts: Vec<Span> = handlers.map(|attribute| attribute.value).collect();
+        scripts
+            .extend(self.whole().captures(pattern!(r"<%[=-](.*?)-?%>|<%\s*(?:\}\s*else )?if\s*\((.*?)\)\s*\{\s*%>")));
+        let mut pythons = self.whole().captures(pattern!(r"\{%-?\s*(?:if|elif|for .*? in|set \w+ =) (.*?)-?%\}"));
+        let mustaches = self.whole().captures(pattern!(r"\{\{-?([^#/{}][^{}]*?)-?\}\}"));
+        if scripted { &mut scripts } else { &mut pythons }.extend(mustaches);
+        let mut parsed = parse_each(&scripts, Language::JavaScript, &tree_sitter_javascript::LANGUAGE.into());
+        parsed.extend(parse_each(&pythons, Language::Python, &tree_sitter_python::LANGUAGE.into()));
+        parsed
+    }
+}
+
+fn parse_each(spans: &[Span], language: Language, grammar: &tree_sitter::Language) -> Vec<Syntax> {
+    let mut parser = tree_sitter::Parser::new();
+    parser.set_language(grammar).expect("the grammar is built with this version of tree-sitter");
+    let parse = |span: Span| {
+        let point = |column| tree_sitter::Point { row: 0, column };
+        let (start_point, end_point) = (point(0), point(span.end - span.start));
+        let range = tree_sitter::Range { start_byte: span.start, end_byte: span.end, start_point, end_point };
+        parser.set_included_ranges(&[range]).ok()?;
+        Some(Syntax { language, tree: parser.parse(span.document.text(), None)? })
+    };
+    spans.iter().map(|span| span.trimmed()).filter(|span| span.start < span.end).filter_map(parse).collect()
+}

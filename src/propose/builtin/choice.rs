@@ -1,0 +1,104 @@
+//! Chooses among the edits that pass the journeys, which alone cannot tell a repair from a coincidence.
+
+use super::PROPOSER;
+use super::candidate::{Candidate, Grounds};
+use crate::patch::{Edit, Proposal};
+
+/// Scores within this ratio count as equal, and the smaller patch wins.
+const EQUAL: f64 = 0.9;
+/// A guess must outscore a guess in another place by the inverse of this, or neither is submitted.
+const CLOSE: f64 = 0.6;
+
+pub struct Survivor {
+    /// Each was found after applying those before it.
+    pub steps: Vec<Candidate>,
+    pub edits: Vec<Edit>,
+    pub size: usize,
+}
+
+pub enum Choice {
+    Submit(Proposal),
+    /// These pass alike, and nothing speaks for one of them.
+    Undecided(Vec<String>),
+    Nothing,
+}
+
+impl Survivor {
+    fn is_guess(&self) -> bool {
+        self.steps.iter().any(|step| step.grounds == Grounds::Guess)
+    }
+
+    fn score(&self) -> f64 {
+        self.steps.iter().map(|step| step.score).fold(1.0_f64.max(self.steps[0].score), f64::min)
+    }
+
+    /// Whether the candidate would be preferred to this, or as good, if it passed too.
+    pub fn is_rivalled_by(&self, candidate: &Candidate) -> bool {
+        let bar = match (self.is_guess(), candidate.grounds) {
+            (true, Grounds::Guess) => CLOSE,
+            (true, _) => 0.3,
+            (false, Grounds::Guess) => return false,
+            (false, _) => 0.7,
+        };
+        candidate.score >= bar * self.score()
+    }
+
+    fn is_elsewhere_than(&self, other: &Survivor) -> bool {
+        !self.steps.iter().all(|one| other.steps.iter().any(|other| one.rewrite.shares_a_line_with(&other.rewrite)))
+    }
+
+    fn describe(&self) -> String {
+        self.steps.iter().map(|step| step.rewrite.to_string()).collect::<Vec<_>>().join(" and ")
+    }
+
+    fn into_proposal(self, rivals: Vec<String>) -> Proposal {
+        let rules: Vec<&str> = self.steps.iter().map(|step| step.rule).collect();
+        let description = self.describe();
+        Proposal {
+            proposer: PROPOSER.into(),
+            root_cause: self.steps.iter().map(|step| step.why.as_str()).collect::<Vec<_>>().join(" "),
+            reason: format!("{}{} ({}).", description[..1].to_uppercase(), &description[1..], rules.join(", ")),
+            confidence: None,
+            edits: self.edits,
+            rivals,
+        }
+    }
+}
+
+impl Choice {
+    pub fn summary(&self) -> String {
+        match self {
+            Choice::Submit(proposal) if proposal.rivals.is_empty() => "One survived.".to_owned(),
+            Choice::Submit(proposal) => format!("{} survived.", proposal.rivals.len() + 1),
+            Choice::Undecided(edits) => {
+                format!("These pass the journeys alike, and nothing tells which is right: {}.", edits.join("; or "))
+            }
+            Choice::Nothing => "No edit is left that repairs a journey.".to_owned(),
+        }
+    }
+}
+
+/// Takes the best survivor out of its list. A partial repair is kept for good, so a guess is not enough for one.
+pub fn choose(survivors: &mut Vec<Survivor>, partial: &mut Vec<Survivor>) -> Choice {
+    partial.retain(|survivor| !survivor.is_guess());
+    let pool = if survivors.is_empty() { partial } else { survivors };
+    pool.sort_by(|one, other| one.is_guess().cmp(&other.is_guess()).then(other.score().total_cmp(&one.score())));
+    let Some(first) = pool.first() else { return Choice::Nothing };
+    let equals = pool.iter().take_while(|s| s.is_guess() == first.is_guess() && s.score() >= EQUAL * first.score());
+    let smallest = equals.enumerate().min_by_key(|(_, survivor)| survivor.size).map_or(0, |(at, _)| at);
+    let best = pool.remove(smallest);
+    let contested = |rival: &Survivor| rival.score() >= CLOSE * best.score() && rival.is_elsewhere_than(&best);
+    if best.is_guess() && pool.iter().any(contested) {
+        let rivals = pool.iter().filter(|rival| contested(rival));
+        return Choice::Undecided(std::iter::once(&best).chain(rivals).map(Survivor::describe).collect());
+    }
+    let is_part = |rival: &&Survivor| {
+        rival
+            .steps
+            .iter()
+            .flat_map(|step| &step.rewrite.0)
+            .all(|change| best.steps.iter().any(|step| step.rewrite.0.contains(change)))
+    };
+    let rivals = pool.iter().filter(|rival| !is_part(rival)).map(Survivor::describe).collect();
+    Choice::Submit(best.into_proposal(rivals))
+}

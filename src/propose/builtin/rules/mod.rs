@@ -1,0 +1,75 @@
+//! The rules, by family. Each looks at one tag, one syntax node or the whole scene, and says what may be wrong there.
+
+mod forms;
+mod links;
+mod paths;
+
+use super::candidate::{Candidate, Findings};
+use super::scene::Scene;
+use crate::config::Config;
+use crate::diagnose::Inquiry;
+use crate::diagnose::reading::{Node, Tag};
+use crate::evidence::JourneyResult;
+use crate::journey::Journey;
+use crate::source::Source;
+
+/// What most rules need.
+mod prelude {
+    pub(super) use super::Rule;
+    pub(super) use crate::diagnose::reading::words::{self, any_of, brief, likeness, listed, pattern};
+    pub(super) use crate::diagnose::reading::{Node, Span, Tag};
+    pub(super) use crate::propose::builtin::candidate::{Findings, Grounds};
+    pub(super) use crate::propose::builtin::rewrite::{Rewritable, Rewrite, add_attribute, set_attribute};
+    pub(super) use crate::propose::builtin::scene::Scene;
+}
+
+/// A rule returns `None` where it does not apply, so that it can use `?`.
+enum Rule {
+    Scene(&'static str, for<'a> fn(&mut Findings<'a>) -> Option<()>),
+    Tag(&'static str, for<'a> fn(Tag<'a>, &mut Findings<'a>) -> Option<()>),
+    Code(&'static str, for<'a> fn(Node<'a>, &mut Findings<'a>) -> Option<()>),
+    Style(&'static str, for<'a> fn(Node<'a>, &mut Findings<'a>) -> Option<()>),
+}
+
+const FAMILIES: &[&[Rule]] = &[paths::RULES, links::RULES, forms::RULES];
+
+impl Rule {
+    fn name(&self) -> &'static str {
+        let (Rule::Scene(name, _) | Rule::Tag(name, _) | Rule::Code(name, _) | Rule::Style(name, _)) = self;
+        name
+    }
+}
+
+/// Every edit that a rule suggests for these results, best first.
+pub fn candidates(
+    config: &Config,
+    source: &Source,
+    journeys: &[Journey],
+    results: &[JourneyResult],
+    issue: Option<&str>,
+) -> Vec<Candidate> {
+    let inquiry = Inquiry::new(source, journeys, results, issue);
+    let scene = Scene::new(config, &inquiry);
+    let tags: Vec<Tag> = scene.suspects.iter().flat_map(|document| document.tags()).collect();
+    let code: Vec<Node> = scene.suspects.iter().flat_map(|document| document.code()).collect();
+    let styles: Vec<Node> = scene.suspects.iter().flat_map(|document| document.styles()).collect();
+    let mut found = Findings::new(&scene);
+    for rule in FAMILIES.iter().copied().flatten() {
+        found.rule = rule.name();
+        match rule {
+            Rule::Scene(_, apply) => _ = apply(&mut found),
+            Rule::Tag(_, apply) => tags.iter().for_each(|tag| _ = apply(*tag, &mut found)),
+            Rule::Code(_, apply) => code.iter().for_each(|node| _ = apply(*node, &mut found)),
+            Rule::Style(_, apply) => styles.iter().for_each(|node| _ = apply(*node, &mut found)),
+        }
+    }
+    found.ranked()
+}
+
+/// The best few of some scored alternatives, each scoring less than the one before even where they tie.
+fn best_few<T>(count: usize, scored: impl IntoIterator<Item = (T, f64)>) -> Vec<(T, f64)> {
+    let mut scored: Vec<(T, f64)> = scored.into_iter().filter(|(_, score)| *score > 0.0).collect();
+    scored.sort_by(|one, other| other.1.total_cmp(&one.1));
+    let fading = std::iter::successors(Some(1.0), |factor| Some(factor * 0.75));
+    scored.into_iter().take(count).zip(fading).map(|((item, score), factor)| (item, score * factor)).collect()
+}

@@ -1,0 +1,264 @@
+//! Addresses and file names that lead nowhere.
+
+use std::collections::BTreeMap;
+
+use super::best_few;
+use super::prelude::*;
+use crate::diagnose::address::{decoded_path, is_variable, literals_spelling, segments, spelling};
+use crate::diagnose::symptom::{Symptom, describe_request, path_of};
+use crate::evidence::Request;
+use crate::propose::builtin::site::{relative, resolve};
+
+pub const RULES: &[Rule] = &[
+    Rule::Scene("lost-address", lost_address),
+    Rule::Scene("misnamed-route", misnamed_route),
+    Rule::Scene("missing-file", missing_file),
+    Rule::Tag("base-address", base_address),
+];
+
+const SCRIPT_ENDINGS: &[&str] =
+    &["", ".js", ".jsx", ".ts", ".tsx", ".mjs", ".vue", ".json", "/index.js", "/index.ts", "/index.jsx", "/index.tsx"];
+const KINDS_OF_FILE: &[&str] =
+    &["js mjs cjs jsx ts tsx vue", "html htm", "png jpg jpeg gif svg webp avif ico", "woff woff2 ttf otf", "css scss"];
+
+/// A request found nothing, so the literal that spells it should spell a file or a route that exists.
+fn lost_address(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    for (path, (symptom, request)) in lost(scene) {
+        let targets = targets(scene, symptom, request, &path);
+        // A picture that is missing rarely fails a journey, and nor does what passing journeys miss too.
+        let harmless = scene.results.iter().any(|r| r.passed && r.requests.iter().any(|r| r.url == request.url));
+        let weight = match (request.resource.as_str(), harmless) {
+            ("image" | "font" | "media", _) => 0.4,
+            (_, true) => 0.75,
+            _ => 1.0,
+        };
+        for (literal, share) in literals_spelling(scene.project, &path).into_iter().take(12) {
+            if scene.site.routes.iter().any(|route| route.declared && route.literal == literal) && share > 0.9 {
+                continue;
+            }
+            for (target, likelihood) in &targets {
+                let Some(text) = respell(scene, symptom, literal, &path, target) else { continue };
+                let why = format!("{}, but {target} exists.", describe_request(request));
+                found.observed(weight * share * likelihood, literal.becomes(text), why);
+            }
+        }
+    }
+    None
+}
+
+fn lost<'a>(scene: &Scene<'a>) -> BTreeMap<String, (&'a Symptom<'a>, &'a Request)> {
+    let lost = scene.symptoms.iter().flat_map(|symptom| symptom.lost_requests().map(move |request| (symptom, request)));
+    lost.map(|(symptom, request)| (decoded_path(&request.url), (symptom, request))).take(40).collect()
+}
+
+/// The addresses that the request may have been meant for, likeliest first.
+fn targets(scene: &Scene, symptom: &Symptom, request: &Request, path: &str) -> Vec<(String, f64)> {
+    let mut targets: BTreeMap<String, f64> = BTreeMap::new();
+    let mut offer = |target: String, bonus: f64| {
+        let loaded = request.resource != "document" && symptom.result.requests.iter().any(|r| r.url == target);
+        let expected = super::links::promise(scene, symptom, &target);
+        let (near, same_name) = (nearness(path, &target), last_segment(path) == last_segment(&target));
+        let likelihood = (0.15 + 0.6 * near + bonus + 0.2 * expected) * if loaded && !same_name { 0.4 } else { 1.0 };
+        if target != path && (!scene.site.lost.contains(&target)) {
+            let best = targets.entry(target).or_default();
+            *best = best.max(likelihood.min(1.0));
+        }
+    };
+    let page = request.resource == "document";
+    for file in scene.project.source.paths().iter().filter(|_| request.method == "GET") {
+        let fits = same_kind(path, file) || (page && file.ends_with(".html"));
+        let fits = fits || (extension(path).is_empty() && stem(path) == stem(file));
+        if let Some(address) = fits.then(|| scene.site.address_of(file)).flatten() {
+            let unused = scene.related.iter().all(|document| !document.text().contains(last_segment(file)));
+            offer(address, if unused { 0.2 } else { 0.05 });
+        }
+    }
+    if ["script", "stylesheet", "image", "font"].contains(&request.resource.as_str()) {
+        return best_few(4, targets);
+    }
+    for route in scene.site.routes.iter().filter(|route| route.address.starts_with('/')) {
+        let right_method = request.method == "POST" && route.takes_post;
+        let bonus = 0.1 * f64::from(route.declared) + 0.3 * f64::from(right_method);
+        let unused = route.declared && !scene.site.is_linked(&route.address);
+        let resembles = route.declared || extension(&route.address) == extension(path);
+        for target in variants(&route.address, path).into_iter().filter(|_| resembles) {
+            offer(target, bonus + 0.1 * f64::from(unused));
+        }
+    }
+    offer(path.strip_suffix('/').map_or(format!("{path}/"), str::to_owned), -0.6);
+    best_few(6, targets)
+}
+
+/// The route with its variables taken from the lost path. A route may also be only the end of an address, below a
+/// prefix, or a pattern, whose words then stand in for a part of the path that is like them.
+fn variants(route: &str, path: &str) -> Vec<String> {
+    let (parts, asked) = (segments(route), segments(path));
+    let mut variants = Vec::new();
+    if !route.contains(['(', '|']) {
+        let mut values = asked.iter().filter(|segment| segment.contains(|letter: char| letter.is_ascii_digit()));
+        let fill = |(at, part): (usize, &&str)| match is_variable(part) {
+            true => values.next().or(asked.get(at)).map(|value| format!("/{value}")),
+            false => Some(format!("/{part}")),
+        };
+        if let Some(filled) = parts.iter().enumerate().map(fill).collect::<Option<String>>() {
+            let filled = filled + if route.ends_with('/') { "/" } else { "" };
+            if asked.len() > parts.len() && !parts.is_empty() && likeness(last_segment(path), &filled) > 0.4 {
+                variants.push(format!("/{}{filled}", asked[..asked.len() - parts.len()].join("/")));
+            }
+            variants.push(filled);
+        }
+        return variants;
+    }
+    for word in pattern!(r"/([A-Za-z][\w-]+)").captures_iter(route) {
+        let unknown = asked.iter().filter(|part| !route.contains(**part) && part.parse::<u64>().is_err());
+        variants.extend(unknown.map(|part| path.replacen(&format!("/{part}"), &format!("/{}", &word[1]), 1)));
+    }
+    variants
+}
+
+/// The literal as it must be written to lead to `target` instead of `path`.
+fn respell(scene: &Scene, symptom: &Symptom, literal: Span, path: &str, target: &str) -> Option<String> {
+    let text = literal.text();
+    let (written, rest) = text.split_at(path_of(text).len());
+    if !words::has_placeholder(written) {
+        if decoded_path(written) == path {
+            return Some(format!("{}{rest}", target.replace(' ', "%20")));
+        }
+        let own = scene.site.address_of(literal.path());
+        let pages = symptom.result.requests.iter().filter(|r| r.resource == "document").map(|r| r.url.as_str());
+        let mut bases = own.as_deref().into_iter().chain(pages).chain([symptom.result.url.as_str()]);
+        if let Some(base) = bases.find(|base| resolve(base, written).as_deref() == Some(path)) {
+            // What many pages share cannot be relative to one of them.
+            if own.as_deref() != Some(base) && (literal.document.is_markup() || spelling(written, target) > 0.9) {
+                return Some(format!("{target}{rest}"));
+            }
+            let way = relative(path_of(base), target);
+            let imported = pattern!(r#"\b(from|import)\s*\(?["']$"#).is_match(literal.preceding());
+            let dot = if (written.starts_with("./") || imported) && !way.starts_with('.') { "./" } else { "" };
+            return Some(format!("{dot}{way}{rest}"));
+        }
+    }
+    let rooted = format!("/{}", text.trim_start_matches(['.', '/']));
+    if rooted != text && text.contains('/') && spelling(&rooted, target) == 1.0 {
+        return Some(rooted);
+    }
+    replace_difference(text, path, target)
+}
+
+/// Makes in `text` the change that turns `path` into `target`, if it holds the part that changes.
+fn replace_difference(text: &str, path: &str, target: &str) -> Option<String> {
+    let pieces = |path| pattern!(r"[/.]?[^/.]+|/").find_iter(path).map(|piece| piece.as_str()).collect::<Vec<_>>();
+    let (old, new) = (pieces(path), pieces(target));
+    let start = old.iter().zip(&new).take_while(|(one, other)| one == other).count();
+    let end = old[start..].iter().rev().zip(new[start..].iter().rev()).take_while(|(one, other)| one == other).count();
+    // Something that is only inserted needs a neighbour to hold on to.
+    let widenings = [(0, 0), (0, 1), (1, 0)].into_iter().filter(|(left, right)| *left <= start && *right <= end);
+    widenings.into_iter().find_map(|(left, right)| {
+        let old = old[start - left..old.len() - end + right].concat();
+        let new = new[start - left..new.len() - end + right].concat();
+        let rooted = format!("/{}", text.strip_prefix('/').unwrap_or(text));
+        let is_whole = |at: &usize| !rooted[at + old.len()..].starts_with(|c: char| c.is_alphanumeric() || c == '-');
+        let at = rooted.rmatch_indices(&old).map(|(at, _)| at).find(is_whole).filter(|_| !old.is_empty())?;
+        let changed = format!("{}{new}{}", &rooted[..at], &rooted[at + old.len()..]);
+        Some(if text.starts_with('/') { changed } else { changed.trim_start_matches('/').to_owned() })
+    })
+}
+
+/// Nothing leads to a route, while a request for one much like it found nothing.
+fn misnamed_route(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    for (path, (symptom, request)) in lost(scene) {
+        let typed =
+            symptom.actions.iter().any(|a| matches!(a, crate::journey::Action::Goto(url) if path_of(url) == path));
+        let callers = literals_spelling(scene.project, &path).iter().filter(|(_, share)| *share > 0.9).count();
+        let expected = super::links::promise(scene, symptom, &path) >= 1.0;
+        let unused = scene.site.routes.iter().filter(|route| route.declared && !scene.site.is_linked(&route.address));
+        let renames = unused.filter(|route| !scene.site.answered.contains(&route.address)).filter_map(|route| {
+            let now = variants(&route.address, &path).into_iter().next()?;
+            Some(((route.literal, replace_difference(route.literal.text(), &now, &path)?), nearness(&path, &now)))
+        });
+        for ((literal, text), near) in best_few(2, renames) {
+            let prior = if typed || expected || callers > 1 { 0.6 + 0.6 * near } else { 0.4 * near };
+            let why = format!("{}, and nothing leads to the route {literal}.", describe_request(request));
+            found.observed(prior, literal.becomes(text), why);
+        }
+    }
+    None
+}
+
+/// An import, a template or an asset is named that the project does not have.
+fn missing_file(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    let paths = scene.project.source.paths();
+    for literal in scene.suspects.iter().flat_map(|document| document.literals()) {
+        let (name, own) = (literal.text(), format!("/{}", literal.path()));
+        let before = literal.document.span(literal.lines().start..literal.start).text();
+        let imported = name.starts_with('.') && pattern!(r#"\b(from|import|require)\s*\(?["']$"#).is_match(before);
+        let looked_up = pattern!(r"\b(render\w*|extends|include|template\w*|static|open|readFile\w*|sendFile)\b");
+        if !imported && !(looked_up.is_match(before) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name)) {
+            continue;
+        }
+        let wanted = if imported { resolve(&own, name)? } else { format!("/{name}") };
+        let is_it = |file: &String| match imported {
+            true => SCRIPT_ENDINGS.iter().any(|ending| wanted[1..].to_owned() + ending == *file),
+            false => format!("/{file}").ends_with(&wanted),
+        };
+        if paths.iter().any(is_it) {
+            continue;
+        }
+        let bare = extension(name).is_empty();
+        let alike = paths.iter().filter(|file| same_kind(if bare { ".js" } else { name }, file) && **file != own[1..]);
+        for (file, near) in best_few(3, alike.map(|file| (file, 0.2 + 0.8 * nearness(&wanted, file)))) {
+            let text = if imported { relative(&own, &format!("/{file}")) } else { below_lookup_folder(file, name) };
+            let text = if imported && !text.starts_with('.') { format!("./{text}") } else { text };
+            let text = if bare { text.trim_end_matches(extension(file)).trim_end_matches('.') } else { &text };
+            let grounds = if scene.complains_of(name) { Grounds::Browser } else { Grounds::Source };
+            found.add(grounds, 0.9 * near, literal.becomes(text), format!("There is no {name}, but there is {file}."));
+        }
+    }
+    None
+}
+
+/// The name that a template or static file goes by: its path below the folder that is searched for such files.
+fn below_lookup_folder(file: &str, like: &str) -> String {
+    let parts = segments(file);
+    let folder = parts.iter().rposition(|part| ["templates", "views", "static", "public"].contains(part));
+    parts[folder.map_or(parts.len().saturating_sub(segments(like).len()), |at| at + 1)..].join("/")
+}
+
+/// A `<base>` sends every relative address to the wrong folder.
+fn base_address<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
+    let href = tag.attribute("href").filter(|_| tag.is("base") && !found.scene.site.lost.is_empty())?;
+    let root = found.scene.config.app.base_path.as_deref().unwrap_or_default().trim_matches('/');
+    let root = if root.is_empty() { "/".to_owned() } else { format!("/{root}/") };
+    found.observed(
+        0.9,
+        href.value.becomes(&root),
+        format!("The base address is {}, but the site is at {root}.", href.value),
+    );
+    None
+}
+
+fn last_segment(path: &str) -> &str {
+    path.trim_end_matches('/').rsplit('/').next().unwrap_or_default()
+}
+
+fn extension(path: &str) -> &str {
+    last_segment(path).rsplit_once('.').map_or("", |(_, extension)| extension)
+}
+
+fn stem(path: &str) -> &str {
+    last_segment(path).split('.').next().unwrap_or_default()
+}
+
+fn same_kind(one: &str, other: &str) -> bool {
+    let (one, other) = (extension(one).to_lowercase(), extension(other).to_lowercase());
+    !one.is_empty() && (one == other || KINDS_OF_FILE.iter().any(|kind| listed(&one, kind) && listed(&other, kind)))
+}
+
+/// From 0 to 1. The name counts for more than the folders.
+fn nearness(one: &str, other: &str) -> f64 {
+    let whole = if last_segment(one).eq_ignore_ascii_case(last_segment(other)) { 1.0 } else { 0.9 };
+    0.7 * whole * likeness(stem(one), stem(other)) + 0.3 * likeness(one, other)
+}

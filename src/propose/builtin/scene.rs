@@ -1,0 +1,121 @@
+//! All that a rule may look at.
+
+use super::site::Site;
+use crate::config::Config;
+use crate::diagnose::reading::{Document, Project, Span, Tag};
+use crate::diagnose::sighting::tags_of;
+use crate::diagnose::symptom::Symptom;
+use crate::diagnose::{Inquiry, Suspicion};
+use crate::evidence::{Element, FailureKind, JourneyResult, Request};
+use crate::journey::Action;
+
+/// How many files the rules go through, and how many they learn the project's names and habits from.
+const MAX_SUSPECT_FILES: usize = 40;
+const MAX_RELATED_FILES: usize = 200;
+
+pub struct Scene<'a> {
+    pub config: &'a Config,
+    pub project: &'a Project<'a>,
+    pub results: &'a [JourneyResult],
+    pub symptoms: &'a [Symptom<'a>],
+    pub suspicion: Suspicion,
+    /// The editable files that rules go through, most suspect first.
+    pub suspects: Vec<&'a Document>,
+    /// Those and the readable files nearest to them.
+    pub related: Vec<&'a Document>,
+    pub touches: Vec<Touch<'a>>,
+    pub site: Site<'a>,
+}
+
+/// A tag whose element a step of a failed journey acted on, or failed on.
+pub struct Touch<'a> {
+    pub tag: Tag<'a>,
+    pub element: &'a Element,
+    pub symptom: &'a Symptom<'a>,
+    pub step: usize,
+    /// From 0 to 1: how near the step is to the failure, and how sure the match.
+    pub weight: f64,
+}
+
+impl<'a> Scene<'a> {
+    pub fn new(config: &'a Config, inquiry: &'a Inquiry<'a>) -> Self {
+        let Inquiry { project, results, symptoms, .. } = inquiry;
+        let suspicion = inquiry.suspicion();
+        let related = related(project, &suspicion);
+        let editable = related.iter().copied().filter(|document| document.editable && !document.is_data());
+        let suspects = editable.take(MAX_SUSPECT_FILES).collect();
+        let touches = symptoms.iter().flat_map(|symptom| touches(project, symptom)).collect();
+        let site = Site::new(config, project, &related, results);
+        Scene { config, project, results, symptoms, suspicion, suspects, related, touches, site }
+    }
+
+    pub fn heat(&self, span: impl Into<Span<'a>>) -> f64 {
+        let span = span.into();
+        self.suspicion.at(span.path(), &span.range())
+    }
+
+    pub fn touch(&self, tag: Tag) -> Option<&Touch<'a>> {
+        self.touches.iter().filter(|touch| touch.tag == tag).max_by(|one, other| one.weight.total_cmp(&other.weight))
+    }
+
+    /// The requests of the failed journeys.
+    pub fn requests(&self) -> impl Iterator<Item = &'a Request> {
+        self.symptoms.iter().flat_map(|symptom| &symptom.result.requests)
+    }
+
+    pub fn complaints(&self) -> impl Iterator<Item = &'a str> {
+        self.symptoms.iter().flat_map(Symptom::complaints)
+    }
+
+    pub fn complains_of(&self, text: &str) -> bool {
+        self.complaints().any(|complaint| complaint.contains(text))
+    }
+
+    pub fn fails_as(&self, kind: FailureKind) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.failure.kind == kind)
+    }
+
+    pub fn mentions(&self, name: &str) -> impl Iterator<Item = Span<'a>> {
+        self.related.iter().flat_map(move |document| document.mentions(name))
+    }
+
+    pub fn tags(&self) -> impl Iterator<Item = Tag<'a>> {
+        self.related.iter().flat_map(|document| document.tags())
+    }
+}
+
+impl<'a> Touch<'a> {
+    pub fn action(&self) -> Option<&'a Action> {
+        self.symptom.actions.get(self.step).copied()
+    }
+
+    pub fn is_click(&self) -> bool {
+        matches!(self.action(), Some(Action::Click { .. }))
+    }
+
+    pub fn typed(&self) -> Option<&'a str> {
+        if let Some(Action::Fill { value, .. }) = self.action() { Some(value) } else { None }
+    }
+}
+
+fn touches<'a>(project: &'a Project, symptom: &'a Symptom<'a>) -> Vec<Touch<'a>> {
+    let touches = symptom.elements().flat_map(|(step, element)| {
+        let touch =
+            move |(tag, certainty)| Touch { tag, element, symptom, step, weight: certainty * symptom.recency(step) };
+        tags_of(project, element).into_iter().map(touch)
+    });
+    touches.collect()
+}
+
+/// The marked files, then the others by how many folders they share with the most suspect one.
+fn related<'a>(project: &'a Project, suspicion: &Suspicion) -> Vec<&'a Document> {
+    let marked = suspicion.files();
+    let centre = marked.first().copied().unwrap_or_default();
+    let mut documents: Vec<&Document> = project.authored().collect();
+    documents.sort_by_cached_key(|document| {
+        let shared = document.path().split('/').zip(centre.split('/')).take_while(|(one, other)| one == other).count();
+        (marked.iter().position(|path| *path == document.path()).unwrap_or(usize::MAX), std::cmp::Reverse(shared))
+    });
+    documents.truncate(MAX_RELATED_FILES);
+    documents
+}

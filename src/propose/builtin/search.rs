@@ -1,0 +1,177 @@
+//! Screens candidates, best first and several at once, until the best survivors are known or the time is up.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
+
+use super::candidate::{Candidate, Grounds};
+use super::choice::Survivor;
+use super::rules;
+use crate::browser::RunOptions;
+use crate::evidence::JourneyResult;
+use crate::gate::GatedPatch;
+use crate::journey::Journey;
+use crate::patch::Edit;
+use crate::propose::Case;
+use crate::referee::Screening;
+use crate::source::Source;
+
+/// Below this score a candidate that turns the journeys green is as likely a coincidence as a repair.
+const MIN_SCORE: f64 = 0.004;
+/// How many more trials a survivor's rivals get.
+const MAX_RIVAL_TRIALS: usize = 10;
+
+pub struct Search<'a> {
+    case: &'a Case<'a>,
+    deadline: Instant,
+    /// Best first.
+    queue: Vec<Attempt>,
+    tried: HashSet<Vec<Edit>>,
+    rival_trials: usize,
+    pub candidates: usize,
+    pub trials: usize,
+    /// They turn every journey green.
+    pub survivors: Vec<Survivor>,
+    /// They repair some journeys.
+    pub partial: Vec<Survivor>,
+}
+
+/// A candidate, with the edits of those that it builds on.
+struct Attempt {
+    candidate: Candidate,
+    /// The project that the candidate was found in.
+    source: Source,
+    earlier: Vec<Candidate>,
+    earlier_edits: Vec<Edit>,
+}
+
+struct Outcome {
+    steps: Vec<Candidate>,
+    edits: Vec<Edit>,
+    screening: Screening,
+    /// If the edits made progress and there is room for more: the patched project, and how its journeys go.
+    sequel: Option<(Source, Vec<JourneyResult>)>,
+}
+
+impl<'a> Search<'a> {
+    pub fn new(case: &'a Case<'a>) -> Self {
+        let mut search = Search {
+            case,
+            deadline: Instant::now() + Duration::from_secs(case.config.repair.budget_seconds.min(u32::MAX.into())),
+            queue: Vec::new(),
+            tried: HashSet::new(),
+            rival_trials: 0,
+            candidates: 0,
+            trials: 0,
+            survivors: Vec::new(),
+            partial: Vec::new(),
+        };
+        search.enqueue(case.source, case.results, &[], &[]);
+        search
+    }
+
+    /// Trials that are under way when the time is up are finished.
+    pub async fn run(&mut self) -> Result<()> {
+        let mut running = FuturesUnordered::new();
+        self.rival_trials = 0;
+        loop {
+            while running.len() < self.case.lab.jobs.max(1)
+                && let Some((steps, edits)) = self.next_attempt()
+            {
+                running.push(trial(self.case, steps, edits));
+            }
+            let Some(outcome) = running.next().await else { return Ok(()) };
+            self.learn(outcome?);
+        }
+    }
+
+    pub fn ending(&self) -> String {
+        if self.candidates == 0 {
+            "No rule applies to the suspect places.".to_owned()
+        } else if Instant::now() >= self.deadline && !self.queue.is_empty() {
+            let seconds = self.case.config.repair.budget_seconds;
+            format!("The budget of {seconds} s ran out with {} candidates untried.", self.queue.len())
+        } else {
+            format!("Screened the {} likeliest of {} candidates.", self.tried.len(), self.candidates)
+        }
+    }
+
+    fn enqueue(&mut self, source: &Source, results: &[JourneyResult], earlier: &[Candidate], edits: &[Edit]) {
+        let case = self.case;
+        let doubt = if earlier.iter().any(|step| step.grounds == Grounds::Guess) { 0.5 } else { 1.0 };
+        for mut candidate in rules::candidates(case.config, source, case.journeys, results, case.issue) {
+            candidate.score *= doubt;
+            if candidate.score >= MIN_SCORE {
+                let (source, earlier, earlier_edits) = (source.clone(), earlier.to_vec(), edits.to_vec());
+                self.queue.push(Attempt { candidate, source, earlier, earlier_edits });
+                self.candidates += 1;
+            }
+        }
+        self.queue.sort_by(|one, other| other.candidate.score.total_cmp(&one.candidate.score));
+    }
+
+    fn next_attempt(&mut self) -> Option<(Vec<Candidate>, Vec<Edit>)> {
+        while Instant::now() < self.deadline && self.rival_trials < MAX_RIVAL_TRIALS {
+            let contests =
+                |attempt: &Attempt| self.survivors.iter().all(|best| best.is_rivalled_by(&attempt.candidate));
+            let Attempt { candidate, source, earlier, earlier_edits } =
+                self.queue.remove(self.queue.iter().position(contests)?);
+            let edits = [earlier_edits, candidate.rewrite.edits(&source)].concat();
+            if self.tried.insert(edits.clone()) {
+                self.rival_trials += usize::from(!self.survivors.is_empty());
+                let (number, total) = (self.tried.len(), self.candidates);
+                self.case.ledger.progress(&format!("trying edit {number} of {total}: {}", candidate.rewrite));
+                return Some(([earlier, vec![candidate]].concat(), edits));
+            }
+        }
+        None
+    }
+
+    fn learn(&mut self, Outcome { steps, edits, screening, sequel }: Outcome) {
+        if let Some((source, results)) = sequel.filter(|_| self.survivors.is_empty()) {
+            self.enqueue(&source, &results, &steps, &edits);
+        }
+        self.trials += usize::from(!matches!(screening, Screening::Refused(_)));
+        match screening {
+            Screening::Green(patch) => self.survivors.push(Survivor { steps, edits, size: patch.size() }),
+            Screening::Partial(patch) => self.partial.push(Survivor { steps, edits, size: patch.size() }),
+            Screening::Refused(_) | Screening::Failed | Screening::Further(_) => {}
+        }
+    }
+}
+
+async fn trial(case: &Case<'_>, steps: Vec<Candidate>, edits: Vec<Edit>) -> Result<Outcome> {
+    let screening = case.referee.screen(&edits).await?;
+    let places = |patch: &GatedPatch| patch.files().iter().map(|file| file.places.len()).sum::<usize>();
+    let sequel = match &screening {
+        Screening::Further(patch) | Screening::Partial(patch) if places(patch) < case.config.gate.max_edits => {
+            observe(case, patch).await?.map(|results| (case.source.with(&patch.overwrites()), results))
+        }
+        _ => None,
+    };
+    if let Some(last) = steps.last() {
+        let verdict = match &screening {
+            Screening::Refused(refusal) => &refusal.rule,
+            Screening::Failed => "failed",
+            Screening::Further(_) => "further",
+            Screening::Partial(_) => "partial",
+            Screening::Green(_) => "green",
+        };
+        tracing::debug!("{verdict}: {:.3} {} {}", last.score, last.rule, last.rewrite);
+    }
+    Ok(Outcome { steps, edits, screening, sequel })
+}
+
+/// Fresh evidence for the journeys that failed, beside the old evidence for those that passed.
+async fn observe(case: &Case<'_>, patch: &GatedPatch) -> Result<Option<Vec<JourneyResult>>> {
+    let Ok(subject) = case.lab.quick_candidate(patch).await? else { return Ok(None) };
+    let failed = |journey: &&Journey| case.failures().any(|result| result.name == journey.name);
+    let journeys: Vec<Journey> = case.journeys.iter().filter(failed).cloned().collect();
+    let options = RunOptions { diagnostics: true, coverage: true, ..case.lab.options() };
+    let mut results = subject.run_all(&journeys, &options).await?;
+    results.extend(case.results.iter().filter(|result| result.passed).cloned());
+    Ok(Some(results))
+}
