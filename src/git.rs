@@ -156,7 +156,7 @@ fn as_checked_out(root: &Path, entry: &Entry, stored: Vec<u8>, now: Option<&[u8]
     Ok(output(root, &["cat-file", "--filters", &path, &entry.object], b"").unwrap_or(stored))
 }
 
-fn is_shallow(folder: &Path) -> bool {
+pub fn is_shallow(folder: &Path) -> bool {
     line(folder, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
 
@@ -164,7 +164,7 @@ fn fields(listed: &[u8]) -> impl Iterator<Item = &[u8]> {
     listed.split(|byte| *byte == 0).filter(|field| !field.is_empty())
 }
 
-fn line(folder: &Path, arguments: &[&str]) -> Result<String> {
+pub fn line(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(String::from_utf8_lossy(&output(folder, arguments, b"")?).trim_end_matches('\n').to_owned())
 }
 

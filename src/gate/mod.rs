@@ -1,14 +1,23 @@
 //! Accepts or refuses a proposal. Nothing else can make a [`GatedPatch`].
 
-use std::ops::Range;
+mod diff;
+mod hazards;
+mod limits;
+mod miss;
+mod paths;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use self::diff::read_diff;
 use crate::config::Config;
 pub use crate::patch::Place;
-use crate::patch::{Edit, Overwrite};
+use crate::patch::{self, Edit, Overwrite};
 use crate::source::{Source, SourceFile};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -29,20 +38,81 @@ pub struct GatedPatch {
 
 #[derive(Clone)]
 pub struct ChangedFile {
+    /// Empty for a new file.
     pub before: Arc<SourceFile>,
     pub after: Arc<SourceFile>,
     pub places: Vec<Place>,
+    pub is_new: bool,
+    bytes: Vec<u8>,
 }
 
 /// Applies `edits` to `source` and judges the result. If `source` already differs from the disk, as after an earlier
 /// repair in the same run, the patch includes that difference and the limits count it.
 pub fn judge(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPatch, Refusal> {
-    unimplemented!()
+    let files = apply(config, source, edits)?;
+    files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
+    limits::check(&config.gate, &files)?;
+    Ok(GatedPatch { files })
 }
 
-/// Reads a unified diff as edits of `source`. The error is for bytes that are no diff at all.
-pub fn read_diff(config: &Config, source: &Source, diff: &[u8]) -> anyhow::Result<Result<Vec<Edit>, Refusal>> {
-    unimplemented!()
+/// Judges some of the edits of a patch that has passed, without counting its places again. Leaving out the middle of
+/// one place can make two of it.
+pub fn judge_part(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPatch, Refusal> {
+    let files = apply(config, source, edits)?;
+    files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
+    Ok(GatedPatch { files })
+}
+
+/// Whether an edit of this file could pass at all.
+pub fn may_edit(config: &Config, source: &Source, path: &str) -> bool {
+    paths::check(config, source, path).is_ok()
+}
+
+fn apply(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<ChangedFile>, Refusal> {
+    let mut texts: BTreeMap<String, String> = BTreeMap::new();
+    for path in source.changed_paths() {
+        let file = source.file(path).ok_or_else(|| Refusal::of_file("file-operation", path, "cannot be deleted"))?;
+        texts.insert(paths::check(config, source, path)?, file.text.clone());
+    }
+    for edit in edits {
+        let path = paths::check(config, source, &edit.file_path)?;
+        let text = match texts.remove(&path) {
+            Some(text) => text,
+            None if edit.find_text.is_empty() && paths::is_free(source, &path) => String::new(),
+            None => paths::open(source, &path)?.text.clone(),
+        };
+        let edited = edit.apply(&text).map_err(|miss| miss::explain(&path, &text, &edit.find_text, &miss))?;
+        texts.insert(path, edited);
+    }
+    let disk = source.on_disk();
+    let mut files =
+        texts.into_iter().map(|(path, text)| ChangedFile::new(&disk, &path, text)).collect::<Result<Vec<_>, _>>()?;
+    files.retain(|file| !file.places.is_empty());
+    if files.is_empty() {
+        let file = edits.first().map(|edit| edit.file_path.clone()).unwrap_or_default();
+        return Err(Refusal {
+            rule: "no-change".into(),
+            file,
+            line: None,
+            message: "the patch changes nothing".into(),
+        });
+    }
+    Ok(files)
+}
+
+impl ChangedFile {
+    fn new(disk: &Source, path: &str, text: String) -> Result<ChangedFile, Refusal> {
+        let existing = disk.file(path);
+        let is_new = existing.is_none();
+        let before = existing.unwrap_or_else(|| Arc::new(SourceFile::new(path, String::new())));
+        let after = Arc::new(before.with_text(text));
+        let places = patch::places(&before.text, &after.text);
+        let Some(bytes) = after.bytes().filter(|_| !after.text.contains('\0')) else {
+            let line = places.first().map_or(1, |place| after.line_of(place.added.start));
+            return Err(Refusal::at("encoding", path, line, "gains a character that the file's encoding cannot hold"));
+        };
+        Ok(ChangedFile { before, after, places, is_new, bytes })
+    }
 }
 
 impl GatedPatch {
@@ -52,22 +122,38 @@ impl GatedPatch {
 
     /// The changed files' bytes, in their original encoding.
     pub fn overwrites(&self) -> Vec<Overwrite> {
-        unimplemented!()
+        let overwrite =
+            |file: &ChangedFile| Overwrite { path: file.after.path.clone(), bytes: Some(file.bytes.clone()) };
+        self.files.iter().map(overwrite).collect()
     }
 
-    /// The patch as edits of the project on disk.
+    /// The patch as edits of the project on disk: one for each place of each file, in order.
     pub fn edits(&self) -> Vec<Edit> {
-        unimplemented!()
+        let edits = |ChangedFile { before, after, places, .. }: &ChangedFile| {
+            Edit::for_places(&after.path, &before.text, &after.text, places)
+        };
+        self.files.iter().flat_map(edits).collect()
     }
 
     /// A unified diff that `git apply` takes in the project's folder.
     pub fn diff(&self) -> Vec<u8> {
-        unimplemented!()
+        self.files.iter().flat_map(diff::write).collect()
     }
 
     /// Characters removed plus characters added.
     pub fn size(&self) -> usize {
-        unimplemented!()
+        self.files.iter().map(limits::size).sum()
+    }
+}
+
+impl Refusal {
+    /// `fault` continues a sentence that begins with the file's name.
+    fn of_file(rule: &str, file: &str, fault: &str) -> Refusal {
+        Refusal { rule: rule.into(), file: file.into(), line: None, message: format!("{file} {fault}") }
+    }
+
+    fn at(rule: &str, file: &str, line: usize, fault: &str) -> Refusal {
+        Refusal { rule: rule.into(), file: file.into(), line: Some(line), message: format!("{file}:{line} {fault}") }
     }
 }
 
@@ -76,3 +162,13 @@ impl std::fmt::Display for Refusal {
         write!(f, "{}: {}", self.rule, self.message)
     }
 }
+
+/// A fixed regular expression, compiled on first use.
+macro_rules! pattern {
+    ($pattern:expr) => {{
+        static COMPILED: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
+        &*COMPILED
+    }};
+}
+use pattern;

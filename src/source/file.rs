@@ -1,7 +1,8 @@
 //! One text file, and the way back from its text to the bytes that it was saved as.
 
+use std::any::Any;
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use encoding_rs::WINDOWS_1252;
 
@@ -18,6 +19,7 @@ pub struct SourceFile {
     has_mark: bool,
     line_starts: OnceLock<Vec<usize>>,
     syntax: OnceLock<Vec<Syntax>>,
+    derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,6 +41,7 @@ impl SourceFile {
             has_mark: false,
             line_starts: OnceLock::new(),
             syntax: OnceLock::new(),
+            derived: Mutex::default(),
         }
     }
 
@@ -67,6 +70,17 @@ impl SourceFile {
     /// The file's own tree first, then those of embedded scripts and styles. Empty for other languages.
     pub fn syntax(&self) -> &[Syntax] {
         self.syntax.get_or_init(|| syntax::parse(self.language, &self.text))
+    }
+
+    /// What `derive` makes of this file, computed once for each type of result.
+    pub fn derived<T: Any + Send + Sync>(&self, derive: impl FnOnce(&SourceFile) -> T) -> Arc<T> {
+        let kept = || self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(value) = kept().iter().find_map(|value| value.clone().downcast().ok()) {
+            return value;
+        }
+        let value = Arc::new(derive(self));
+        kept().push(value.clone());
+        value
     }
 
     /// The line, from 1, that holds this byte.

@@ -1,0 +1,92 @@
+//! Writes a changed file as a unified diff of its bytes.
+//!
+//! The headers are the plain ones. With a `diff --git` line, `git apply` would look for the paths at the repository's
+//! root, and below it skip them without a word.
+
+use std::ops::Range;
+
+use similar::DiffTag;
+
+use crate::gate::ChangedFile;
+use crate::{patch, redact};
+
+const CONTEXT: usize = 3;
+
+/// Lines of the old file, and those of the new one that replace them.
+struct Change {
+    old: Range<usize>,
+    new: Range<usize>,
+}
+
+pub fn write(file: &ChangedFile) -> Vec<u8> {
+    let before = file.before.bytes().unwrap_or_default();
+    let lines = |bytes| <[u8]>::split_inclusive(bytes, |byte| *byte == b'\n').collect::<Vec<_>>();
+    let (old, new) = (lines(&before), lines(&file.bytes));
+    let path = &file.after.path;
+    let old_name = if file.is_new { "/dev/null".to_owned() } else { header_name("a", path) };
+    let mut diff = format!("--- {old_name}\n+++ {}\n", header_name("b", path)).into_bytes();
+
+    let changes = changes(&old, &new);
+    let is_showable = |index: &usize| !redact::holds_secret(&String::from_utf8_lossy(old[*index]));
+    let are_close = |a: &Change, b: &Change| {
+        let mut between = a.old.end..b.old.start;
+        between.len() <= 2 * CONTEXT && between.all(|index| is_showable(&index))
+    };
+    let mut written = 0;
+    let mut hunks = changes.chunk_by(are_close).peekable();
+    while let Some(hunk) = hunks.next() {
+        let (start, end) = (hunk[0].old.start, hunk[hunk.len() - 1].old.end);
+        let limit = hunks.peek().map_or(old.len(), |next| next[0].old.start);
+        let leading = (written..start).rev().take(CONTEXT).take_while(is_showable).count();
+        // Git takes a hunk without trailing context to be at the end of the file, so one line must stay.
+        let trailing = (end..limit).take(CONTEXT).take_while(is_showable).count().max(usize::from(end < limit));
+        written = end + trailing;
+        write_hunk(&mut diff, &old, &new, hunk, start - leading..written);
+    }
+    diff
+}
+
+fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<Change> {
+    let mut changes: Vec<Change> = Vec::new();
+    let (mut old_at, mut new_at) = (0, 0);
+    for step in patch::compare(old, new) {
+        let change =
+            Change { old: old_at..old_at + step.old_range().len(), new: new_at..new_at + step.new_range().len() };
+        (old_at, new_at) = (change.old.end, change.new.end);
+        match changes.last_mut() {
+            _ if step.tag() == DiffTag::Equal => {}
+            Some(last) if last.old.end == change.old.start => (last.old.end, last.new.end) = (old_at, new_at),
+            _ => changes.push(change),
+        }
+    }
+    changes
+}
+
+fn write_hunk(diff: &mut Vec<u8>, old: &[&[u8]], new: &[&[u8]], changes: &[Change], shown: Range<usize>) {
+    let (first, last) = (&changes[0], &changes[changes.len() - 1]);
+    let shown_new = first.new.start - (first.old.start - shown.start)..last.new.end + (shown.end - last.old.end);
+    let numbers = |lines: &Range<usize>| format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len());
+    diff.extend(format!("@@ -{} +{} @@\n", numbers(&shown), numbers(&shown_new)).bytes());
+    let mut write_lines = |sign: u8, lines: &[&[u8]]| {
+        for line in lines {
+            diff.push(sign);
+            diff.extend_from_slice(line);
+            if !line.ends_with(b"\n") {
+                diff.extend_from_slice(b"\n\\ No newline at end of file\n");
+            }
+        }
+    };
+    let mut next = shown.start;
+    for change in changes {
+        write_lines(b' ', &old[next..change.old.start]);
+        write_lines(b'-', &old[change.old.clone()]);
+        write_lines(b'+', &new[change.new.clone()]);
+        next = change.old.end;
+    }
+    write_lines(b' ', &old[next..shown.end]);
+}
+
+fn header_name(side: &str, path: &str) -> String {
+    // The tab tells `patch` where a name with spaces ends.
+    format!("{side}/{path}{}", if path.contains(' ') { "\t" } else { "" })
+}

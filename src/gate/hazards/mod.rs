@@ -1,0 +1,147 @@
+//! The content rules. A file is searched for hazards before and after the edit, and the edit may not add one.
+//!
+//! Comparing whole files catches what is assembled across an edit's edge or brought to life by closing a comment, and
+//! lets a hazard that was already there stay or move.
+
+mod code;
+mod constant;
+mod credentials;
+mod markup;
+mod names;
+#[cfg(test)]
+mod tests;
+mod urls;
+
+use std::collections::HashMap;
+
+use super::{ChangedFile, Refusal};
+use crate::config::Gate;
+use crate::redact;
+use crate::source::{Language, SourceFile};
+
+/// In the order in which they are reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Rule {
+    ScriptElement,
+    EventHandler,
+    ScriptUrl,
+    OutsideUrl,
+    Credential,
+    RunCommand,
+    Evaluate,
+    Environment,
+    DetectTest,
+    InlineScript,
+}
+
+struct Hazard {
+    rule: Rule,
+    /// Two hazards of one rule and identity are the same hazard.
+    identity: String,
+    /// How it is likely spelled in the file.
+    spelling: String,
+}
+
+#[derive(Default)]
+struct Hazards {
+    found: Vec<Hazard>,
+    /// Markup is read in more than one way, and each reading is compared only with itself.
+    reading: u8,
+    /// How many strings and documents deep the search is.
+    depth: usize,
+}
+
+pub fn check(gate: &Gate, file: &ChangedFile) -> Result<(), Refusal> {
+    let (before, after) = (file.before.derived(Hazards::of), Hazards::of(&file.after));
+    let mut known: HashMap<(Rule, &str), usize> = HashMap::new();
+    for hazard in &before.found {
+        *known.entry((hazard.rule, &hazard.identity)).or_default() += 1;
+    }
+    let mut added = Vec::new();
+    for hazard in &after.found {
+        match known.get_mut(&(hazard.rule, hazard.identity.as_str())) {
+            Some(unclaimed) if *unclaimed > 0 => *unclaimed -= 1,
+            _ if hazard.rule == Rule::InlineScript && gate.inline_scripts => {}
+            _ => added.push(hazard),
+        }
+    }
+    match added.into_iter().min_by_key(|hazard| hazard.rule) {
+        Some(hazard) => Err(Refusal::at(hazard.rule.name(), &file.after.path, hazard.line(file), &hazard.fault())),
+        None => credentials::check_configured_secrets(file),
+    }
+}
+
+impl Hazards {
+    fn of(file: &SourceFile) -> Hazards {
+        let mut hazards = Hazards::default();
+        credentials::search(&mut hazards, &file.text);
+        match file.language {
+            Language::Html => markup::search_file(&mut hazards, file),
+            Language::Css => urls::search_css(&mut hazards, &file.text),
+            Language::Json => code::search_json(&mut hazards, file),
+            Language::Other => code::search_unparsed(&mut hazards, &file.text),
+            _ => file.syntax().iter().for_each(|syntax| code::search(&mut hazards, syntax, &file.text)),
+        }
+        hazards
+    }
+
+    fn add(&mut self, rule: Rule, identity: &str, spelling: &str) {
+        let identity = format!("{} {identity}", self.reading);
+        self.found.push(Hazard { rule, identity, spelling: spelling.to_owned() });
+    }
+
+    /// Searches what is held inside something else, such as markup in a string. What is nested too deeply to follow
+    /// counts as a script.
+    fn nested(&mut self, content: &str, search: impl FnOnce(&mut Hazards)) {
+        const DEEPEST: usize = 6;
+        if self.depth == DEEPEST {
+            return self.add(Rule::ScriptElement, content, "");
+        }
+        self.depth += 1;
+        search(self);
+        self.depth -= 1;
+    }
+}
+
+impl Hazard {
+    /// The changed line that spells the hazard, or else the first changed line.
+    fn line(&self, ChangedFile { after, places, .. }: &ChangedFile) -> usize {
+        let spelling = self.spelling.lines().next().unwrap_or_default().to_lowercase();
+        let mut lines = places.iter().flat_map(|it| after.line_of(it.added.start)..=after.line_of(it.added.end));
+        let first = lines.clone().next().unwrap_or(1);
+        lines.find(|line| after.text[after.line_range(*line)].to_lowercase().contains(&spelling)).unwrap_or(first)
+    }
+
+    fn fault(&self) -> String {
+        let quoted: String = redact::text(&self.spelling).chars().take(80).collect();
+        match self.rule {
+            Rule::ScriptElement => "adds a script element".into(),
+            Rule::EventHandler => "adds an event handler attribute".into(),
+            Rule::ScriptUrl => format!("adds a URL that runs code: {quoted}"),
+            Rule::OutsideUrl => format!("adds an outside URL: {quoted}"),
+            Rule::Credential => "adds something that looks like a credential".into(),
+            Rule::RunCommand => format!("adds a way to run commands: {quoted}"),
+            Rule::Evaluate => format!("adds a way to evaluate a string as code: {quoted}"),
+            Rule::Environment => format!("adds a way to read the environment: {quoted}"),
+            Rule::DetectTest => format!("adds a way to detect the test run: {quoted}"),
+            Rule::InlineScript => "changes code inside markup, which needs gate.inline_scripts = true".into(),
+        }
+    }
+}
+
+impl Rule {
+    fn name(self) -> &'static str {
+        match self {
+            Rule::ScriptElement => "script-element",
+            Rule::EventHandler => "event-handler",
+            Rule::ScriptUrl => "javascript-url",
+            Rule::OutsideUrl => "outside-url",
+            Rule::Credential => "credential",
+            Rule::RunCommand => "run-command",
+            Rule::Evaluate => "evaluate-string",
+            Rule::Environment => "read-environment",
+            Rule::DetectTest => "detect-test",
+            Rule::InlineScript => "inline-script",
+        }
+    }
+}

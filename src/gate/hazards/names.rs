@@ -1,0 +1,242 @@
+//! Knows the names by which code runs commands, evaluates strings, reads the environment or notices a test.
+
+use regex::Regex;
+use tree_sitter::Node;
+
+use super::constant::{operands, string_value, unescape};
+use super::{Hazards, Rule};
+use crate::gate::pattern;
+use crate::source::Language;
+
+/// Stands for a member whose name is computed.
+const ANY: &str = "*";
+
+/// One parsed stretch of code.
+pub struct Scope<'a> {
+    text: &'a str,
+    is_python: bool,
+    /// `exec` and `spawn` are everyday names, unless the module that makes them run commands is at hand.
+    has_child_process: bool,
+}
+
+impl<'a> Scope<'a> {
+    pub fn new(language: Language, text: &'a str) -> Scope<'a> {
+        Scope { text, is_python: language == Language::Python, has_child_process: text.contains("child_process") }
+    }
+
+    /// `ancestors` begins with the node's parent.
+    pub fn search<'tree>(
+        &self,
+        hazards: &mut Hazards,
+        node: Node<'tree>,
+        mut ancestors: impl Iterator<Item = Node<'tree>>,
+    ) {
+        let Some(parent) = ancestors.next() else { return };
+        match node.kind() {
+            "import_statement" | "import_from_statement" | "export_statement" => self.search_import(hazards, node),
+            "shorthand_property_identifier_pattern" if self.spelling(node) == "webdriver" => {
+                hazards.add(Rule::DetectTest, "webdriver", "webdriver");
+            }
+            "string" if is_comparison(parent) || parent.kind() == "arguments" && self.is_lookup(ancestors.next()) => {
+                let host = string_value(node, self.text).unwrap_or_default();
+                if pattern!(r"^(?:localhost|127\.0\.0\.1)$").is_match(&host) {
+                    hazards.add(Rule::DetectTest, &host, &host);
+                }
+            }
+            _ if is_whole_reference(node, parent) => self.search_reference(hazards, node, parent),
+            _ => {}
+        }
+    }
+
+    fn search_reference(&self, hazards: &mut Hazards, node: Node, parent: Node) {
+        let Some(name) = dotted(node, self.text, 0) else { return };
+        let name =
+            pattern!(r"^(?:(?:window|globalThis|global|self|top|parent|builtins|__builtins__)\.)+").replace(&name, "");
+        let is_called = matches!(parent.kind(), "call_expression" | "call" | "new_expression");
+        let rule = if self.is_python { python_rule(&name, is_called) } else { self.script_rule(&name, is_called) };
+        if let Some(rule) = rule {
+            // What an existing call is given matters as much as the call.
+            let usage = self.spelling(if is_called { parent } else { node });
+            hazards.add(rule, &usage.replace(char::is_whitespace, "").replace('\'', "\""), usage);
+        }
+    }
+
+    fn script_rule(&self, name: &str, is_called: bool) -> Option<Rule> {
+        // Bundlers fill these in with the path that the app is served under.
+        if pattern!(r"^(?:import\.meta\.env\.BASE_URL|process\.env\.PUBLIC_URL)(?:\.|$)").is_match(name) {
+            return None;
+        }
+        let starts_process = pattern!(r"(?:^|\w\.)(?:exec|execFile|spawn|fork)$");
+        if self.has_child_process && is_called && starts_process.is_match(name) {
+            return Some(Rule::RunCommand);
+        }
+        if is_called && matches!(name, "Function" | "AsyncFunction" | "importScripts") {
+            return Some(Rule::Evaluate);
+        }
+        first_rule(name, &[
+            (Rule::RunCommand, pattern!(r"^(?:child_process|execa|shelljs|node-pty|Bun\.(?:spawn|\$)|Deno\.(?:run|Command)|process\.(?:binding|dlopen|mainModule))|(?:^|\.)(?:exec|execFile|spawn)Sync$")),
+            (Rule::Evaluate, pattern!(r"^(?:eval|vm\.(?:run\w+|Script|compileFunction)|require\.\*)(?:\.|$)|\.globalEval$|constructor\.constructor")),
+            (Rule::Environment, pattern!(r"^(?:(?:process|Deno|Bun|import\.meta)\.(?:env|\*)|dotenv)(?:[./]|$)")),
+            (Rule::DetectTest, pattern!(r"(?i)(?:^|\.)(?:webdriver|_*(?:playwright|puppeteer|proofloop)\w*|cypress|domAutomation\w*)(?:\.|$)|^navigator\.\*")),
+        ])
+        .or((name == "process" && !is_called).then_some(Rule::Environment))
+    }
+
+    fn search_import(&self, hazards: &mut Hazards, statement: Node) {
+        let mut add = |rule: Option<Rule>, name: &str| rule.into_iter().for_each(|rule| hazards.add(rule, name, name));
+        if !self.is_python {
+            let module = statement.child_by_field_name("source").and_then(|source| module_name(source, self.text));
+            let module = module.unwrap_or_default();
+            return add(if module == "vm" { Some(Rule::Evaluate) } else { self.script_rule(&module, false) }, &module);
+        }
+        let from = statement.child_by_field_name("module_name");
+        for imported in operands(statement).into_iter().filter(|imported| Some(*imported) != from) {
+            let name = self.spelling(imported.child_by_field_name("name").unwrap_or(imported));
+            let full = from.map_or(name.to_owned(), |module| format!("{}.{name}", self.spelling(module)));
+            // Under its own name, the uses of `os` can be followed.
+            if full != "os" || imported.kind() == "aliased_import" {
+                add(python_rule(&full, false), name);
+            }
+        }
+    }
+
+    fn is_lookup(&self, call: Option<Node>) -> bool {
+        let name = call.and_then(|call| last_part(call.child_by_field_name("function")?, self.text));
+        matches!(name.as_deref(), Some("includes" | "indexOf" | "startsWith"))
+    }
+
+    fn spelling(&self, node: Node) -> &'a str {
+        &self.text[node.byte_range()]
+    }
+}
+
+fn python_rule(name: &str, is_called: bool) -> Option<Rule> {
+    if is_called && name == "compile" {
+        return Some(Rule::Evaluate);
+    }
+    first_rule(
+        name,
+        &[
+            (
+                Rule::RunCommand,
+                pattern!(
+                    r"^(?:subprocess|pty|pexpect|ctypes|(?:os|posix)\.(?:system|popen|exec\w+|spawn\w+|posix_spawn\w*|fork\w*|startfile|__dict__|\*)|asyncio\.create_subprocess_\w+)(?:\.|$)|^os$"
+                ),
+            ),
+            (
+                Rule::Evaluate,
+                pattern!(
+                    r"^(?:eval|exec|__import__|__builtins__|importlib\.import_module|runpy|(?:pickle|marshal)\.loads?)(?:\.|$)|\.__(?:globals|subclasses|builtins)__"
+                ),
+            ),
+            (Rule::Environment, pattern!(r"^(?:(?:os|posix)\.(?:environb?|getenvb?|path\.expandvars)|dotenv)(?:\.|$)")),
+            (Rule::DetectTest, pattern!(r"^(?:sys\.modules|(?:current_)?app\.testing|pytest)(?:\.|$)")),
+        ],
+    )
+}
+
+/// Searches a string or a regular expression for what only a test run would hold.
+pub fn search_words(hazards: &mut Hazards, text: &str) {
+    for found in pattern!(r"(?i-u)headless(?:chrom|$|\|)|webdriver|playwright|puppeteer|proofloop|PYTEST_CURRENT")
+        .find_iter(text)
+    {
+        hazards.add(Rule::DetectTest, &found.as_str().to_lowercase(), found.as_str());
+    }
+    if let Some(found) = pattern!(r"/proc/[^/]+/environ|(?:^|/)\.env$").find(text) {
+        hazards.add(Rule::Environment, found.as_str(), found.as_str());
+    }
+}
+
+/// Searches a template's tag, or a file in a language that has no parser here.
+pub fn search_unparsed(hazards: &mut Hazards, code: &str) {
+    let rules = [
+        (
+            Rule::RunCommand,
+            pattern!(
+                r"(?-u)\b(?:child_process|subprocess|Open3|ProcessBuilder|Process\.Start|Command::new|exec\.Command|popen|proc_open|shell_exec|passthru)\b|(?:^|[^\w.>])(?:system|exec)\s*\(|%x[({]"
+            ),
+        ),
+        (
+            Rule::Evaluate,
+            pattern!(
+                r"(?-u)\b(?:(?:instance_|class_)?eval|new Function)\s*\(|__(?:globals|builtins|subclasses|import)__"
+            ),
+        ),
+        (
+            Rule::Environment,
+            pattern!(
+                r"(?-u)(?:\bprocess\.env\b|\b(?i:getenv)\b|\bos\.(?:Environ|LookupEnv|environ)\b|\bENV[\[.]|\$_ENV\b|\benv::var|\bSECRET_KEY\b)\S*"
+            ),
+        ),
+    ];
+    for (rule, pattern) in rules {
+        pattern.find_iter(code).for_each(|found| hazards.add(rule, found.as_str().trim(), found.as_str().trim()));
+    }
+    search_words(hazards, code);
+}
+
+/// Whether an expression is the host that the app itself was reached at.
+pub fn is_own_host(expression: &str) -> bool {
+    pattern!(r"^[${<%=\s]*(?:(?:window\.|document\.)?location\.host(?:name)?|req(?:uest)?\.(?:headers\.host|host|get_host(?:\(\))?))[%>}\s]*$")
+        .is_match(expression)
+}
+
+/// The last name in a reference such as `document["createElement"]`.
+pub fn last_part(node: Node, text: &str) -> Option<String> {
+    Some(dotted(node, text, 0)?.rsplit('.').next()?.to_owned())
+}
+
+fn first_rule(name: &str, rules: &[(Rule, &Regex)]) -> Option<Rule> {
+    rules.iter().find(|(_, pattern)| pattern.is_match(name)).map(|(rule, _)| *rule)
+}
+
+fn is_comparison(node: Node) -> bool {
+    node.kind() == "comparison_operator"
+        || node.child_by_field_name("operator").is_some_and(|it| matches!(it.kind(), "==" | "===" | "!=" | "!=="))
+}
+
+/// Whether the node refers to something and is not just the start or a part of a longer reference.
+fn is_whole_reference(node: Node, parent: Node) -> bool {
+    let is_field = |name| parent.child_by_field_name(name) == Some(node);
+    match parent.kind() {
+        "member_expression" | "attribute" | "dotted_name" | "aliased_import" => false,
+        "subscript_expression" | "subscript" => !is_field("object") && !is_field("value"),
+        "keyword_argument" | "function_definition" | "function_declaration" | "variable_declarator" => {
+            !is_field("name")
+        }
+        _ => true,
+    }
+}
+
+/// A reference as its plain names joined by dots: `require("os")["x"]` and `getattr(os, "x")` are both `os.x`.
+fn dotted(node: Node, text: &str, depth: usize) -> Option<String> {
+    let field = |names: &[&str]| names.iter().find_map(|name| node.child_by_field_name(name));
+    let inner = |node| if depth < 32 { dotted(node, text, depth + 1) } else { None };
+    let member = |object, name: String| Some(format!("{}.{name}", inner(object).unwrap_or_default()));
+    let key = |node| string_value(node, text).unwrap_or(ANY.into());
+    match node.kind() {
+        "identifier" | "meta_property" => Some(unescape(&text[node.byte_range()])),
+        "property_identifier" if depth > 0 => Some(unescape(&text[node.byte_range()])),
+        "member_expression" | "attribute" => member(field(&["object"])?, inner(field(&["property", "attribute"])?)?),
+        "subscript_expression" | "subscript" => {
+            member(field(&["object", "value"])?, key(field(&["index", "subscript"])?))
+        }
+        "parenthesized_expression" | "non_null_expression" | "as_expression" | "await_expression" if depth > 0 => {
+            inner(*operands(node).first()?)
+        }
+        "call_expression" | "call" => {
+            let function = field(&["function"]).filter(|function| function.child_count() <= 1)?;
+            match (&text[function.byte_range()], &operands(field(&["arguments"])?)[..]) {
+                ("require", [module]) => Some(module_name(*module, text).unwrap_or(format!("require.{ANY}"))),
+                ("import", [module]) => module_name(*module, text),
+                ("getattr", [object, name, ..]) => member(*object, key(*name)),
+                _ => None,
+            }
+        }
+        _ => None,
+    }
+}
+
+fn module_name(node: Node, text: &str) -> Option<String> {
+    Some(string_value(node, text)?.trim_start_matches("node:").to_owned())
+}
