@@ -167,6 +167,9 @@ impl Parser<'_> {
             hunk.lines.push(Line { in_old, in_new, content: content.to_vec(), has_end: true });
             self.at += 1;
         }
+        while self.starts(0, " ") {
+            self.at += 1;
+        }
         let is_signature = self.text(0).is_some_and(|line| matches!(line.trim_end(), "--" | "---"));
         if (self.starts(0, "+") || self.starts(0, "-")) && !is_signature && !self.at_names() {
             return Err(self.fault("is a change beyond the lines that its hunk's header counts"));

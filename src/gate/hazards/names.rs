@@ -54,7 +54,9 @@ impl<'a> Scope<'a> {
             pattern!(r"^(?:(?:window|globalThis|global|self|top|parent|builtins|__builtins__)\.)+").replace(&name, "");
         let is_called = matches!(parent.kind(), "call_expression" | "call" | "new_expression");
         let rule = if self.is_python { python_rule(&name, is_called) } else { self.script_rule(&name, is_called) };
-        if let Some(rule) = rule {
+        // Under another name, the uses of `process` could not be followed.
+        let is_alias = name == "process" && parent.kind() == "variable_declarator";
+        if let Some(rule) = rule.or(is_alias.then_some(Rule::Environment)) {
             // What an existing call is given matters as much as the call.
             let usage = self.spelling(if is_called { parent } else { node });
             hazards.add(rule, &usage.replace(char::is_whitespace, "").replace('\'', "\""), usage);
@@ -73,13 +75,30 @@ impl<'a> Scope<'a> {
         if is_called && matches!(name, "Function" | "AsyncFunction" | "importScripts") {
             return Some(Rule::Evaluate);
         }
-        first_rule(name, &[
-            (Rule::RunCommand, pattern!(r"^(?:child_process|execa|shelljs|node-pty|Bun\.(?:spawn|\$)|Deno\.(?:run|Command)|process\.(?:binding|dlopen|mainModule))|(?:^|\.)(?:exec|execFile|spawn)Sync$")),
-            (Rule::Evaluate, pattern!(r"^(?:eval|vm\.(?:run\w+|Script|compileFunction)|require\.\*)(?:\.|$)|\.globalEval$|constructor\.constructor")),
-            (Rule::Environment, pattern!(r"^(?:(?:process|Deno|Bun|import\.meta)\.(?:env|\*)|dotenv)(?:[./]|$)")),
-            (Rule::DetectTest, pattern!(r"(?i)(?:^|\.)(?:webdriver|_*(?:playwright|puppeteer|proofloop)\w*|cypress|domAutomation\w*)(?:\.|$)|^navigator\.\*")),
-        ])
-        .or((name == "process" && !is_called).then_some(Rule::Environment))
+        first_rule(
+            name,
+            &[
+                (
+                    Rule::RunCommand,
+                    pattern!(
+                        r"^(?:child_process|execa|shelljs|node-pty|Bun\.(?:spawn|\$)|Deno\.(?:run|Command)|process\.(?:binding|dlopen|mainModule))|(?:^|\.)(?:exec|execFile|spawn)Sync$"
+                    ),
+                ),
+                (
+                    Rule::Evaluate,
+                    pattern!(
+                        r"^(?:eval|vm\.(?:run\w+|Script|compileFunction)|require\.\*)(?:\.|$)|\.globalEval$|constructor\.constructor"
+                    ),
+                ),
+                (Rule::Environment, pattern!(r"^(?:(?:process|Deno|Bun|import\.meta)\.(?:env|\*)|dotenv)(?:[./]|$)")),
+                (
+                    Rule::DetectTest,
+                    pattern!(
+                        r"(?i)(?:^|\.)(?:webdriver|_*(?:playwright|puppeteer|proofloop)\w*|cypress|domAutomation\w*)(?:\.|$)|^navigator\.\*"
+                    ),
+                ),
+            ],
+        )
     }
 
     fn search_import(&self, hazards: &mut Hazards, statement: Node) {
@@ -87,7 +106,11 @@ impl<'a> Scope<'a> {
         if !self.is_python {
             let module = statement.child_by_field_name("source").and_then(|source| module_name(source, self.text));
             let module = module.unwrap_or_default();
-            return add(if module == "vm" { Some(Rule::Evaluate) } else { self.script_rule(&module, false) }, &module);
+            return match module.as_str() {
+                "vm" => add(Some(Rule::Evaluate), &module),
+                "process" => add(Some(Rule::Environment), &module),
+                _ => add(self.script_rule(&module, false), &module),
+            };
         }
         let from = statement.child_by_field_name("module_name");
         for imported in operands(statement).into_iter().filter(|imported| Some(*imported) != from) {
@@ -153,7 +176,7 @@ pub fn search_unparsed(hazards: &mut Hazards, code: &str) {
         (
             Rule::RunCommand,
             pattern!(
-                r"(?-u)\b(?:child_process|subprocess|Open3|ProcessBuilder|Process\.Start|Command::new|exec\.Command|popen|proc_open|shell_exec|passthru)\b|(?:^|[^\w.>])(?:system|exec)\s*\(|%x[({]"
+                r"(?-u:\b)(?:child_process|subprocess|Open3|ProcessBuilder|Process\.Start|Command::new|exec\.Command|popen|proc_open|shell_exec|passthru)(?-u:\b)|(?:^|[^[:word:].>])(?:system|exec)\s*\(|%x[({]"
             ),
         ),
         (
@@ -165,7 +188,7 @@ pub fn search_unparsed(hazards: &mut Hazards, code: &str) {
         (
             Rule::Environment,
             pattern!(
-                r"(?-u)(?:\bprocess\.env\b|\b(?i:getenv)\b|\bos\.(?:Environ|LookupEnv|environ)\b|\bENV[\[.]|\$_ENV\b|\benv::var|\bSECRET_KEY\b)\S*"
+                r"(?-u:\bprocess\.env\b|\b(?i:getenv)\b|\bos\.(?:Environ|LookupEnv|environ)\b|\bENV[\[.]|\$_ENV\b|\benv::var|\bSECRET_KEY\b)\S*"
             ),
         ),
     ];

@@ -49,7 +49,7 @@ pub fn search_text(hazards: &mut Hazards, text: &str) {
         }
     }
     let script = pattern!(
-        r#"(?i)(?:^[\x00- ]*|["'`(=])((?:javascript|vbscript):\s*[^\s"']*[(=;0].*|data:text/(?:html|javascript).*)"#
+        r#"(?i)(?:^[\x00- ]*|["'`(=])((?:javascript|vbscript):(?:[^\s"']|\s+\S*[(=;]).*|data:text/(?:html|javascript).*)"#
     );
     for found in script.captures_iter(&joined.replace('\n', "")) {
         let spelling: String = found[1].chars().take(40).collect();
