@@ -53,6 +53,11 @@ pub fn text(text: &str) -> String {
     }
 }
 
+/// Whether there is any secret to mask.
+pub fn is_active() -> bool {
+    SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern.is_some()
+}
+
 pub fn holds_secret(text: &str) -> bool {
     SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern.as_ref().is_some_and(|it| it.is_match(text))
 }

@@ -34,7 +34,7 @@ pub struct Settings {
     /// Who proposes edits
     #[arg(long, global = true, value_enum, default_value_t)]
     pub proposer: ProposerChoice,
-    /// The model to ask, such as anthropic:claude-sonnet-4-5
+    /// The model to ask, such as anthropic:claude-sonnet-5-6
     #[arg(long, global = true, value_name = "PROVIDER:ID")]
     pub model: Option<String>,
     /// The coding agent's command line, for --proposer command

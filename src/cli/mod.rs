@@ -1,15 +1,111 @@
 //! Flags and exit codes.
 
+mod args;
+mod bench;
 mod ci;
 mod doctor;
+mod environment;
 mod explore;
 mod import;
 mod init;
 mod memory;
 mod merge;
 mod review;
+mod runs;
+mod schema;
 mod show;
 
-pub fn main() -> std::process::ExitCode {
-    unimplemented!()
+use std::io::Write;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use crate::error::{self, usage};
+use crate::ledger::{Decision, SCHEMA_VERSION, Status};
+use crate::settings::Settings;
+use crate::{demo, redact, report, sandbox, workflow};
+
+/// Runs proofloop with the process's arguments. It sets environment variables, so call it before starting any thread.
+pub fn main() -> ExitCode {
+    if let Some(code) = sandbox::run_helper_process() {
+        return code;
+    }
+    let cli = Cli::parse();
+    let json = cli.settings.json;
+    ExitCode::from(start(cli).unwrap_or_else(|error| {
+        let (exit_code, summary) = (error::exit_code(&error), format!("{error:#}"));
+        let _ = writeln!(std::io::stderr(), "error: {}", report::printable(&summary));
+        if json {
+            let (status, summary) = (Status::Error, redact::text(&summary));
+            let report = serde_json::json!({
+                "schema_version": SCHEMA_VERSION, "status": status, "exit_code": exit_code, "summary": summary,
+            });
+            say(format_args!("{report:#}"));
+        }
+        exit_code
+    }))
+}
+
+fn start(Cli { scenario, command, settings }: Cli) -> Result<u8> {
+    if !matches!(command, Some(Command::ServeDemo | Command::Schema { .. } | Command::Completions { .. })) {
+        environment::prepare(&settings, !matches!(command, Some(Command::Ci(_))))?;
+    }
+    let runtime = tokio::runtime::Runtime::new()?;
+    let exit_code = runtime.block_on(async {
+        match (scenario, command) {
+            (Some(name), None) => workflow::suite::run(&name, &settings).await,
+            (None, Some(command)) => dispatch(command, settings).await,
+            (Some(_), Some(_)) => Err(usage!("--scenario stands in place of a command; give one or the other")),
+            (None, None) => Err(usage!("give a command or --scenario; `proofloop --help` lists them")),
+        }
+    });
+    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
+    exit_code
+}
+
+async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
+    if settings.shard.is_some() && !matches!(command, Command::Check { .. } | Command::Bench(_)) {
+        return Err(usage!("--shard works with check, bench and --scenario; a proof needs every journey"));
+    }
+    match command {
+        Command::Check { url } => runs::check(settings, url).await,
+        Command::Repair { base, issue } => runs::repair(settings, base, issue).await,
+        Command::Verify { patch } => runs::verify(settings, &patch).await,
+        Command::Audit { run, rerun } => runs::audit(settings, run, rerun).await,
+        Command::Resume(run) => runs::resume(settings, run).await,
+        Command::Approve { decision, apply } => runs::decide(settings, decision, Decision::Approved, apply).await,
+        Command::Reject(decision) => runs::decide(settings, decision, Decision::Rejected, false).await,
+        Command::Review(args) => review::run(args, settings).await,
+        Command::Ci(args) => ci::run(args, settings).await,
+        Command::Show(args) => show::run(args, settings).await,
+        Command::Init(args) => init::run(args, settings).await,
+        Command::Explore(args) => explore::run(args, settings).await,
+        Command::Import(args) => import::run(args, settings).await,
+        Command::Doctor(args) => doctor::run(args, settings).await,
+        Command::Memory(args) => memory::run(args, settings).await,
+        Command::Bench(args) => bench::run(args, settings).await,
+        Command::Merge(args) => merge::run(args, settings).await,
+        Command::Prune { keep, undecided } => {
+            say(format_args!("Runs removed: {}.", workflow::prune(&settings, keep, undecided)?));
+            Ok(0)
+        }
+        Command::Schema { of } => {
+            say(schema::text(of));
+            Ok(0)
+        }
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "proofloop", &mut script);
+            say(String::from_utf8_lossy(&script));
+            Ok(0)
+        }
+        Command::ServeDemo => Ok(demo::serve().await.map(|()| 0)?),
+    }
+}
+
+/// Prints a line on stdout. A reader that has gone, such as `head`, is no error.
+fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{line}");
 }

@@ -1,10 +1,14 @@
 //! `proofloop.toml`: how to serve an app, where its journeys are, and what an edit may touch.
 
+mod load;
+
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
+
+pub use load::locate;
 
 pub const FILE_NAME: &str = "proofloop.toml";
 
@@ -29,6 +33,7 @@ pub struct Config {
     /// Absolute paths that are neither copied nor read as source: journeys and run folders.
     #[serde(skip)]
     pub excluded: Vec<PathBuf>,
+    /// The hash of the file's text.
     #[serde(skip)]
     pub sha256: String,
 }
@@ -204,8 +209,8 @@ pub struct Memory {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Daytona {
-    /// The snapshot that sandboxes start from.
-    pub snapshot: Option<String>,
+    /// The image that sandboxes start from: a name registered with Daytona, or a registry reference such as `node:22`.
+    pub image: Option<String>,
     /// Minutes after which Daytona deletes a sandbox that was left behind. The default is 60.
     pub lifetime_minutes: Option<u32>,
 }

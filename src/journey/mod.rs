@@ -1,6 +1,10 @@
 //! Journeys: what a user does and what they should then see.
 
+mod check;
+mod file;
+mod load;
 mod step;
+mod write;
 
 use std::path::PathBuf;
 
@@ -8,6 +12,8 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use file::JourneyFile;
+pub use load::{files_in, parse};
 pub use step::{Action, Conditions, DialogAnswer, Locator};
 
 pub const DEFAULT_VIEWPORT: [u32; 2] = [1280, 720];
@@ -52,11 +58,6 @@ impl Journey {
             position: None,
         }
     }
-
-    /// The journey as a `[[journey]]` table.
-    pub fn to_toml(&self) -> String {
-        unimplemented!()
-    }
 }
 
 /// A project's journeys and the flows that they share.
@@ -66,11 +67,6 @@ pub struct Suite {
     pub journeys: Vec<Journey>,
     pub flows: std::collections::BTreeMap<String, Vec<Step>>,
     pub sha256: String,
-}
-
-/// Parses the text of one journey file that is to live at `path`.
-pub fn parse(text: &str, path: &std::path::Path) -> anyhow::Result<Suite> {
-    unimplemented!()
 }
 
 /// A token that is new for each run of a journey.

@@ -1,7 +1,6 @@
 //! One step of a journey, and the locators that steps use.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
@@ -186,7 +185,7 @@ impl Action {
 
     /// The step with `{{unique}}` and `{{env.NAME}}` filled in. It may hold secrets, so reports show the original.
     pub fn resolved(&self, unique: &str) -> Action {
-        self.map_strings(&mut |text| text.replace("{{unique}}", unique))
+        self.map_strings(&mut |text| crate::placeholder::fill(text, unique))
     }
 }
 
@@ -195,18 +194,5 @@ impl Locator {
         let Locator { name, label, placeholder, text, test_id, css, has_text, frame, within, .. } = self;
         let own = [name, label, placeholder, text, test_id, css, has_text, frame].into_iter().flatten();
         own.chain(within.iter_mut().flat_map(|outer| outer.strings_mut())).collect()
-    }
-}
-
-/// The step as an inline TOML table, as a journey file has it.
-impl fmt::Display for Action {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self:?}")
-    }
-}
-
-impl fmt::Display for Locator {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{self:?}")
     }
 }

@@ -125,6 +125,8 @@ pub struct RunStart {
     pub source_sha256: String,
     pub journeys_sha256: String,
     pub config_sha256: String,
+    /// Files in the project that took the run's own output, and so are no part of the source.
+    pub output_files: Vec<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -167,6 +169,8 @@ pub enum AttemptOutcome {
     InvalidReply,
     /// The same edit had already failed on this source.
     Repeated,
+    /// The run was killed before the attempt had a result.
+    Interrupted,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

@@ -1,14 +1,22 @@
 //! A run's typed events, appended to `events.jsonl` and chained by hash.
 
+mod chain;
 mod event;
 
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::fs::{self, File};
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
+use crate::error::usage;
 use crate::evidence::{JourneyResult, Picture};
+use crate::{hash, redact};
 
 pub use event::{AttemptOutcome, Decision, Event, RunStart, Side, Stage, Status};
 
@@ -33,16 +41,61 @@ pub trait Observer: Send + Sync {
     fn progress(&self, text: &str);
 }
 
-pub struct Ledger {}
+/// The one writer of a run's folder. It holds a lock on the file, which ends with the process.
+pub struct Ledger {
+    folder: PathBuf,
+    observer: Option<Box<dyn Observer>>,
+    tail: Mutex<Tail>,
+}
+
+struct Tail {
+    file: File,
+    head: String,
+    records: Vec<Record>,
+}
 
 impl Ledger {
+    /// Starts the record of a new run in a folder that has none.
+    pub fn create(folder: &Path, observer: Option<Box<dyn Observer>>) -> Result<Ledger> {
+        let file = fs::create_dir_all(folder)
+            .and_then(|()| File::options().append(true).create_new(true).open(folder.join(FILE_NAME)))
+            .map_err(|cause| usage!("cannot write the run to {}: {cause}", folder.display()))?;
+        let tail = Tail { file: locked(file, folder)?, head: String::new(), records: Vec::new() };
+        Ok(Ledger { folder: folder.canonicalize()?, observer, tail: Mutex::new(tail) })
+    }
+
+    /// Opens a run's record to add to it. The half-written line that a kill may leave is dropped.
+    pub fn reopen(folder: &Path, observer: Option<Box<dyn Observer>>) -> Result<Ledger> {
+        let file = lock(folder)?;
+        let chain = chain::read(folder)?;
+        if let Some(fault) = chain.faults.first() {
+            return Err(usage!("the run in {} does not match its record: {fault}", folder.display()));
+        }
+        file.set_len(chain.length)?;
+        let tail = Tail { file, head: chain.head, records: chain.records };
+        Ok(Ledger { folder: folder.canonicalize()?, observer, tail: Mutex::new(tail) })
+    }
+
     pub fn folder(&self) -> &Path {
-        unimplemented!()
+        &self.folder
     }
 
     /// Appends the event with its secrets masked.
     pub fn record(&self, event: Event) -> Result<EvidenceId> {
-        unimplemented!()
+        let mut event = serde_json::to_value(event)?;
+        redact::json(&mut event);
+        let mut tail = self.tail();
+        let record =
+            Record { id: format!("e{}", tail.records.len() + 1), at: Utc::now(), event: Event::deserialize(event)? };
+        let (line, hash) = chain::link(serde_json::to_value(&record)?, &tail.head);
+        tail.file.write_all(line.as_bytes()).with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        tail.head = hash;
+        if let Some(observer) = &self.observer {
+            observer.recorded(&record);
+        }
+        let id = record.id.clone();
+        tail.records.push(record);
+        Ok(id)
     }
 
     /// Saves the results' pictures and records the results.
@@ -53,40 +106,169 @@ impl Ledger {
         repeat: u32,
         results: &[JourneyResult],
     ) -> Result<EvidenceId> {
-        unimplemented!()
+        let mut results = results.to_vec();
+        for result in &mut results {
+            let of_steps = result.steps.iter_mut().filter_map(|step| step.picture.as_mut());
+            of_steps.chain(&mut result.picture).try_for_each(|picture| self.save_picture(picture))?;
+        }
+        self.record(Event::JourneysRun { side, attempt, repeat, results })
+    }
+
+    /// Does a stage's work and records how long it took.
+    pub async fn timed<T>(&self, stage: Stage, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let started = Instant::now();
+        let outcome = work.await;
+        self.record(Event::StageEnded { stage, duration_ms: started.elapsed().as_millis() as u64 })?;
+        outcome
     }
 
     /// Writes a file into the run's folder and records its hash. The caller masks secrets.
     pub fn save(&self, file: &str, bytes: &[u8]) -> Result<EvidenceId> {
-        unimplemented!()
+        let path = self.folder.join(file);
+        fs::create_dir_all(path.parent().unwrap_or(&self.folder))
+            .and_then(|()| fs::write(&path, bytes))
+            .with_context(|| format!("cannot write {}", path.display()))?;
+        self.record(Event::FileSaved { file: file.to_owned(), sha256: hash::sha256(bytes) })
     }
 
     /// Saves the picture under a name made from its hash, and notes that in it.
     pub fn save_picture(&self, picture: &mut Picture) -> Result<()> {
-        unimplemented!()
+        if picture.png.is_empty() {
+            return Ok(());
+        }
+        let file = format!("pictures/{}.png", &hash::sha256(&*picture.png)[..16]);
+        if !self.has(|event| matches!(event, Event::FileSaved { file: saved, .. } if *saved == file)) {
+            self.save(&file, &picture.png)?;
+        }
+        picture.file = Some(file);
+        Ok(())
     }
 
     /// Records a warning, unless the same one is already recorded.
     pub fn warn(&self, message: impl Into<String>) {
-        unimplemented!()
+        let message = redact::text(&message.into());
+        if !self.has(|event| matches!(event, Event::Warning { message: earlier } if *earlier == message)) {
+            // A disk that cannot take a warning will fail the next record that matters.
+            let _ = self.record(Event::Warning { message });
+        }
     }
 
     pub fn progress(&self, text: &str) {
-        unimplemented!()
+        if let Some(observer) = &self.observer {
+            observer.progress(&redact::text(text));
+        }
     }
 
     /// Everything recorded so far. In a resumed run it begins with what was recorded before.
     pub fn records(&self) -> Vec<Record> {
-        unimplemented!()
+        self.tail().records.clone()
+    }
+
+    pub fn has(&self, wanted: impl Fn(&Event) -> bool) -> bool {
+        self.tail().records.iter().any(|record| wanted(&record.event))
+    }
+
+    fn tail(&self) -> MutexGuard<'_, Tail> {
+        self.tail.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// Takes the lock that a run holds while it is going.
+pub fn lock(folder: &Path) -> Result<File> {
+    let file = File::options().append(true).open(folder.join(FILE_NAME));
+    locked(file.map_err(|cause| usage!("cannot open the run in {}: {cause}", folder.display()))?, folder)
+}
+
+fn locked(file: File, folder: &Path) -> Result<File> {
+    match file.try_lock() {
+        Err(fs::TryLockError::WouldBlock) => Err(usage!("another proofloop is still at work in {}", folder.display())),
+        // Some network file systems have no locks.
+        Ok(()) | Err(fs::TryLockError::Error(_)) => Ok(file),
     }
 }
 
 /// Reads a run's records without judging them.
 pub fn read(folder: &Path) -> Result<Vec<Record>> {
-    unimplemented!()
+    Ok(chain::read(folder)?.records)
+}
+
+/// When the run began, read from its first line alone.
+pub fn started_at(folder: &Path) -> Option<DateTime<Utc>> {
+    let line = BufReader::new(File::open(folder.join(FILE_NAME)).ok()?).lines().next()?.ok()?;
+    Some(serde_json::from_str::<Record>(&line).ok()?.at)
+}
+
+/// How the run began. Every intact record has this first.
+pub fn start_of(records: &[Record]) -> Result<&RunStart> {
+    match records.first().map(|record| &record.event) {
+        Some(Event::RunStarted(start)) => Ok(start),
+        _ => Err(usage!("the run's {FILE_NAME} does not say how it started")),
+    }
+}
+
+/// How the run ended, unless it was killed or is still going.
+pub fn status_of(records: &[Record]) -> Option<Status> {
+    let ending = |record: &Record| match record.event {
+        Event::RunFinished { status, .. } => Some(Some(status)),
+        Event::RunResumed => Some(None),
+        _ => None,
+    };
+    records.iter().rev().find_map(ending).flatten()
+}
+
+/// The latest hash of each file that was saved in the run's folder.
+pub fn saved_files(records: &[Record]) -> BTreeMap<&str, &str> {
+    let inside = |file: &str| Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+    let saved = records.iter().filter_map(|record| match &record.event {
+        Event::FileSaved { file, sha256 } if inside(file) => Some((file.as_str(), sha256.as_str())),
+        _ => None,
+    });
+    saved.collect()
 }
 
 /// What is wrong with a run's hash chain or its saved files. Empty if they match their record.
 pub fn discrepancies(folder: &Path) -> Result<Vec<String>> {
-    unimplemented!()
+    let chain::Chain { records, mut faults, .. } = chain::read(folder)?;
+    for (file, sha256) in saved_files(&records) {
+        match fs::read(folder.join(file)) {
+            Ok(bytes) if hash::sha256(&bytes) == sha256 => {}
+            Ok(_) => faults.push(format!("{file} was changed after it was recorded")),
+            Err(_) => faults.push(format!("{file} is missing")),
+        }
+    }
+    Ok(faults)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn three_warnings() -> (tempfile::TempDir, Vec<String>) {
+        let folder = tempfile::tempdir().unwrap();
+        let ledger = Ledger::create(folder.path(), None).unwrap();
+        ["one", "two", "two", "three"].into_iter().for_each(|message| ledger.warn(message));
+        let text = fs::read_to_string(folder.path().join(FILE_NAME)).unwrap();
+        (folder, text.split_inclusive('\n').map(str::to_owned).collect())
+    }
+
+    #[test]
+    fn a_changed_removed_or_moved_line_breaks_the_chain() {
+        let (folder, lines) = three_warnings();
+        assert_eq!(discrepancies(folder.path()).unwrap(), [""; 0]);
+        let [a, b, c] = &lines[..] else { panic!("{lines:?}") };
+        for text in [format!("{a}{}{c}", b.replace("two", "2")), format!("{a}{c}"), format!("{a}{c}{b}")] {
+            fs::write(folder.path().join(FILE_NAME), text).unwrap();
+            assert!(discrepancies(folder.path()).unwrap()[0].starts_with("line 2 "));
+        }
+    }
+
+    #[test]
+    fn reopening_drops_a_half_written_line_and_keeps_others_out() {
+        let (folder, lines) = three_warnings();
+        fs::write(folder.path().join(FILE_NAME), format!("{}{}", lines[0], &lines[1][..30])).unwrap();
+        let ledger = Ledger::reopen(folder.path(), None).unwrap();
+        assert_eq!(ledger.record(Event::RunResumed).unwrap(), "e2");
+        assert_eq!(discrepancies(folder.path()).unwrap(), [""; 0]);
+        assert!(lock(folder.path()).unwrap_err().to_string().contains("still at work"));
+    }
 }

@@ -4,6 +4,7 @@ pub mod builtin;
 pub mod command;
 pub mod history;
 pub mod model;
+mod order;
 
 use crate::config::Config;
 use crate::diagnose::Diagnosis;
@@ -15,6 +16,8 @@ use crate::referee::Referee;
 use crate::settings::Settings;
 use crate::source::Source;
 use crate::trial::Lab;
+
+pub use order::Proposers;
 
 /// All that a proposer may know about a failure. Hidden journeys are not part of it.
 pub struct Case<'a> {

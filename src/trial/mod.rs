@@ -1,16 +1,29 @@
 //! Applies, builds, starts and runs: the means that search, proof and review share.
 
+mod pool;
+mod subject;
+mod swap;
+
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Result;
-use url::Url;
+use anyhow::{Result, bail};
+use tokio::sync::Semaphore;
 
-use crate::browser::{RunOptions, Tab};
+use self::pool::Pool;
+use self::swap::Swaps;
+use crate::browser::{Browser, Patience, Pictures, RunOptions};
+use crate::cleanup::Cleanup;
 use crate::config::Config;
 use crate::evidence::{CommandResult, JourneyResult};
 use crate::gate::GatedPatch;
-use crate::journey::{Journey, Suite};
+use crate::journey::Suite;
 use crate::patch::Overwrite;
+use crate::placeholder;
+use crate::sandbox::Sandbox;
+use crate::settings::Settings;
+
+pub use subject::{RESET_FAILED, Subject, Visit};
 
 /// A browser, a running baseline and a pool of candidate copies.
 pub struct Lab {
@@ -18,99 +31,130 @@ pub struct Lab {
     pub suite: Arc<Suite>,
     /// How many journeys run at once. The lab enforces it, so callers may start more.
     pub jobs: usize,
+    driver: Arc<Driver>,
+    baseline: Subject,
+    pool: Pool,
+    swaps: Swaps,
 }
-
-/// A running app that journeys can be run on. A candidate's copy goes back to the pool when this is dropped.
-pub struct Subject {}
 
 /// A running subject, or the command that kept it from starting.
 pub type Started = Result<Subject, CommandResult>;
 
-/// A tab on a subject. It dereferences to [`Tab`].
-pub struct Visit {
-    tab: Tab,
+/// The browser, and how this run drives it.
+pub struct Driver {
+    pub browser: Browser,
+    pub options: RunOptions,
+    config: Arc<Config>,
+    slots: Arc<Semaphore>,
+}
+
+impl Driver {
+    pub async fn start(config: &Arc<Config>, settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Driver>> {
+        let headers = config.browser.headers.iter().map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
+        let options = RunOptions {
+            timeout: Duration::from_millis(config.journeys.timeout_ms),
+            patience: if settings.patient { Patience::Patient } else { Patience::Normal },
+            pictures: Pictures::Never,
+            headers: headers.collect(),
+            allow_hosts: config.browser.allow_hosts.clone(),
+            ..RunOptions::default()
+        };
+        let slots = Arc::new(Semaphore::new(settings.parallelism()));
+        Ok(Arc::new(Driver {
+            browser: Browser::start(settings, cleanup).await?,
+            options,
+            config: config.clone(),
+            slots,
+        }))
+    }
 }
 
 impl Lab {
+    /// Starts the browser and the baseline side by side.
+    pub async fn open(config: &Arc<Config>, suite: &Arc<Suite>, settings: &Settings, cleanup: &Cleanup) -> Result<Lab> {
+        let serve = async {
+            let pool = Pool::new(Sandbox::provision(config.clone(), settings, cleanup).await?);
+            match pool.start("baseline", &[]).await? {
+                Ok(baseline) => Ok((pool, baseline)),
+                Err(failure) => bail!("the app did not start: {}", describe(&failure)),
+            }
+        };
+        let (driver, (pool, baseline)) = tokio::try_join!(Driver::start(config, settings, cleanup), serve)?;
+        Ok(Lab {
+            config: config.clone(),
+            suite: suite.clone(),
+            jobs: settings.parallelism(),
+            baseline: Subject::served(&driver, baseline, Vec::new()),
+            driver,
+            pool,
+            swaps: Swaps::default(),
+        })
+    }
+
     pub fn baseline(&self) -> &Subject {
-        unimplemented!()
+        &self.baseline
+    }
+
+    pub fn sandbox(&self) -> &Arc<Sandbox> {
+        self.pool.sandbox()
+    }
+
+    pub fn browser(&self) -> &Browser {
+        &self.driver.browser
     }
 
     /// The config's timeout, headers and hosts, with no pictures, diagnostics or coverage.
     pub fn options(&self) -> RunOptions {
-        unimplemented!()
+        self.driver.options.clone()
+    }
+
+    /// Learns from the baseline's results which URLs the app serves.
+    pub fn note_requests(&self, results: &[JourneyResult]) {
+        self.swaps.note(results);
     }
 
     /// A copy with the patch applied, freshly built and started.
     pub async fn candidate(&self, patch: &GatedPatch) -> Result<Started> {
-        unimplemented!()
+        self.restarted(&patch.overwrites()).await
     }
 
     /// Like [`Lab::candidate`], but files that the app serves as they are may be swapped in the browser instead of
     /// restarting. Good for screening and probing, never for a verdict.
     pub async fn quick_candidate(&self, patch: &GatedPatch) -> Result<Started> {
-        unimplemented!()
+        let overwrites = patch.overwrites();
+        let Some(responses) = self.swaps.responses(&self.config, &self.baseline, &overwrites).await else {
+            return self.restarted(&overwrites).await;
+        };
+        if self.config.app.static_folder.is_some() {
+            return Ok(Ok(self.baseline.with_swapped(responses)));
+        }
+        // A wrong candidate may wreck the server's data, so it never runs on the baseline's.
+        let lease = match self.pool.take_pristine() {
+            Some(lease) => Ok(lease),
+            None => self.pool.start("candidate", &[]).await?,
+        };
+        Ok(lease.map(|lease| Subject::served(&self.driver, lease, responses)))
     }
 
     /// A copy with files as the project's own history has them, or with none, a fresh baseline. It proves no patch.
     pub async fn historical(&self, overwrites: &[Overwrite]) -> Result<Started> {
-        unimplemented!()
+        self.restarted(overwrites).await
+    }
+
+    async fn restarted(&self, overwrites: &[Overwrite]) -> Result<Started> {
+        Ok(self
+            .pool
+            .start("candidate", overwrites)
+            .await?
+            .map(|lease| Subject::served(&self.driver, lease, Vec::new())))
     }
 }
 
-impl Subject {
-    pub fn url(&self) -> Url {
-        unimplemented!()
-    }
-
-    /// Runs `reset`, then the journey. The result has the server's log, and its secrets are masked.
-    pub async fn run(&self, journey: &Journey, options: &RunOptions) -> Result<JourneyResult> {
-        unimplemented!()
-    }
-
-    /// Runs the journeys in parallel where the app allows it. The results are in the same order.
-    pub async fn run_all(&self, journeys: &[Journey], options: &RunOptions) -> Result<Vec<JourneyResult>> {
-        unimplemented!()
-    }
-
-    /// Runs the config's `[[journeys.command]]` suites.
-    pub async fn run_commands(&self) -> Result<Vec<JourneyResult>> {
-        unimplemented!()
-    }
-
-    /// Runs `reset` and opens a tab. It takes one of the lab's `jobs` until dropped, so never hold one visit while
-    /// waiting for another.
-    pub async fn open(&self, journey: &Journey, options: &RunOptions) -> Result<Visit> {
-        unimplemented!()
-    }
-
-    /// The file as this subject's copy has it now.
-    pub async fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        unimplemented!()
-    }
-
-    /// The body that the app answers with for a URL from evidence, if it answers with success.
-    pub async fn fetch(&self, url: &str) -> Option<Vec<u8>> {
-        unimplemented!()
-    }
-}
-
-impl Visit {
-    pub async fn finish(self) -> Result<JourneyResult> {
-        unimplemented!()
-    }
-}
-
-impl std::ops::Deref for Visit {
-    type Target = Tab;
-
-    fn deref(&self) -> &Tab {
-        &self.tab
-    }
-}
-
-impl std::ops::DerefMut for Visit {
-    fn deref_mut(&mut self) -> &mut Tab {
-        &mut self.tab
+/// A failed command and its last output.
+pub fn describe(failure: &CommandResult) -> String {
+    let CommandResult { command, ending, log, .. } = failure;
+    match log.trim() {
+        "" => format!("`{command}` {ending}, and wrote nothing"),
+        log => format!("`{command}` {ending}. Its last lines:\n{log}"),
     }
 }

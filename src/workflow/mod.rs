@@ -1,22 +1,34 @@
 //! Each command's whole story, and the frame that every run shares.
 
+pub mod audit;
+mod check;
 pub mod ci;
+mod decide;
+mod detect;
+mod folders;
+mod integrity;
+mod repair;
+pub mod resume;
 pub mod review;
+mod run;
+pub mod suite;
+mod verify;
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
-use anyhow::Result;
 use url::Url;
 
-use crate::cleanup::Cleanup;
-use crate::config::Config;
-use crate::evidence::JourneyResult;
-use crate::journey::Suite;
-use crate::ledger::{Decision, Ledger, Status};
+use crate::ledger::Status;
+use crate::proof::Proof;
 use crate::report::RunReport;
 use crate::settings::Settings;
-use crate::trial::Lab;
+
+pub use check::check;
+pub use decide::{decide, decide_for};
+pub use folders::{find_run, list_runs, prune};
+pub use repair::repair;
+pub use run::{Run, execute};
+pub use verify::verify;
 
 /// What a run is asked to do.
 #[derive(Clone, Default)]
@@ -34,14 +46,6 @@ pub struct Plan {
     pub quiet: bool,
 }
 
-pub struct Run {
-    pub plan: Plan,
-    pub config: Arc<Config>,
-    pub suite: Arc<Suite>,
-    pub ledger: Ledger,
-    pub cleanup: Cleanup,
-}
-
 /// How a workflow ended.
 pub struct Conclusion {
     status: Status,
@@ -56,7 +60,18 @@ pub struct Finished {
 impl Conclusion {
     /// Any ending but a verified one, which only a proof can make.
     pub fn new(status: Status, summary: impl Into<String>) -> Conclusion {
-        unimplemented!()
+        assert_ne!(status, Status::VerifiedAwaitingHumanApproval, "only a proof verifies");
+        Conclusion { status, summary: summary.into() }
+    }
+
+    fn verified(proof: &Proof) -> Conclusion {
+        let record = proof.record();
+        let summary = format!(
+            "{} went from red to green in {} of {1} runs, and no journey got worse. Nothing was applied.",
+            listed(&record.fixed),
+            record.repeats
+        );
+        Conclusion { status: Status::VerifiedAwaitingHumanApproval, summary }
     }
 
     pub fn status(&self) -> Status {
@@ -64,41 +79,16 @@ impl Conclusion {
     }
 }
 
-/// Loads the project, opens a ledger and tells the `story`. However that ends, by error or signal too, it cleans up,
-/// writes the reports, remembers the outcomes and exports the trace. It prints nothing on stdout.
-pub async fn execute(plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
-    unimplemented!()
-}
-
-impl Run {
-    /// Starts the browser and the baseline side by side.
-    pub async fn open_lab(&self) -> Result<Lab> {
-        unimplemented!()
-    }
-
-    /// Runs and records the visible journeys on a site that is already running.
-    pub async fn check_live(&self, url: &Url, extra_headers: &[(String, String)]) -> Result<Vec<JourneyResult>> {
-        unimplemented!()
-    }
-
-    /// Detects, diagnoses, proposes and proves for the journeys of `lab.suite`. With `base`, history is searched too.
-    pub async fn repair(&self, lab: &Lab, base: Option<&str>, issue: Option<&str>) -> Result<Conclusion> {
-        unimplemented!()
+/// Names for a sentence: the first few, and how many more.
+fn listed(names: &[String]) -> String {
+    const SHOWN: usize = 4;
+    match names.len() {
+        count if count > SHOWN => format!("{} and {} more", names[..SHOWN - 1].join(", "), count + 1 - SHOWN),
+        _ => names.join(", "),
     }
 }
 
-/// The folder that `run` names, as a path or a run id; by default the latest.
-pub fn find_run(settings: &Settings, run: Option<&Path>) -> Result<PathBuf> {
-    unimplemented!()
-}
-
-/// The folders of the project's runs, newest first.
-pub fn list_runs(settings: &Settings) -> Result<Vec<PathBuf>> {
-    unimplemented!()
-}
-
-/// Records a person's decision on a verified run, and with `apply` writes the patch to the project. Returns what to
-/// tell them.
-pub async fn decide(folder: &Path, decision: Decision, note: Option<String>, apply: bool) -> Result<String> {
-    unimplemented!()
+/// A scenario runs in a new folder each time, so memory knows it by name.
+fn memory_name(scenario: &str) -> String {
+    format!("scenario:{scenario}")
 }

@@ -1,0 +1,86 @@
+//! Which proposers a run asks, and in what order.
+
+use anyhow::Result;
+
+use super::{Case, builtin, command, history, model};
+use crate::config::Config;
+use crate::error::usage;
+use crate::llm::Model;
+use crate::memory::Outcome;
+use crate::patch::Proposal;
+use crate::referee::{Ruling, Screening};
+use crate::settings::{ProposerChoice, Settings};
+
+pub enum Proposers {
+    /// Memory, the model if there is one, then the built-in search.
+    Auto(Option<Model>),
+    Builtin,
+    Model(Model),
+    Command(String),
+}
+
+impl Proposers {
+    pub fn chosen(settings: &Settings, config: &Config) -> Result<Proposers> {
+        Ok(match settings.proposer {
+            ProposerChoice::Auto => Proposers::Auto(Model::configured(settings, config)?),
+            ProposerChoice::Builtin => Proposers::Builtin,
+            ProposerChoice::Model => Proposers::Model(Model::configured(settings, config)?.ok_or_else(|| {
+                usage!(
+                    "--proposer model needs a model: give --model PROVIDER:ID, or set a key such as ANTHROPIC_API_KEY"
+                )
+            })?),
+            ProposerChoice::Command => {
+                let command = settings.agent.clone().or(config.repair.command.clone());
+                Proposers::Command(command.ok_or_else(|| {
+                    usage!("--proposer command needs the agent's command line: give --agent, or `command` in [repair]")
+                })?)
+            }
+        })
+    }
+
+    pub fn model(&self) -> Option<&Model> {
+        match self {
+            Proposers::Auto(model) => model.as_ref(),
+            Proposers::Model(model) => Some(model),
+            Proposers::Builtin | Proposers::Command(_) => None,
+        }
+    }
+
+    /// Asks each in turn, the cheapest and surest first, until the referee accepts an edit.
+    pub async fn repair(&self, case: &Case<'_>, base: Option<&str>) -> Result<bool> {
+        if matches!(self, Proposers::Auto(_)) && from_memory(case).await? {
+            return Ok(true);
+        }
+        if let Some(base) = base
+            && history::repair(case, base).await?
+        {
+            return Ok(true);
+        }
+        match self {
+            Proposers::Auto(Some(model)) => Ok(model::repair(case, model).await? || builtin::repair(case).await?),
+            Proposers::Auto(None) | Proposers::Builtin => builtin::repair(case).await,
+            Proposers::Model(model) => model::repair(case, model).await,
+            Proposers::Command(line) => command::repair(case, line).await,
+        }
+    }
+}
+
+/// Tries the edits that were verified for a like symptom. They meet the same gate and proof as any other.
+async fn from_memory(case: &Case<'_>) -> Result<bool> {
+    for hint in case.hints.iter().filter(|hint| hint.outcome == Outcome::Verified) {
+        if !matches!(case.referee.screen(&hint.edits).await?, Screening::Green(_) | Screening::Partial(_)) {
+            continue;
+        }
+        let proposal = Proposal {
+            proposer: "memory".to_owned(),
+            root_cause: case.diagnosis.summary.clone(),
+            reason: format!("Run {} verified this edit for a like symptom.", hint.run_id),
+            edits: hint.edits.clone(),
+            ..Proposal::default()
+        };
+        if matches!(case.referee.submit(proposal).await?, Ruling::Accepted) {
+            return Ok(true);
+        }
+    }
+    Ok(false)
+}

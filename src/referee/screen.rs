@@ -1,0 +1,91 @@
+//! Quick, unrecorded trials that tell which edits are worth an attempt.
+
+use anyhow::Result;
+
+use super::standing::{self, Standing};
+use super::{Referee, lock};
+use crate::browser::{Patience, RunOptions};
+use crate::evidence::JourneyResult;
+use crate::gate::{GatedPatch, Refusal};
+use crate::hash;
+use crate::journey::Journey;
+use crate::patch::Edit;
+use crate::trial::Subject;
+
+/// What a quick, unrecorded trial of some edits showed.
+pub enum Screening {
+    Refused(Refusal),
+    /// It fixes nothing, breaks something, or is known to have failed on this source.
+    Failed,
+    /// Nothing is fixed, but a failing journey now fails at a later step.
+    Further(GatedPatch),
+    /// Some failing journeys pass, and no visible journey got worse.
+    Partial(GatedPatch),
+    /// Every visible journey that should pass does.
+    Green(GatedPatch),
+}
+
+impl Referee<'_> {
+    /// Gates the edits and runs the journeys hastily, the first failing one first. Many may run at once.
+    pub async fn screen(&self, edits: &[Edit]) -> Result<Screening> {
+        let patch = match self.gate(edits) {
+            Ok(patch) => patch,
+            Err(refusal) => return Ok(Screening::Refused(refusal)),
+        };
+        if lock(&self.earlier).failure_of(&hash::sha256(patch.diff())).is_some() {
+            return Ok(Screening::Failed);
+        }
+        let Some((journey, before)) = self.first_failure() else { return self.screen_with_commands(patch).await };
+        let Ok(candidate) = self.lab.quick_candidate(&patch).await? else { return Ok(Screening::Failed) };
+        let first = candidate.run(journey, &self.hasty()).await?;
+        if !first.passed {
+            let step = |result: &JourneyResult| result.failure.as_ref().map(|failure| failure.step);
+            return Ok(if step(&first) > step(before) { Screening::Further(patch) } else { Screening::Failed });
+        }
+        let mut results = vec![first];
+        for other in self.lab.suite.visible().iter().filter(|other| other.name != journey.name) {
+            results.push(self.run_with_care(&candidate, other).await?);
+            let standing = Standing::of(&self.detection.targets, self.results(), &results);
+            if !standing.is_green() && !standing.is_partial() {
+                return Ok(Screening::Failed);
+            }
+        }
+        Ok(self.screening(patch, &results))
+    }
+
+    /// The team's own browser cannot be given swapped responses, so the app is restarted.
+    async fn screen_with_commands(&self, patch: GatedPatch) -> Result<Screening> {
+        let Ok(candidate) = self.lab.candidate(&patch).await? else { return Ok(Screening::Failed) };
+        let mut results = candidate.run_commands().await?;
+        standing::add_missing(self.results(), &mut results);
+        Ok(self.screening(patch, &results))
+    }
+
+    /// A hasty red would throw away an edit that has just repaired something, so a journey that was green gets its full time.
+    async fn run_with_care(&self, candidate: &Subject, journey: &Journey) -> Result<JourneyResult> {
+        let options = self.lab.options();
+        let was_green = self.results().iter().any(|result| result.name == journey.name && result.passed);
+        candidate.run(journey, &if was_green { options } else { self.hasty() }).await
+    }
+
+    fn screening(&self, patch: GatedPatch, results: &[JourneyResult]) -> Screening {
+        match Standing::of(&self.detection.targets, self.results(), results) {
+            standing if standing.is_green() => Screening::Green(patch),
+            standing if standing.is_partial() => Screening::Partial(patch),
+            _ => Screening::Failed,
+        }
+    }
+
+    /// The visible target that is cheapest to try: the one that fails soonest.
+    fn first_failure(&self) -> Option<(&Journey, &JourneyResult)> {
+        let failing = self.results().iter().filter(|it| !it.passed && self.detection.targets.contains(&it.name));
+        let journey_of = |result: &JourneyResult| self.lab.suite.visible().iter().find(|it| it.name == result.name);
+        failing.filter_map(|result| Some((journey_of(result)?, result))).min_by_key(|(_, result)| result.steps.len())
+    }
+
+    fn hasty(&self) -> RunOptions {
+        let options = self.lab.options();
+        let patience = if options.patience == Patience::Patient { Patience::Patient } else { Patience::Hasty };
+        RunOptions { patience, ..options }
+    }
+}

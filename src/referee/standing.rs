@@ -1,0 +1,126 @@
+//! Compares a run of the journeys with an earlier one, and says how it differs without telling of hidden journeys.
+
+use crate::evidence::{Failure, FailureKind, JourneyResult};
+
+const QUOTED: usize = 3;
+
+pub struct Standing<'a> {
+    fixed: Vec<&'a JourneyResult>,
+    still_red: Vec<&'a JourneyResult>,
+    broken: Vec<&'a JourneyResult>,
+}
+
+impl<'a> Standing<'a> {
+    pub fn of(targets: &[String], before: &[JourneyResult], after: &'a [JourneyResult]) -> Standing<'a> {
+        let mut standing = Standing { fixed: Vec::new(), still_red: Vec::new(), broken: Vec::new() };
+        for result in after {
+            // A test case that is new counts as having passed: if it is red, the patch made it so.
+            let passed_before = before.iter().find(|earlier| earlier.name == result.name).is_none_or(|it| it.passed);
+            match (passed_before, result.passed, targets.contains(&result.name)) {
+                (true, false, _) => standing.broken.push(result),
+                (false, true, true) => standing.fixed.push(result),
+                (false, false, true) => standing.still_red.push(result),
+                _ => {}
+            }
+        }
+        standing
+    }
+
+    pub fn is_green(&self) -> bool {
+        self.still_red.is_empty() && self.broken.is_empty()
+    }
+
+    /// Something is repaired, nothing is broken, and a visible failure is left to work on.
+    pub fn is_partial(&self) -> bool {
+        let visible = |result: &&JourneyResult| !result.hidden;
+        self.broken.is_empty() && self.fixed.iter().any(visible) && self.still_red.iter().any(visible)
+    }
+
+    pub fn describe(&self) -> String {
+        let mut lines = Vec::new();
+        let fixed: Vec<&str> = self.fixed.iter().filter(|it| !it.hidden).map(|it| it.name.as_str()).collect();
+        if !fixed.is_empty() {
+            lines.push(format!("now green: {}", fixed.join(", ")));
+        }
+        for (results, verb) in [(&self.still_red, "still fails"), (&self.broken, "passed before and now fails")] {
+            lines.extend(results.iter().filter(|it| !it.hidden).map(|result| explain(result, verb)));
+        }
+        if self.still_red.iter().chain(&self.broken).any(|result| result.hidden) {
+            lines.push("a hidden journey fails".to_owned());
+        }
+        lines.join("\n")
+    }
+}
+
+/// Adds a failure for each test case of `before` that `after` lacks, since a missing case is never a pass.
+pub fn add_missing(before: &[JourneyResult], after: &mut Vec<JourneyResult>) {
+    for JourneyResult { name, from_command, .. } in before {
+        if *from_command && !after.iter().any(|result| result.name == *name) {
+            let message = "this test case is missing from the suite's results".to_owned();
+            let failure = Some(Failure { kind: FailureKind::NotRun, message, ..Failure::default() });
+            after.push(JourneyResult { name: name.clone(), from_command: true, failure, ..JourneyResult::default() });
+        }
+    }
+}
+
+fn explain(result: &JourneyResult, verb: &str) -> String {
+    let mut text = format!("{} {verb}", result.name);
+    if let Some(failure) = &result.failure {
+        if let Some(step) = result.steps.get(failure.step) {
+            text += &format!(" at {}", step.step);
+        }
+        text += &format!(": {}", failure.message);
+        if !failure.actual.is_empty() && !failure.message.contains(&failure.actual) {
+            text += &format!("\n  expected: {}\n  actual: {}", failure.expected, failure.actual);
+        }
+    }
+    for exception in result.exceptions.iter().take(QUOTED) {
+        text += &format!("\n  exception: {}", exception.message);
+    }
+    let failed = result.requests.iter().filter_map(|it| Some((it, it.status.filter(|status| *status >= 400)?)));
+    for (request, status) in failed.filter(|(request, _)| !request.url.ends_with("favicon.ico")).take(QUOTED) {
+        text += &format!("\n  request: {} {} answered {status}", request.method, request.url);
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn results(verdicts: &[(&str, bool)]) -> Vec<JourneyResult> {
+        let result = |&(name, passed): &(&str, bool)| JourneyResult {
+            name: name.to_owned(),
+            passed,
+            hidden: name.starts_with("secret"),
+            from_command: true,
+            ..JourneyResult::default()
+        };
+        verdicts.iter().map(result).collect()
+    }
+
+    #[test]
+    fn a_hidden_failure_is_told_without_its_name() {
+        let before = results(&[("a", false), ("secret", true)]);
+        let after = results(&[("a", true), ("secret", false)]);
+        let standing = Standing::of(&["a".into()], &before, &after);
+        assert!(!standing.is_green() && !standing.is_partial());
+        assert_eq!(standing.describe(), "now green: a\na hidden journey fails");
+    }
+
+    #[test]
+    fn a_failure_that_is_no_target_may_stay() {
+        let before = results(&[("a", false), ("b", false)]);
+        let after = results(&[("a", true), ("b", false)]);
+        assert!(Standing::of(&["a".into()], &before, &after).is_green());
+        assert!(Standing::of(&["a".into(), "b".into()], &before, &after).is_partial());
+    }
+
+    #[test]
+    fn a_case_that_vanishes_has_failed() {
+        let before = results(&[("a", false), ("b", true)]);
+        let mut after = results(&[("b", true)]);
+        add_missing(&before, &mut after);
+        assert!(!Standing::of(&["a".into()], &before, &after).is_green());
+    }
+}

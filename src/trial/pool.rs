@@ -1,0 +1,91 @@
+//! Lends out copies of the app, making one only when all are in use.
+
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+
+use crate::evidence::CommandResult;
+use crate::patch::Overwrite;
+use crate::sandbox::{AppCopy, Sandbox};
+
+type Idle = Arc<Mutex<Vec<Arc<Served>>>>;
+
+pub struct Pool {
+    sandbox: Arc<Sandbox>,
+    idle: Idle,
+    made: AtomicUsize,
+}
+
+pub struct Served {
+    pub copy: AppCopy,
+    /// Held by the one journey that may run, where the app has a `reset`.
+    pub turn: Arc<tokio::sync::Mutex<()>>,
+    /// It is running, with no file changed.
+    unpatched: AtomicBool,
+    /// Journeys since its start that may have changed its data. One counts until it is known to have only read.
+    pub writers: AtomicUsize,
+}
+
+/// A copy in use. It goes back to the pool when dropped.
+pub struct Lease {
+    pub served: Arc<Served>,
+    idle: Idle,
+}
+
+impl Pool {
+    pub fn new(sandbox: Sandbox) -> Pool {
+        Pool { sandbox: Arc::new(sandbox), idle: Idle::default(), made: AtomicUsize::new(0) }
+    }
+
+    pub fn sandbox(&self) -> &Arc<Sandbox> {
+        &self.sandbox
+    }
+
+    /// Starts a copy afresh with these files. A new one is named after `role`.
+    pub async fn start(&self, role: &str, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
+        let reused = lock(&self.idle).pop();
+        let served = match reused {
+            Some(served) => served,
+            None => {
+                let name = match self.made.fetch_add(1, Ordering::Relaxed) {
+                    0 | 1 => role.to_owned(),
+                    number => format!("{role}{number}"),
+                };
+                let copy = self.sandbox.copy(&name).await?;
+                Arc::new(Served { copy, turn: Arc::default(), unpatched: false.into(), writers: 0.into() })
+            }
+        };
+        let lease = Lease { served, idle: self.idle.clone() };
+        lease.served.unpatched.store(false, Ordering::Relaxed);
+        if let Err(failure) = lease.served.copy.start(overwrites).await? {
+            return Ok(Err(failure));
+        }
+        lease.served.unpatched.store(overwrites.is_empty(), Ordering::Relaxed);
+        lease.served.writers.store(0, Ordering::Relaxed);
+        Ok(Ok(lease))
+    }
+
+    /// An idle copy that is as good as a freshly started, unpatched one.
+    pub fn take_pristine(&self) -> Option<Lease> {
+        let mut idle = lock(&self.idle);
+        let index = idle.iter().position(|served| served.is_pristine())?;
+        Some(Lease { served: idle.swap_remove(index), idle: self.idle.clone() })
+    }
+}
+
+impl Served {
+    fn is_pristine(&self) -> bool {
+        self.unpatched.load(Ordering::Relaxed) && self.writers.load(Ordering::Relaxed) == 0
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        lock(&self.idle).push(self.served.clone());
+    }
+}
+
+fn lock(idle: &Idle) -> MutexGuard<'_, Vec<Arc<Served>>> {
+    idle.lock().unwrap_or_else(PoisonError::into_inner)
+}

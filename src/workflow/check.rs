@@ -1,0 +1,116 @@
+//! `check`: runs the journeys once, on a served copy or on a running site.
+
+use anyhow::{Result, bail};
+use url::Url;
+
+use super::{Conclusion, Run, listed};
+use crate::browser::{Pictures, RunOptions};
+use crate::error::{did_you_mean, usage};
+use crate::evidence::JourneyResult;
+use crate::journey::Journey;
+use crate::ledger::{Side, Stage, Status};
+use crate::referee::save_baseline_picture;
+use crate::sandbox::{self, Sandbox};
+use crate::trial::{Driver, RESET_FAILED, Subject};
+
+pub async fn check(run: &Run) -> Result<Conclusion> {
+    let results = match &run.plan.url {
+        Some(url) => run.check_live(url, &[]).await?,
+        None => {
+            let lab = run.open_lab().await?;
+            let commands = lab.baseline().run_commands();
+            run.check_once(Side::Baseline, lab.baseline(), lab.options(), commands).await?
+        }
+    };
+    let failing: Vec<String> = results.iter().filter(|it| !it.passed).map(|it| it.name.clone()).collect();
+    Ok(match failing.len() {
+        0 => Conclusion::new(Status::Healthy, format!("{0} of {0} journeys pass.", results.len())),
+        count => Conclusion::new(
+            Status::Failing,
+            format!("{} of {} journeys pass. Failing: {}.", results.len() - count, results.len(), listed(&failing)),
+        ),
+    })
+}
+
+impl Run {
+    /// Runs and records the visible journeys on a site that is already running.
+    pub async fn check_live(&self, url: &Url, extra_headers: &[(String, String)]) -> Result<Vec<JourneyResult>> {
+        let settings = &self.plan.settings;
+        let driver = self.ledger.timed(Stage::Provision, Driver::start(&self.config, settings, &self.cleanup)).await?;
+        self.record_provisioned(&driver.browser, "none", "none: the site was already running".to_owned())?;
+        let commands = async {
+            let mut results = Vec::new();
+            if !self.config.journeys.command.is_empty() {
+                let sandbox = Sandbox::provision(self.config.clone(), settings, &self.cleanup).await?;
+                for suite in &self.config.journeys.command {
+                    results.extend(sandbox::run_suite_against(&sandbox, suite, url).await?);
+                }
+            }
+            Ok(results)
+        };
+        self.check_once(Side::Live, &Subject::live(&driver, url, extra_headers), driver.options.clone(), commands).await
+    }
+
+    async fn check_once(
+        &self,
+        side: Side,
+        subject: &Subject,
+        options: RunOptions,
+        commands: impl Future<Output = Result<Vec<JourneyResult>>>,
+    ) -> Result<Vec<JourneyResult>> {
+        let settings = &self.plan.settings;
+        let wanted = |name: &String, hidden: bool| match &settings.journeys[..] {
+            [] => !hidden,
+            chosen => chosen.contains(name),
+        };
+        let mut journeys: Vec<Journey> = self.suite.journeys.clone();
+        journeys.retain(|journey| wanted(&journey.name, journey.hidden));
+        let needs_commands = journeys.len() < settings.journeys.len() || settings.journeys.is_empty();
+        if let Some(shard) = settings.shard {
+            journeys = shard.take(journeys);
+        }
+        self.ledger.progress("running the journeys");
+        let run_all = async {
+            let mut results = subject.run_each(&journeys, |it| self.pictured(&options, it, &journeys)).await?;
+            // A command's cases cannot be dealt out, so the first shard runs them all.
+            if needs_commands && settings.shard.is_none_or(|shard| shard.index == 1) {
+                results.extend(commands.await?);
+                self.require_chosen_journeys(&results)?;
+                results.retain(|result| wanted(&result.name, result.hidden));
+            }
+            Ok(results)
+        };
+        let results = self.ledger.timed(Stage::Detect, run_all).await?;
+        require_reset(&results)?;
+        self.ledger.record_journeys(side, None, 1, &results)?;
+        save_baseline_picture(&self.ledger, subject, &options, &results, &[]).await?;
+        Ok(results)
+    }
+
+    /// Pictures of failures, and of where the first journey ends in case nothing fails.
+    pub(super) fn pictured(&self, options: &RunOptions, journey: &Journey, all: &[Journey]) -> RunOptions {
+        let pictures = match all.first() {
+            _ if self.plan.settings.step_pictures => Pictures::EveryStep,
+            Some(first) if first.name == journey.name => Pictures::AtEnd,
+            _ => Pictures::OnFailure,
+        };
+        RunOptions { pictures, ..options.clone() }
+    }
+
+    pub(super) fn require_chosen_journeys(&self, results: &[JourneyResult]) -> Result<()> {
+        let cases = results.iter().filter(|result| result.from_command).map(|result| result.name.as_str());
+        let names: Vec<&str> = self.suite.journeys.iter().map(|journey| journey.name.as_str()).chain(cases).collect();
+        match self.plan.settings.journeys.iter().find(|name| !names.contains(&name.as_str())) {
+            Some(name) => Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names))),
+            None => Ok(()),
+        }
+    }
+}
+
+/// On the unpatched app, a `reset` that fails means that it cannot be run.
+pub(super) fn require_reset(results: &[JourneyResult]) -> Result<()> {
+    match results.iter().filter_map(|result| result.failure.as_ref()).find(|it| it.message.starts_with(RESET_FAILED)) {
+        Some(failure) => bail!("{}", failure.message),
+        None => Ok(()),
+    }
+}

@@ -1,0 +1,143 @@
+//! `approve` and `reject`: a person's decision, and the only write to the project that proofloop ever makes.
+
+use std::fs;
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow};
+
+use super::integrity::{self, MANIFEST_FILE, Manifest};
+use super::{audit, listed};
+use crate::config::Config;
+use crate::error::usage;
+use crate::ledger::{self, Decision, Event, Ledger, RunStart, Status};
+use crate::patch::Overwrite;
+use crate::report::PATCH_FILE;
+use crate::settings::Settings;
+use crate::source::Source;
+use crate::{gate, memory, report};
+
+/// Records a person's decision on a verified run, and with `apply` writes the patch to the project. Returns what to
+/// tell them.
+pub async fn decide(folder: &Path, decision: Decision, note: Option<String>, apply: bool) -> Result<String> {
+    decide_for(folder, None, decision, note, apply).await
+}
+
+/// The same for a project that is no longer where the run found it, as when the run was made in CI.
+pub async fn decide_for(
+    folder: &Path,
+    config: Option<&Path>,
+    decision: Decision,
+    note: Option<String>,
+    apply: bool,
+) -> Result<String> {
+    let ledger = Ledger::reopen(folder, None)?;
+    let records = ledger.records();
+    let start = ledger::start_of(&records)?;
+    let id = &start.run_id;
+    match ledger::status_of(&records) {
+        Some(Status::VerifiedAwaitingHumanApproval) => {}
+        Some(status) => return Err(usage!("run {id} ended as {status}, so it has no verified patch to decide on")),
+        None => return Err(usage!("run {id} has not finished; `proofloop resume` goes on with it")),
+    }
+    if let Some(fault) = audit::audit(folder)?.first() {
+        return Err(usage!("run {id} does not match its record: {fault}"));
+    }
+    if apply && ledger.has(|event| matches!(event, Event::Decided { applied: true, .. })) {
+        return Err(usage!("the patch of run {id} has already been applied"));
+    }
+    if apply && start.scenario.is_some() {
+        return Err(usage!("run {id} repaired a scenario's temporary copy, so there is no project to apply it to"));
+    }
+    let project = project_of(start, config, folder);
+    let changed = if apply {
+        apply_patch(project.as_ref().map_err(|error| usage!("{error:#}"))?, start, folder)?
+    } else {
+        Vec::new()
+    };
+    let by = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or("unknown".into());
+    ledger.record(Event::Decided { decision, by, note, applied: apply })?;
+    report::write(folder, &ledger.records())?;
+
+    let mut lines = vec![match decision {
+        Decision::Approved if apply => {
+            format!("Approved run {id} and changed {}. Nothing was committed.", listed(&changed))
+        }
+        Decision::Approved => format!("Approved run {id}. Nothing was applied; `proofloop approve --apply` does that."),
+        Decision::Rejected => format!("Rejected run {id}. The project was not changed."),
+    }];
+    if let (Ok(project), false) = (project, start.settings.no_memory) {
+        lines.extend(memory::remember(&project, &ledger.records()).await);
+    }
+    Ok(lines.join("\n"))
+}
+
+fn project_of(start: &RunStart, config: Option<&Path>, folder: &Path) -> Result<Config> {
+    if let Some(scenario) = &start.scenario {
+        let mut config = Config::default();
+        config.memory.project = Some(super::memory_name(scenario));
+        return Ok(config);
+    }
+    // Without a config to go by, the nearest one is taken. The source's hash then tells if it is the right one.
+    let config = config.map(Path::to_owned).or(Some(start.config_path.clone()).filter(|path| path.exists()));
+    let mut config = Config::load(&Settings { config, ..start.settings.clone() })?;
+    config.excluded.extend([start.output_files.clone(), integrity::output_files(), vec![folder.to_owned()]].concat());
+    Ok(config)
+}
+
+/// Returns the paths that it changed.
+fn apply_patch(config: &Config, start: &RunStart, folder: &Path) -> Result<Vec<String>> {
+    let now = Manifest::of_project(config)?;
+    if now.sha256() != start.source_sha256 {
+        let proved: Manifest = serde_json::from_slice(&fs::read(folder.join(MANIFEST_FILE))?)?;
+        return Err(usage!(
+            "the source is not what was proved: {} changed since. Prove the patch again with `proofloop verify --patch {}`",
+            listed(&proved.differences(&now)),
+            folder.join(PATCH_FILE).display()
+        ));
+    }
+    let (source, diff) = (Source::load(config)?, fs::read(folder.join(PATCH_FILE))?);
+    let patch = gate::read_diff(config, &source, &diff)?.and_then(|edits| gate::judge(config, &source, &edits));
+    let overwrites = patch.map_err(|refusal| usage!("the gate now refuses the patch: {refusal}"))?.overwrites();
+    write_all_or_nothing(&config.folder, &overwrites)?;
+    Ok(overwrites.into_iter().map(|overwrite| overwrite.path).collect())
+}
+
+/// Prepares every new file beside the old one before replacing any, and puts the old ones back if that fails.
+fn write_all_or_nothing(folder: &Path, overwrites: &[Overwrite]) -> Result<()> {
+    let mut prepared = Vec::new();
+    for Overwrite { path, bytes } in overwrites {
+        let prepare = || -> Result<_> {
+            let target = folder.join(path).canonicalize()?;
+            let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(folder))?;
+            new.write_all(bytes.as_deref().context("a patch never removes a file")?)?;
+            new.as_file().set_permissions(target.metadata()?.permissions())?;
+            Ok((fs::read(&target)?, new, target))
+        };
+        prepared.push(prepare().with_context(|| format!("cannot write {path}, so nothing was changed"))?);
+    }
+    let mut replaced = Vec::new();
+    for (old, new, target) in prepared {
+        if let Err(failure) = new.persist(&target) {
+            replaced.into_iter().try_for_each(|(target, old)| fs::write(target, old))?;
+            return Err(anyhow!("cannot write {}, so nothing was changed: {}", target.display(), failure.error));
+        }
+        replaced.push((target, old));
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("a.js"), "old").unwrap();
+        let overwrites = ["a.js", "gone/b.js"].map(|path| Overwrite { path: path.into(), bytes: Some(b"new".into()) });
+        assert!(write_all_or_nothing(folder.path(), &overwrites).is_err());
+        assert_eq!(fs::read_to_string(folder.path().join("a.js")).unwrap(), "old");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+}

@@ -1,0 +1,162 @@
+//! `repair`: detect, diagnose, propose, gate, patch the candidate, prove.
+
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::detect::Detected;
+use super::integrity::MANIFEST_FILE;
+use super::{Conclusion, Run, listed, review};
+use crate::diagnose::diagnose;
+use crate::evidence::{JourneyResult, StepResult};
+use crate::ledger::{Event, Stage, Status};
+use crate::memory::{self, Recalled};
+use crate::proof::Proof;
+use crate::propose::{Case, Proposers};
+use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
+use crate::source::Source;
+use crate::trial::Lab;
+use crate::{git, redact};
+
+/// The run's copy of the bug report.
+pub const ISSUE_FILE: &str = "issue.txt";
+
+pub async fn repair(run: &Run, issue: Option<&str>) -> Result<Conclusion> {
+    // Mistakes in the input come to light before anything is started.
+    run.config.require_allowlist()?;
+    let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
+    let base = run.plan.base.as_ref().map(|base| git::resolve(&run.config.folder, base)).transpose()?;
+    if let Some(issue) = issue {
+        run.ledger.save(ISSUE_FILE, redact::text(issue).as_bytes())?;
+    }
+    let lab = run.open_lab().await?;
+    let conclusion = run.repair(&lab, base.as_deref(), issue).await?;
+    match (conclusion.status, issue, proposers.model()) {
+        (Status::Healthy, Some(issue), Some(model)) => review::reproduce_issue(run, &lab, model, issue).await,
+        (Status::Healthy, Some(_), None) => {
+            run.ledger.warn("no journey shows the reported bug; with a model, proofloop would try to write one");
+            Ok(conclusion)
+        }
+        _ => Ok(conclusion),
+    }
+}
+
+impl Run {
+    /// Detects, diagnoses, proposes and proves for the journeys of `lab.suite`. With `base`, history is searched too.
+    pub async fn repair(&self, lab: &Lab, base: Option<&str>, issue: Option<&str>) -> Result<Conclusion> {
+        self.config.require_allowlist()?;
+        let proposers = Proposers::chosen(&self.plan.settings, &self.config)?;
+        let unfinished = referee::close_open_attempt(&self.ledger)?;
+        let detection = match self.detect(lab).await? {
+            Detected::NothingFails => return Ok(Conclusion::new(Status::Healthy, "No journey fails.")),
+            Detected::Unsteady(why) => return Ok(Conclusion::new(Status::Inconclusive, why)),
+            Detected::Failures(detection) => detection,
+        };
+        let original = Source::load(&self.config)?;
+        let mut progress: Option<Progress> = None;
+        let mut unfinished = unfinished.into_iter();
+        loop {
+            let referee =
+                Referee::new(lab, &self.ledger, &detection, &original).one_failure_at_a_time(progress.as_ref());
+            let is_settled = match unfinished.next() {
+                Some(proposal) => matches!(referee.submit(proposal).await?, Ruling::Accepted),
+                None => false,
+            };
+            if !is_settled {
+                self.find_edit(lab, &referee, &detection, &proposers, base, issue).await?;
+            }
+            match referee.into_accepted() {
+                Some(Accepted::Proved(proof)) => return self.conclude(&proof),
+                Some(Accepted::Partial(further)) => progress = Some(further),
+                None => return Ok(self.not_fixed(&detection, progress.as_ref())),
+            }
+        }
+    }
+
+    /// Gives each proposer its turn at the failures that are left, until the referee accepts an edit.
+    async fn find_edit(
+        &self,
+        lab: &Lab,
+        referee: &Referee<'_>,
+        detection: &Detection,
+        proposers: &Proposers,
+        base: Option<&str>,
+        issue: Option<&str>,
+    ) -> Result<()> {
+        let Run { config, ledger, plan, .. } = self;
+        let is_shown =
+            |result: &&JourneyResult| !result.hidden && (result.passed || detection.targets.contains(&result.name));
+        let shown = referee.results().iter().filter(is_shown).cloned();
+        let results: Vec<JourneyResult> = shown.map(|it| if plan.settings.no_detail { bare(it) } else { it }).collect();
+        let failures: Vec<JourneyResult> = results.iter().filter(|result| !result.passed).cloned().collect();
+        if failures.is_empty() {
+            return Ok(());
+        }
+        let hints = self.recall(&failures).await?;
+        referee.rule_out(&hints);
+        let (source, journeys) = (referee.source(), lab.suite.visible());
+        let diagnosis =
+            ledger.timed(Stage::Diagnose, async { Ok(diagnose(source, journeys, &results, issue)) }).await?;
+        ledger.record(Event::Diagnosed(diagnosis.clone()))?;
+
+        let (settings, results, diagnosis, hints) = (&plan.settings, &results[..], &diagnosis, &hints[..]);
+        let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, referee, lab, ledger };
+        let (started, judging_before) = (Instant::now(), self.judging_ms());
+        let outcome = proposers.repair(&case, base).await;
+        let duration_ms = (started.elapsed().as_millis() as u64).saturating_sub(self.judging_ms() - judging_before);
+        ledger.record(Event::StageEnded { stage: Stage::Patch, duration_ms })?;
+        outcome.map(drop)
+    }
+
+    async fn recall(&self, failures: &[JourneyResult]) -> Result<Vec<Recalled>> {
+        if self.plan.settings.no_memory {
+            return Ok(Vec::new());
+        }
+        let recall = async { Ok(memory::recall(&self.config, failures, &self.ledger).await) };
+        let hits = self.ledger.timed(Stage::Memory, recall).await?;
+        self.ledger.record(Event::MemoryRecalled { hits: hits.clone() })?;
+        Ok(hits)
+    }
+
+    /// The time spent so far on testing and proving.
+    fn judging_ms(&self) -> u64 {
+        let durations = self.ledger.records().into_iter().filter_map(|record| match record.event {
+            Event::StageEnded { stage: Stage::Test | Stage::Verify, duration_ms } => Some(duration_ms),
+            _ => None,
+        });
+        durations.sum()
+    }
+
+    pub(super) fn conclude(&self, proof: &Proof) -> Result<Conclusion> {
+        self.ledger.save(MANIFEST_FILE, redact::text(&serde_json::to_string_pretty(&self.manifest)?).as_bytes())?;
+        Ok(Conclusion::verified(proof))
+    }
+
+    fn not_fixed(&self, detection: &Detection, progress: Option<&Progress>) -> Conclusion {
+        let results = progress.map_or(&detection.results, |progress| &progress.results);
+        let red: Vec<_> = results.iter().filter(|it| !it.passed && detection.targets.contains(&it.name)).collect();
+        let names = listed(&red.iter().map(|result| result.name.clone()).collect::<Vec<_>>());
+        let summary = match progress {
+            None if red.iter().all(|result| result.hidden) => {
+                format!("Only hidden journeys fail ({names}), and no proposer may see them.")
+            }
+            None => format!("No edit was proved for {names}."),
+            Some(_) => format!(
+                "Some failures were repaired, but no edit was proved for {names} within gate.max_edits = {}. Raise \
+                 --max-edits, or take one failure at a time with --journey.",
+                self.config.gate.max_edits
+            ),
+        };
+        Conclusion::new(Status::NotFixed, summary)
+    }
+}
+
+/// The result without execution detail: only its steps and how the last one failed.
+fn bare(result: JourneyResult) -> JourneyResult {
+    let JourneyResult { name, passed, from_command, unique, steps, mut failure, url, .. } = result;
+    if let Some(failure) = &mut failure {
+        (failure.obstacle, failure.style_rules) = (None, Vec::new());
+    }
+    let steps = steps.into_iter().map(|step| StepResult { element: None, ..step }).collect();
+    JourneyResult { name, passed, from_command, unique, steps, failure, url, ..JourneyResult::default() }
+}

@@ -1,0 +1,200 @@
+//! The frame of a run: whatever happens inside it, it ends cleaned up and reported.
+
+use std::panic::AssertUnwindSafe;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Result, anyhow};
+use futures::FutureExt;
+
+use super::integrity::{self, Manifest, Watch};
+use super::{Conclusion, Finished, Plan, folders, listed};
+use crate::browser::Browser;
+use crate::cleanup::Cleanup;
+use crate::config::{self, Config};
+use crate::error::{self, did_you_mean, usage};
+use crate::journey::Suite;
+use crate::ledger::{self, Event, Ledger, Observer, RunStart, Stage, Status};
+use crate::trial::Lab;
+use crate::{interrupt, memory, report, telemetry};
+
+pub struct Run {
+    pub plan: Plan,
+    pub config: Arc<Config>,
+    pub suite: Arc<Suite>,
+    pub ledger: Ledger,
+    pub cleanup: Cleanup,
+    pub(super) manifest: Manifest,
+    watch: OnceLock<Watch>,
+}
+
+/// A project as a run found it.
+pub(super) struct Inputs {
+    pub config: Config,
+    pub suite: Suite,
+    pub manifest: Manifest,
+}
+
+/// Loads the project, opens a ledger and tells the `story`. However that ends, by error or signal too, it cleans up,
+/// writes the reports, remembers the outcomes and exports the trace. It prints nothing on stdout.
+pub async fn execute(plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
+    interrupt::token();
+    let run_id = folders::new_run_id();
+    let folder = folders::prepare(&plan, &run_id)?;
+    let ledger = Ledger::create(&folder, plan.observer())?;
+    let output_files = integrity::output_files();
+    let inputs = Inputs::load(&plan, &[output_files.clone(), vec![ledger.folder().to_owned()]].concat());
+    let hash_of = |part: fn(&Inputs) -> String| inputs.as_ref().map(part).unwrap_or_default();
+    ledger.record(Event::RunStarted(Box::new(RunStart {
+        schema_version: ledger::SCHEMA_VERSION,
+        proofloop_version: env!("CARGO_PKG_VERSION").to_owned(),
+        run_id,
+        command: plan.command.to_owned(),
+        scenario: plan.scenario.clone(),
+        config_path: config::locate(&plan.settings).unwrap_or_default(),
+        settings: plan.settings.clone(),
+        base: plan.base.clone(),
+        url: plan.url.as_ref().map(ToString::to_string),
+        source_sha256: hash_of(|inputs| inputs.manifest.sha256()),
+        journeys_sha256: hash_of(|inputs| inputs.suite.sha256.clone()),
+        config_sha256: hash_of(|inputs| inputs.config.sha256.clone()),
+        output_files,
+    })))?;
+    match inputs {
+        Ok(inputs) => Run::new(plan, inputs, ledger).tell(story).await,
+        Err(error) => finish(&plan, &ledger, None, Err(error)).await,
+    }
+}
+
+impl Plan {
+    pub(super) fn observer(&self) -> Option<Box<dyn Observer>> {
+        (!self.quiet).then(|| report::progress(self.scenario.as_deref()))
+    }
+}
+
+impl Inputs {
+    /// `outputs` are paths that the run itself writes to.
+    pub fn load(plan: &Plan, outputs: &[std::path::PathBuf]) -> Result<Inputs> {
+        let mut config = Config::load(&plan.settings)?;
+        config.excluded.extend_from_slice(outputs);
+        if let Some(scenario) = &plan.scenario {
+            config.memory.project = Some(super::memory_name(scenario));
+        }
+        config.require_secrets()?;
+        let suite = Suite::load(&config)?;
+        let has_commands = !config.journeys.command.is_empty();
+        if suite.visible().is_empty() && !has_commands && !plan.journeys_optional {
+            let places: Vec<String> = config.journey_paths().iter().map(|path| path.display().to_string()).collect();
+            let message = format!("there are no journeys in {}; `proofloop explore` writes some", places.join(", "));
+            return Err(config.error_at("journeys.paths", message));
+        }
+        let names: Vec<&str> = suite.journeys.iter().map(|journey| journey.name.as_str()).collect();
+        // The names of a suite's test cases are known only once it has run.
+        if !has_commands && let Some(name) = plan.settings.journeys.iter().find(|it| !names.contains(&it.as_str())) {
+            return Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names)));
+        }
+        let is_only_live = plan.command == "check" && plan.url.is_some();
+        let manifest = if is_only_live { Manifest::default() } else { Manifest::of_project(&config)? };
+        Ok(Inputs { config, suite, manifest })
+    }
+}
+
+impl Run {
+    pub(super) fn new(plan: Plan, Inputs { config, suite, manifest }: Inputs, ledger: Ledger) -> Run {
+        let (config, suite) = (Arc::new(config), Arc::new(suite));
+        Run { plan, config, suite, ledger, cleanup: Cleanup::default(), manifest, watch: OnceLock::new() }
+    }
+
+    /// Starts the browser and the baseline side by side.
+    pub async fn open_lab(&self) -> Result<Lab> {
+        self.config.require_app()?;
+        self.ledger.progress("starting the app and the browser");
+        let open = Lab::open(&self.config, &self.suite, &self.plan.settings, &self.cleanup);
+        let lab = self.ledger.timed(Stage::Provision, open).await?;
+        self.record_provisioned(lab.browser(), lab.sandbox().provider(), lab.sandbox().isolation())?;
+        let _ = self.watch.set(Watch::begin(&lab).await?);
+        Ok(lab)
+    }
+
+    pub(super) fn record_provisioned(
+        &self,
+        browser: &Browser,
+        sandbox_provider: &str,
+        isolation: String,
+    ) -> Result<()> {
+        self.ledger.record(Event::Provisioned {
+            sandbox_provider: sandbox_provider.to_owned(),
+            isolation,
+            browser_provider: browser.provider().to_owned(),
+            browser_version: browser.version(),
+        })?;
+        browser.notices().into_iter().for_each(|notice| self.ledger.warn(notice));
+        Ok(())
+    }
+
+    pub(super) async fn tell(self, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
+        let told = async { self.vouch_for(story(&self).await?).await };
+        let ending = tokio::select! {
+            biased;
+            () = interrupt::token().cancelled() => {
+                Ok(Conclusion::new(Status::Interrupted, "The run was stopped by a signal."))
+            }
+            ending = AssertUnwindSafe(told).catch_unwind() => {
+                ending.unwrap_or_else(|_| Err(anyhow!("proofloop hit a bug of its own; please report the message above")))
+            }
+        };
+        self.watch.get().into_iter().flat_map(Watch::notices).for_each(|notice| self.ledger.warn(notice));
+        for failure in self.cleanup.run().await {
+            self.ledger.warn(format!("could not clean up: {failure:#}"));
+        }
+        finish(&self.plan, &self.ledger, Some(&self.config), ending).await
+    }
+
+    /// A proof holds only for the source that it began with.
+    async fn vouch_for(&self, conclusion: Conclusion) -> Result<Conclusion> {
+        let Some(watch) = self.watch.get() else { return Ok(conclusion) };
+        let in_baseline = watch.changed_in_baseline().await?;
+        let in_project = self.manifest.differences(&Manifest::of_project(&self.config)?);
+        let (baseline_copy_modified, original_modified) = (!in_baseline.is_empty(), !in_project.is_empty());
+        self.ledger.record(Event::IntegrityChecked { baseline_copy_modified, original_modified })?;
+        let doubt = if original_modified {
+            format!("{} changed in the project during the run", listed(&in_project))
+        } else if baseline_copy_modified {
+            format!(
+                "the app changed {} in the baseline's copy; leave such files out of gate.allow",
+                listed(&in_baseline)
+            )
+        } else {
+            return Ok(conclusion);
+        };
+        if conclusion.status == Status::VerifiedAwaitingHumanApproval {
+            return Ok(Conclusion::new(Status::Inconclusive, format!("The proof does not count: {doubt}.")));
+        }
+        self.ledger.warn(doubt);
+        Ok(conclusion)
+    }
+}
+
+async fn finish(plan: &Plan, ledger: &Ledger, config: Option<&Config>, ending: Result<Conclusion>) -> Result<Finished> {
+    let (status, summary, exit_code) = match ending {
+        Ok(Conclusion { status: status @ Status::VerifiedAwaitingHumanApproval, summary }) => {
+            (status, summary, plan.verified_exit_code)
+        }
+        Ok(Conclusion { status, summary }) => (status, summary, status.exit_code()),
+        Err(error) => (Status::Error, format!("{error:#}"), error::exit_code(&error)),
+    };
+    let finished = Event::RunFinished { status, summary, exit_code };
+    // Memory and traces need the ending, but their warnings belong before it, as the record's last word.
+    let mut records = ledger.records();
+    let id = format!("e{}", records.len() + 1);
+    records.push(ledger::Record { id, at: chrono::Utc::now(), event: crate::redact::data(&finished)? });
+    let remember = async {
+        match config.filter(|_| !plan.settings.no_memory) {
+            Some(config) => memory::remember(config, &records).await,
+            None => Vec::new(),
+        }
+    };
+    let (warnings, trace_warning) = tokio::join!(remember, telemetry::export(ledger.folder(), &records));
+    warnings.into_iter().chain(trace_warning).for_each(|warning| ledger.warn(warning));
+    ledger.record(finished)?;
+    Ok(Finished { folder: ledger.folder().to_owned(), report: report::write(ledger.folder(), &ledger.records())? })
+}
