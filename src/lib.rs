@@ -18,6 +18,7 @@ mod forge;
 mod gate;
 mod git;
 mod hash;
+mod http;
 mod input;
 mod interrupt;
 mod journey;

@@ -5,7 +5,8 @@ use reqwest::header::{AUTHORIZATION, HeaderValue};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::wire::{Api, Completion, Key, Question, base_url, below, text_of_blocks};
+use super::wire::{Api, Completion, Key, Question, text_of_blocks};
+use crate::http::{base_url, below};
 
 const API_KEY: &str = "ANTHROPIC_API_KEY";
 pub const KEYS: &[&str] = &[API_KEY, "ANTHROPIC_AUTH_TOKEN"];

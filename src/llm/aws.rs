@@ -10,8 +10,8 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings};
 use aws_sigv4::sign::v4::SigningParams;
 use reqwest::header::{HeaderName, HeaderValue};
 
-use super::wire::variable;
 use crate::error::usage;
+use crate::http::variable;
 use crate::input::{self, MEGABYTE};
 use crate::redact;
 

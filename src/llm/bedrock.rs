@@ -4,16 +4,15 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use aws_credential_types::Credentials;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use reqwest::header::AUTHORIZATION;
 use serde_json::{Value, json};
 use url::Url;
 
 use super::aws;
-use super::wire::{Api, Completion, Key, Question, base_url, below, text_of_blocks};
+use super::wire::{Api, Completion, Key, Question, text_of_blocks};
+use crate::http::{base_url, below, segment};
 
 pub const KEYS: &[&str] = &["AWS_BEARER_TOKEN_BEDROCK"];
-const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
 pub struct Converse {
     url: Url,
@@ -90,7 +89,7 @@ impl Api for Converse {
 }
 
 fn converse_url(base: &Url, model: &str) -> Url {
-    below(base, &format!("model/{}/converse", utf8_percent_encode(model, RESERVED)))
+    below(base, &format!("model/{}/converse", segment(model)))
 }
 
 #[cfg(test)]

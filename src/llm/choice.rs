@@ -4,10 +4,11 @@ use std::fmt;
 
 use anyhow::Result;
 
-use super::wire::{Api, variable};
+use super::wire::Api;
 use super::{anthropic, bedrock, openai};
 use crate::config::Config;
-use crate::error::{nearest, usage};
+use crate::error::{did_you_mean, usage};
+use crate::http::variable;
 use crate::settings::{ProposerChoice, Settings};
 
 struct Provider {
@@ -81,10 +82,7 @@ impl Choice {
         let spelled = prefix.to_lowercase().replace(['.', '-'], "");
         let Some(provider) = PROVIDERS.iter().find(|provider| provider.name == spelled) else {
             let names: Vec<&str> = PROVIDERS.iter().map(|provider| provider.name).collect();
-            let guess =
-                nearest(prefix, names.clone()).map(|near| format!(" Did you mean `{near}`?")).unwrap_or_default();
-            let names = names.join(", ");
-            return Err(usage!("`{prefix}` is no model provider.{guess} Write PROVIDER:ID with one of: {names}"));
+            return Err(usage!("`{prefix}` in PROVIDER:ID is no model provider{}", did_you_mean(prefix, &names)));
         };
         let id = Some(id.trim()).filter(|id| !id.is_empty()).or(provider.usual_model);
         let id = id.ok_or_else(|| usage!("name the model too, as {}:ID", provider.name))?;
@@ -120,6 +118,6 @@ mod tests {
 
     #[test]
     fn a_misspelled_provider_gets_a_suggestion() {
-        assert!(parsed("antropic:claude").contains("Did you mean `anthropic`?"));
+        assert!(parsed("antropic:claude").contains("did you mean `anthropic`?"));
     }
 }

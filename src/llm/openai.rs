@@ -5,7 +5,8 @@ use reqwest::header::AUTHORIZATION;
 use serde_json::{Value, json};
 use url::{Host, Url};
 
-use super::wire::{Api, Completion, Key, Question, base_url, below, parse_address, text_of_blocks, variable};
+use super::wire::{Api, Completion, Key, Question, text_of_blocks};
+use crate::http::{base_url, below, parse_address, variable};
 
 pub const KEYS: &[&str] = &["OPENAI_API_KEY"];
 const OPENAI_URL: &str = "https://api.openai.com/v1";

@@ -2,21 +2,20 @@
 
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
 use super::wire::Api;
-use crate::input::MEGABYTE;
+use crate::{http, redact};
 
 const RETRIES: u32 = 3;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(600);
-const LARGEST_ANSWER: u64 = 8 * MEGABYTE;
 
 pub struct Transport {
     client: reqwest::Client,
@@ -35,16 +34,7 @@ pub struct Rejection {
 
 impl Transport {
     pub fn new(url: &Url) -> Result<Transport> {
-        // A redirect would carry the key to another host.
-        let mut builder = reqwest::Client::builder()
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT)
-            .timeout(REPLY_TIMEOUT)
-            .user_agent(concat!("proofloop/", env!("CARGO_PKG_VERSION")));
-        if matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]")) {
-            builder = builder.no_proxy();
-        }
-        Ok(Transport { client: builder.build()? })
+        Ok(Transport { client: http::client(url).connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT).build()? })
     }
 
     pub async fn post(&self, api: &dyn Api, body: &Value) -> Result<Result<Value, Rejection>> {
@@ -66,24 +56,16 @@ impl Transport {
                     retries += 1;
                 }
                 _ => {
-                    return answer
-                        .with_context(|| format!("no answer from {}", api.url().origin().ascii_serialization()));
+                    return answer.with_context(|| format!("no answer from {}", http::origin(api.url())));
                 }
             }
         }
     }
 
     async fn exchange(&self, request: reqwest::Request) -> Result<Result<Value, Rejection>> {
-        let mut response = self.client.execute(request).await.map_err(reqwest::Error::without_url)?;
-        let mut bytes = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(reqwest::Error::without_url)? {
-            bytes.extend_from_slice(&chunk);
-            if bytes.len() as u64 > LARGEST_ANSWER {
-                bail!("it sent more than {} MB", LARGEST_ANSWER / MEGABYTE);
-            }
-        }
-        let body = serde_json::from_slice(&bytes).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&bytes)));
-        Ok(judge(response.status().as_u16(), response.headers(), body))
+        let response = self.client.execute(request).await.map_err(reqwest::Error::without_url)?;
+        let (status, headers) = (response.status().as_u16(), response.headers().clone());
+        Ok(judge(status, &headers, http::json_body(response).await?))
     }
 }
 
@@ -108,13 +90,7 @@ fn judge(status: u16, headers: &HeaderMap, body: Value) -> Result<Value, Rejecti
     Err(Rejection {
         status,
         // Masked before it is cut, or half of an echoed key would be left.
-        message: crate::redact::text(&message)
-            .split_whitespace()
-            .collect::<Vec<_>>()
-            .join(" ")
-            .chars()
-            .take(400)
-            .collect(),
+        message: redact::text(&message).split_whitespace().collect::<Vec<_>>().join(" ").chars().take(400).collect(),
         out_of_credit: status == 402 || codes.into_iter().filter_map(Value::as_str).any(is_spent),
         should_retry: header("x-should-retry").and_then(|value| value.parse().ok()),
         retry_after: header("retry-after-ms")

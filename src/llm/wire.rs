@@ -103,33 +103,6 @@ impl Key {
     }
 }
 
-/// An empty variable counts as unset.
-pub fn variable(name: &str) -> Option<String> {
-    std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
-}
-
-/// The address in the first of the variables that is set, or else `default`.
-pub fn base_url(variables: &[&str], default: &str) -> Result<Url> {
-    match variables.iter().find_map(|name| Some((name, variable(name)?))) {
-        Some((name, address)) => parse_address(name, &address),
-        None => Ok(default.parse()?),
-    }
-}
-
-pub fn parse_address(variable: &str, address: &str) -> Result<Url> {
-    let url = Url::parse(address).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let url = url.ok_or_else(|| usage!("{variable} must be an address that begins with http:// or https://"))?;
-    redact::register(url.password().unwrap_or_default());
-    Ok(url)
-}
-
-/// Adds `path`, which is already percent-encoded, to the base's own path. Its query is kept.
-pub fn below(base: &Url, path: &str) -> Url {
-    let mut url = base.clone();
-    url.set_path(&format!("{}/{path}", base.path().trim_end_matches('/')));
-    url
-}
-
 /// The text of a list of content blocks. Reasoning blocks have none.
 pub fn text_of_blocks(blocks: &Value) -> Option<String> {
     Some(blocks.as_array()?.iter().filter_map(|block| block["text"].as_str()).collect())
@@ -148,15 +121,5 @@ mod tests {
         assert!(fault("guardrail_intervened").unwrap().contains("refused"));
         assert!(fault("schema_enforcement_failed").unwrap().contains("could not make a valid reply"));
         assert!(fault("model_context_window_exceeded").unwrap().contains("lower model.prompt_tokens"));
-    }
-
-    #[test]
-    fn a_gateway_keeps_its_path_and_query() {
-        let base = parse_address("BASE", "https://gateway.test/team/v1/?api-version=1").unwrap();
-        assert_eq!(
-            below(&base, "chat/completions").as_str(),
-            "https://gateway.test/team/v1/chat/completions?api-version=1"
-        );
-        assert!(parse_address("BASE", "localhost:8080").unwrap_err().to_string().contains("BASE must be"));
     }
 }
