@@ -147,7 +147,10 @@ fn check_messages(request: &Request) -> Result<(), String> {
     let body = &request.json();
     require(request.header("anthropic-version") == "2026-10-21", "anthropic-version is wrong")?;
     only_fields(body, &["model", "max_tokens", "system", "messages", "output_config"])?;
-    require(body["model"] == "claude-test" && body["max_tokens"].is_u64(), "model and max_tokens are required")?;
+    require(
+        body["model"].as_str().is_some_and(|id| id.starts_with("claude-")) && body["max_tokens"].is_u64(),
+        "model and max_tokens are required",
+    )?;
     require(body["messages"][0]["role"] == "user", "the first message must be the user's")?;
     for part in user_parts(body)? {
         let source = &part["source"];
