@@ -1,0 +1,119 @@
+//! A tree of finished spans, and its form for the exporter.
+
+use chrono::{DateTime, TimeDelta, Utc};
+use opentelemetry::trace::{Event, SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId, TraceState};
+use opentelemetry::{InstrumentationScope, KeyValue, Value};
+use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SpanData, SpanEvents};
+
+pub struct Span {
+    name: String,
+    pub start: DateTime<Utc>,
+    pub end: DateTime<Utc>,
+    attributes: Vec<KeyValue>,
+    events: SpanEvents,
+    status: Status,
+    children: Vec<Span>,
+}
+
+impl Span {
+    /// `kind` is OpenInference's, such as `LLM`.
+    pub fn new(name: impl Into<String>, kind: &'static str, end: DateTime<Utc>, duration_ms: u64) -> Span {
+        Span {
+            name: name.into(),
+            start: end.checked_sub_signed(TimeDelta::milliseconds(duration_ms as i64)).unwrap_or(end),
+            end,
+            attributes: vec![KeyValue::new("openinference.span.kind", kind)],
+            events: SpanEvents::default(),
+            status: Status::Ok,
+            children: Vec::new(),
+        }
+    }
+
+    /// Sets an attribute, in place of an earlier value.
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<Value>) -> &mut Span {
+        let attribute = KeyValue::new(key.into(), value);
+        self.attributes.retain(|known| known.key != attribute.key);
+        self.attributes.push(attribute);
+        self
+    }
+
+    pub fn text(&mut self, key: impl Into<String>, text: &str) -> &mut Span {
+        self.set(key, text.to_owned())
+    }
+
+    pub fn count(&mut self, key: impl Into<String>, count: impl TryInto<i64>) -> &mut Span {
+        self.set(key, count.try_into().unwrap_or(i64::MAX))
+    }
+
+    /// `direction` is `input` or `output`.
+    pub fn value(&mut self, direction: &str, text: &str) -> &mut Span {
+        self.text(format!("{direction}.value"), text).set(format!("{direction}.mime_type"), "text/plain")
+    }
+
+    pub fn fail(&mut self, why: &str) {
+        self.status = Status::error(why.to_owned());
+    }
+
+    pub fn note(&mut self, name: &'static str, at: DateTime<Utc>, message: &str) {
+        self.events.events.push(Event::new(name, at.into(), vec![KeyValue::new("message", message.to_owned())], 0));
+    }
+
+    /// Adds a child, and widens this span to hold it.
+    pub fn adopt(&mut self, child: Span) {
+        (self.start, self.end) = (self.start.min(child.start), self.end.max(child.end));
+        self.children.push(child);
+    }
+
+    /// The span and all below it, as a new trace or as part of the one that a W3C `traceparent` names.
+    pub fn into_trace(self, traceparent: Option<&str>) -> Vec<SpanData> {
+        let inherited = traceparent.and_then(parse_traceparent);
+        let (trace, parent) =
+            inherited.unwrap_or_else(|| (RandomIdGenerator::default().new_trace_id(), SpanId::INVALID));
+        let mut spans = Vec::new();
+        self.flatten(trace, parent, &mut spans);
+        spans[0].parent_span_is_remote = inherited.is_some();
+        spans
+    }
+
+    fn flatten(self, trace: TraceId, parent: SpanId, spans: &mut Vec<SpanData>) {
+        let id = RandomIdGenerator::default().new_span_id();
+        spans.push(SpanData {
+            span_context: SpanContext::new(trace, id, TraceFlags::SAMPLED, false, TraceState::NONE),
+            parent_span_id: parent,
+            parent_span_is_remote: false,
+            span_kind: SpanKind::Internal,
+            name: self.name.into(),
+            start_time: self.start.into(),
+            end_time: self.end.into(),
+            attributes: self.attributes,
+            dropped_attributes_count: 0,
+            events: self.events,
+            links: Default::default(),
+            status: self.status,
+            instrumentation_scope: InstrumentationScope::builder("proofloop")
+                .with_version(env!("CARGO_PKG_VERSION"))
+                .build(),
+        });
+        self.children.into_iter().for_each(|child| child.flatten(trace, id, spans));
+    }
+}
+
+fn parse_traceparent(header: &str) -> Option<(TraceId, SpanId)> {
+    let [_version, trace, span, _flags] = header.split('-').collect::<Vec<_>>()[..] else { return None };
+    let ids = (TraceId::from_hex(trace).ok()?, SpanId::from_hex(span).ok()?);
+    (trace.len() == 32 && span.len() == 16 && ids.0 != TraceId::INVALID && ids.1 != SpanId::INVALID).then_some(ids)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_run_joins_its_callers_trace_only_if_that_is_well_named() {
+        let root = |traceparent| Span::new("run", "CHAIN", Utc::now(), 5).into_trace(Some(traceparent)).remove(0);
+        let joined = root("00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01");
+        assert_eq!(joined.span_context.trace_id().to_string(), "4bf92f3577b34da6a3ce929d0e0e4736");
+        assert_eq!(joined.parent_span_id.to_string(), "00f067aa0ba902b7");
+        assert_eq!(root("00-4b-00f067aa0ba902b7-01").parent_span_id, SpanId::INVALID);
+    }
+}
