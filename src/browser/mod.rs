@@ -1,20 +1,51 @@
 //! Runs journeys in Chromium and returns evidence. No other module sees CDP.
+//!
+//! `cdp` carries messages, `context` turns events into state, and `tab` performs steps against that state with the
+//! scripts in `page`.
+
+mod address;
+mod anchor;
+mod cdp;
+mod context;
+mod launch;
+mod remote;
+mod storage;
+mod tab;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
+use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
+use serde_json::json;
 use url::Url;
 
 use crate::cleanup::Cleanup;
-use crate::evidence::{Failure, JourneyResult, Picture};
-use crate::journey::{Journey, Step};
+use crate::evidence::JourneyResult;
+use crate::journey::Journey;
 use crate::settings::Settings;
+use cdp::Connection;
+use context::Context;
+use remote::Remote;
+pub use remote::refuse_local_preview;
+pub use tab::Tab;
 
-pub struct Browser {}
+/// How long the browser may take to start, or to open a page, on a machine that is very busy.
+const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 
-/// A fresh browser context with one page, driven step by step.
-pub struct Tab {}
+pub struct Browser {
+    link: tokio::sync::Mutex<Link>,
+    /// Absent for the local browser.
+    remote: Option<Remote>,
+    version: String,
+    notices: Vec<String>,
+}
+
+/// A connection to a browser that has answered.
+struct Link {
+    connection: Connection,
+    version: String,
+}
 
 #[derive(Clone, Debug, Default)]
 pub struct RunOptions {
@@ -56,68 +87,103 @@ pub enum Pictures {
 impl Browser {
     /// Launches or connects to the chosen browser. `cleanup` ends it.
     pub async fn start(settings: &Settings, cleanup: &Cleanup) -> Result<Browser> {
-        unimplemented!()
+        let mut notices = Vec::new();
+        let remote = Remote::acquire(settings, cleanup, &mut notices).await?;
+        let link = match &remote {
+            Some(remote) => remote.connect().await?,
+            None => launch::launch(cleanup).await?,
+        };
+        Ok(Browser { version: link.version.clone(), link: link.into(), remote, notices })
     }
 
     /// The provider that is really in use.
     pub fn provider(&self) -> &'static str {
-        unimplemented!()
+        self.remote.as_ref().map_or("local", |remote| remote.provider)
     }
 
     pub fn version(&self) -> String {
-        unimplemented!()
+        self.version.clone()
     }
 
     /// What the user should hear once, such as a fall back to the local browser.
     pub fn notices(&self) -> Vec<String> {
-        unimplemented!()
+        self.notices.clone()
     }
 
     /// An error means that the browser itself is gone. Anything that a page does is a failed journey.
     pub async fn run(&self, journey: &Journey, base: &Url, options: &RunOptions) -> Result<JourneyResult> {
-        unimplemented!()
+        let mut retries = if self.remote.is_some() { 2 } else { 0 };
+        loop {
+            let mut tab = self.open(journey, base, options).await?;
+            match tab.run(&journey.steps).await {
+                // After a write, a second run would meet another app than the first did.
+                Err(_) if retries > 0 && tab.is_disconnected() && !tab.may_have_written() => retries -= 1,
+                Err(error) => return Err(error),
+                Ok(()) => return tab.finish().await,
+            }
+        }
     }
 
     /// Opens a blank page with the journey's viewport, clock and storage, and runs none of its steps.
     pub async fn open(&self, journey: &Journey, base: &Url, options: &RunOptions) -> Result<Tab> {
-        unimplemented!()
+        if let Some(remote) = &self.remote {
+            remote.check_reach(base)?;
+        }
+        let context = match self.new_context().await {
+            Err(_) if self.remote.is_some() => self.new_context().await?,
+            made => made?,
+        };
+        Tab::open(context, journey, base, options, self.remote.is_none()).await
+    }
+
+    async fn new_context(&self) -> Result<Context> {
+        let mut link = self.link.lock().await;
+        if let Some(remote) = self.remote.as_ref().filter(|_| link.connection.is_closed()) {
+            *link = remote.connect().await?;
+        }
+        let browser = link.connection.browser();
+        drop(link);
+        let made = tokio::time::timeout(ANSWER_LIMIT, Context::create(browser)).await;
+        made.context("the browser stopped answering")?.context("the browser could not open a private context")
     }
 }
 
-impl Tab {
-    /// Performs a step, filling in its placeholders. The tab stays usable after a failure.
-    pub async fn step(&mut self, step: &Step) -> Result<Option<Failure>> {
-        unimplemented!()
-    }
-
-    /// Waits until the page has stopped changing, or `limit` has passed.
-    pub async fn settle(&mut self, limit: Duration) -> Result<()> {
-        unimplemented!()
-    }
-
-    /// Calls `function`, the source of a JavaScript function, in the main frame as `function(engine, argument)`.
-    /// `engine` has `role(element)`, `name(element)`, `isVisible(element)`, `isEnabled(element)` and
-    /// `locate(locator)`, which returns the matching elements. `None` means that the page could not answer.
-    pub async fn evaluate(&mut self, function: &str, argument: serde_json::Value) -> Result<Option<serde_json::Value>> {
-        unimplemented!()
-    }
-
-    pub async fn picture(&mut self) -> Result<Option<Picture>> {
-        unimplemented!()
-    }
-
-    /// The evidence so far: steps, requests, console, exceptions and dialogs, and the `unique` token.
-    pub fn evidence(&self) -> JourneyResult {
-        unimplemented!()
-    }
-
-    /// Closes the context. Dropping the tab closes it too.
-    pub async fn finish(self) -> Result<JourneyResult> {
-        unimplemented!()
+impl Link {
+    async fn greet(connection: Connection) -> Result<Link> {
+        let browser = connection.browser();
+        // New pages and workers wait until they have been set up, so that nothing they do is missed.
+        let filter = json!([{ "type": "page" }, { "type": "service_worker" }, { "type": "shared_worker" }]);
+        let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
+        browser.post("Target.setAutoAttach", attach);
+        let version = tokio::time::timeout(ANSWER_LIMIT, browser.call(GetVersionParams::default())).await;
+        Ok(Link { version: version.context("the browser did not answer")??.product, connection })
     }
 }
 
 /// What `doctor` says about the chosen browser: what works, or an error that says how to mend it.
 pub async fn examine(settings: &Settings) -> Result<String> {
-    unimplemented!()
+    let cleanup = Cleanup::default();
+    let finding = async {
+        let browser = Browser::start(settings, &cleanup).await?;
+        browser.new_context().await?;
+        let place = match browser.remote {
+            Some(_) => format!("through {}", browser.provider()),
+            None => format!("at {}", launch::find()?.display()),
+        };
+        Ok([vec![format!("{} {place}", browser.version)], browser.notices].concat().join("; "))
+    }
+    .await;
+    cleanup.run().await.into_iter().next().map_or(finding, Err)
+}
+
+/// Cuts text from a page to `limit` characters. Secrets are masked first: half of one could no longer be found.
+fn clip(text: &str, limit: usize) -> String {
+    // Masking is not free, so far more than could survive is dropped beforehand.
+    let mut text = crate::redact::text(&text[..text.floor_char_boundary(limit * 4 + (32 << 10))]);
+    if let Some((end, _)) = text.char_indices().nth(limit) {
+        text.truncate(end);
+        text.push('…');
+        text.shrink_to_fit();
+    }
+    text
 }

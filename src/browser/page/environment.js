@@ -1,0 +1,108 @@
+// Sets up a new document, before its own scripts run and in their world.
+
+/* global around, trackActivity */
+/* exported prepareDocument */
+
+/** @param {DocumentOptions} options */
+function prepareDocument({ clockOffset, allowedHosts, lookupMarker, pausesOnLeaving }) {
+  const key = Symbol.for("proofloop");
+  if (key in window) return;
+  Object.defineProperty(window, key, { value: trackActivity() });
+  if (lookupMarker) reportMissedLookups(lookupMarker);
+  if (allowedHosts) blockSockets(allowedHosts);
+  if (clockOffset !== null) shiftClock(clockOffset);
+  if (pausesOnLeaving) pauseOnLeaving();
+  limitConsole();
+}
+
+/** Coverage is lost with the document, and by the time proofloop hears of a navigation it can no longer ask. */
+function pauseOnLeaving() {
+  /** @type {any} */ (window).navigation?.addEventListener("navigate", (/** @type {any} */ { destination }) => {
+    // eslint-disable-next-line no-debugger
+    if (!destination.sameDocument) debugger;
+  });
+}
+
+/** A flood would hold up the connection that all journeys share. */
+function limitConsole() {
+  let budget = 1000;
+  const names = "log info warn error debug trace dir dirxml table count group groupCollapsed groupEnd clear timeLog";
+  for (const name of names.split(" ")) around(console, name, (call, args) => (budget-- > 0 ? call(args) : undefined));
+  around(console, "assert", (call, args) => (!args[0] && budget-- > 0 ? call(args) : undefined));
+}
+
+/** @param {number} offset in milliseconds */
+function shiftClock(offset) {
+  const page = /** @type {any} */ (globalThis);
+  const [NativeDate, nativeNow] = [Date, Date.now];
+  const now = () => nativeNow() + offset;
+  page.Date = NativeDate.prototype.constructor = new Proxy(NativeDate, {
+    apply: () => new NativeDate(now()).toString(),
+    construct: (target, args, as) => Reflect.construct(target, args.length ? args : [now()], as),
+  });
+  around(NativeDate, "now", now);
+
+  const formats = Intl.DateTimeFormat.prototype;
+  const nativeFormat = Object.getOwnPropertyDescriptor(formats, "format")?.get;
+  around(formats, "formatToParts", (call, [date = now()]) => call([date]));
+  Object.defineProperty(formats, "format", {
+    get() {
+      const format = nativeFormat?.call(this);
+      return (date = now()) => format(date);
+    },
+  });
+
+  const instant = () => page.Temporal.Instant.fromEpochMilliseconds(now());
+  const zoned = (zone = "UTC") => instant().toZonedDateTimeISO(zone);
+  around(page.Temporal?.Now, "instant", instant);
+  around(page.Temporal?.Now, "zonedDateTimeISO", (_, [zone]) => zoned(zone));
+  for (const kind of ["DateTime", "Date", "Time"]) {
+    around(page.Temporal?.Now, `plain${kind}ISO`, (_, [zone]) => zoned(zone)[`toPlain${kind}`]());
+  }
+}
+
+/**
+ * Request interception does not see sockets.
+ * @param {string[]} allowedHosts
+ */
+function blockSockets(allowedHosts) {
+  around(window, "WebSocket", (call, [address, ...rest]) => {
+    const url = new URL(address, document.baseURI);
+    const allows = (/** @type {string} */ host) =>
+      host.startsWith("*.") ? url.hostname.endsWith(host.slice(1)) : host === url.hostname || host === url.host;
+    if (allowedHosts.some(allows)) return call([address, ...rest]);
+    url.port = "1"; // Chromium refuses this port without connecting, and the page sees an ordinary failure.
+    return call([url.href, ...rest]);
+  });
+}
+
+/**
+ * Logs each selector that finds nothing. A console message carries the caller's position for free.
+ * @param {string} marker
+ */
+function reportMissedLookups(marker) {
+  const { debug } = console;
+  const seen = new Set();
+  /** @type {Record<string, (argument: string) => string>} */
+  const selectors = {
+    getElementById: (id) => `#${id}`,
+    getElementsByClassName: (names) => names.trim().replace(/^|\s+/g, "."),
+    getElementsByName: (name) => `[name="${name}"]`,
+    querySelector: String,
+    querySelectorAll: String,
+    closest: String,
+  };
+  for (const { prototype } of [Document, DocumentFragment, Element]) {
+    for (const [name, toSelector] of Object.entries(selectors)) {
+      around(prototype, name, (call, args) => {
+        const found = call(args);
+        const missed = found === null || (!(found instanceof Node) && found.length === 0);
+        if (!missed || typeof args[0] !== "string" || seen.size >= 200) return found;
+        const selector = toSelector(args[0]);
+        if (!seen.has(selector)) debug(marker, selector);
+        seen.add(selector);
+        return found;
+      });
+    }
+  }
+}
