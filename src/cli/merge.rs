@@ -1,8 +1,24 @@
 //! `proofloop merge`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub async fn run(args: Args, settings: crate::settings::Settings) -> anyhow::Result<u8> {
-    unimplemented!()
+use crate::settings::Settings;
+
+const EXAMPLES: &str = "\
+Examples:
+  proofloop check --shard 1/2 --out shards/1    On one machine
+  proofloop check --shard 2/2 --out shards/2    On another
+  proofloop merge shards/*                      Writes artifacts/merged, or the folder that --out names";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The folder of each shard's run or suite
+    #[arg(required = true, value_name = "DIR")]
+    folders: Vec<PathBuf>,
+}
+
+pub async fn run(args: Args, settings: Settings) -> anyhow::Result<u8> {
+    let out = settings.out.as_deref().unwrap_or(Path::new("artifacts/merged"));
+    crate::report::merge::merge(&args.folders, out, settings.json)
 }

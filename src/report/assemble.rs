@@ -96,6 +96,7 @@ fn unfinished(records: &[Record]) -> RunReport {
         duration_ms: working_time(records),
         baseline: JourneyRun::default(),
         candidate: None,
+        runs: Vec::new(),
         diagnosis: None,
         memory_hits: Vec::new(),
         searches: Vec::new(),
@@ -152,6 +153,12 @@ fn note_run(report: &mut RunReport, record: &Record) {
             report.browser_version.clone_from(browser_version);
         }
         Event::StageEnded { stage, duration_ms } => *stage_time(&mut report.timings_ms, *stage) += duration_ms,
+        Event::JourneysRun { side, attempt, repeat, results } => {
+            let named = |passed| results.iter().filter(|it| it.passed == passed).map(|it| it.name.clone()).collect();
+            let (side, attempt, repeat) = (*side, *attempt, *repeat);
+            let outcome = RunOutcome { side, attempt, repeat, passed: named(true), failed: named(false) };
+            report.runs.push(cite(record, outcome));
+        }
         // Later diagnoses are of the project with a partial repair, whose lines are not those on disk.
         Event::Diagnosed(diagnosis) if report.diagnosis.is_none() => {
             let mut diagnosis = diagnosis.clone();

@@ -79,7 +79,8 @@ fn run_case(report: &RunReport, no_cases: bool, all_green: bool) -> Option<TestC
 fn problem(kind: NonSuccessKind, message: &str, details: &str) -> TestCaseStatus {
     let mut status = TestCaseStatus::non_success(kind);
     // A page could otherwise have the CI server attach any file.
-    status.set_message(visible(&one_line(message, 300))).set_description(visible(details).replace("[[ATT", "[ [ATT"));
+    let inert = |text: &str| visible(text).replace("[[ATTACHMENT", "[ [ATTACHMENT");
+    status.set_message(inert(&one_line(message, 300))).set_description(inert(details));
     status
 }
 

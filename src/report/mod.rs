@@ -1,21 +1,29 @@
 //! Terminal output and report files, all made from the ledger.
 
 mod assemble;
+pub mod diff;
 mod evidence;
-mod explain;
-mod html;
-mod junit;
+pub mod explain;
+pub mod html;
+pub mod junit;
+pub mod markdown;
+pub mod merge;
 mod picture;
 mod progress;
 mod readiness;
 mod review;
 mod run_report;
+#[cfg(test)]
+mod sample;
 mod suite;
 mod summary;
+#[cfg(test)]
+mod tests;
 pub mod text;
+pub mod tone;
 
 use std::io::Write;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
@@ -31,6 +39,8 @@ pub const JSON_FILE: &str = "run_report.json";
 pub const JUNIT_FILE: &str = "junit.xml";
 pub const HTML_FILE: &str = "report.html";
 pub const PATCH_FILE: &str = "patch.diff";
+const BASELINE_PICTURE: &str = "baseline.png";
+const CANDIDATE_PICTURE: &str = "candidate.png";
 
 /// The report that a run's records amount to. Where they hold a proof, the run's files are checked against them.
 pub fn build(folder: &Path, records: &[Record]) -> RunReport {
@@ -64,7 +74,7 @@ fn files(folder: &Path, report: &RunReport) -> Result<Vec<(&'static str, String)
     Ok(vec![
         (JSON_FILE, text::json(report)),
         (JUNIT_FILE, junit::render([("", report)])?),
-        (HTML_FILE, html::run_page(folder, report)?),
+        (HTML_FILE, html::run_page(folder, report, None)?),
     ])
 }
 
@@ -73,15 +83,23 @@ fn write_files(folder: &Path, report: &RunReport) -> Result<()> {
 }
 
 /// Writes by renaming, so that a reader or a kill never meets half a report.
-fn replace_file(folder: &Path, name: &str, text: &str) -> Result<()> {
+pub fn replace_file(folder: &Path, name: &str, text: &str) -> Result<()> {
     let (draft, path) = (folder.join(format!(".{name}.{}", std::process::id())), folder.join(name));
     std::fs::write(&draft, text)
         .and_then(|()| std::fs::rename(&draft, &path))
         .with_context(|| format!("cannot write {}", path.display()))
 }
 
+/// The file that a report names, if it is an ordinary file inside the run's folder. A folder may have come from
+/// someone else's CI job, so its record is not trusted to stay inside it.
+fn saved_file(folder: &Path, file: &str) -> Option<PathBuf> {
+    let plain = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
+    let path = folder.join(file).canonicalize().ok()?;
+    (plain && path.starts_with(folder.canonicalize().ok()?) && path.is_file()).then_some(path)
+}
+
 /// Writes to stdout. A reader that has gone, as after `| head`, is no reason to fail a run.
-fn say(text: &str) {
+pub fn say(text: &str) {
     let mut stdout = std::io::stdout().lock();
     let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
 }

@@ -9,6 +9,7 @@ use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::evidence::{place, tally};
 use super::text::{count, cut, one_line, printable, words};
+use super::tone::Tone;
 use crate::ledger::{AttemptOutcome, Event, Observer, Record};
 use crate::proof::ProbeOutcome;
 
@@ -64,50 +65,6 @@ impl Drop for Progress {
     fn drop(&mut self) {
         if let Some(spinner) = &self.spinner {
             spinner.finish_and_clear();
-        }
-    }
-}
-
-/// Whether a line is good news.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Tone {
-    Good,
-    Bad,
-    Doubtful,
-    Neutral,
-}
-
-impl Tone {
-    pub fn of(good: bool) -> Tone {
-        if good { Tone::Good } else { Tone::Bad }
-    }
-
-    pub fn mark(self) -> &'static str {
-        match self {
-            Tone::Good => "✓",
-            Tone::Bad => "✗",
-            Tone::Doubtful => "!",
-            Tone::Neutral => "·",
-        }
-    }
-
-    pub fn style(self) -> Style {
-        match self {
-            Tone::Good => Style::new().green(),
-            Tone::Bad => Style::new().red(),
-            Tone::Doubtful => Style::new().yellow(),
-            Tone::Neutral => Style::new().dim(),
-        }
-    }
-}
-
-impl From<crate::ledger::Status> for Tone {
-    fn from(status: crate::ledger::Status) -> Tone {
-        use crate::ledger::Status::*;
-        match status {
-            Healthy | VerifiedAwaitingHumanApproval => Tone::Good,
-            Failing | NotFixed | Rejected | Error => Tone::Bad,
-            Inconclusive | Interrupted => Tone::Doubtful,
         }
     }
 }

@@ -39,6 +39,8 @@ pub struct RunReport {
     pub baseline: JourneyRun,
     /// The first run with the verified patch, or else with the last patch that ran.
     pub candidate: Option<JourneyRun>,
+    /// Every recorded run of the journeys, repeats included.
+    pub runs: Vec<Cited<RunOutcome>>,
     pub diagnosis: Option<Cited<Diagnosis>>,
     pub memory_hits: Vec<Cited<Recalled>>,
     pub searches: Vec<Cited<Search>>,
@@ -96,6 +98,16 @@ pub struct JourneyRun {
     pub side: Option<Side>,
     pub evidence_id: Option<EvidenceId>,
     pub journeys: Vec<JourneyResult>,
+}
+
+/// Which journeys passed in one run, by name.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct RunOutcome {
+    pub side: Side,
+    pub attempt: Option<u32>,
+    pub repeat: u32,
+    pub passed: Vec<String>,
+    pub failed: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -220,6 +232,36 @@ impl RunReport {
     /// The patch that the proof is about.
     pub fn verified_patch(&self) -> Option<&Cited<Patch>> {
         self.verified_attempt()?.patch.as_ref()
+    }
+
+    /// Whether the status says verified although the record does not meet the conditions for review.
+    pub fn is_doubted(&self) -> bool {
+        self.status == Status::VerifiedAwaitingHumanApproval && !self.review.ready_for_human_review
+    }
+
+    /// The status as a heading.
+    pub fn headline(&self) -> &'static str {
+        match self.status {
+            _ if self.is_doubted() => "The record does not support this fix",
+            Status::Healthy if self.change_review.is_some() => "No regression proved",
+            Status::Healthy => "Healthy",
+            Status::VerifiedAwaitingHumanApproval => "Fix verified, awaiting your approval",
+            Status::Failing if !self.findings().is_empty() => "Regression proved",
+            Status::Failing => "Failing",
+            Status::NotFixed => "Not fixed",
+            Status::Rejected => "Patch rejected",
+            Status::Inconclusive => "Inconclusive",
+            Status::Error => "Could not run",
+            Status::Interrupted => "Interrupted",
+        }
+    }
+
+    /// Whether the journey failed on the running site, and passed whenever it ran on the project's own copy.
+    pub fn fails_only_live(&self, name: &String) -> bool {
+        let on = |side| self.runs.iter().filter(move |run| run.side == side);
+        on(Side::Live).any(|run| run.failed.contains(name))
+            && on(Side::Baseline).any(|run| run.passed.contains(name))
+            && !on(Side::Baseline).any(|run| run.failed.contains(name))
     }
 
     pub fn findings(&self) -> &[explore::Finding] {

@@ -7,9 +7,9 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::progress::Tone;
 use super::run_report::{RunReport, Tokens};
 use super::text::{self, count, duration, nearby, one_line, printable};
+use super::tone::Tone;
 use super::{JUNIT_FILE, html, junit, replace_file, say};
 use crate::ledger::{SCHEMA_VERSION, Status};
 use crate::settings::Shard;

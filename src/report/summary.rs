@@ -4,9 +4,9 @@ use std::path::Path;
 
 use console::{Style, style};
 
-use super::progress::Tone;
 use super::run_report::RunReport;
-use super::text::{count, cut, duration, headline, nearby, one_line, printable, quoted, words};
+use super::text::{count, cut, duration, nearby, one_line, printable, quoted, words};
+use super::tone::Tone;
 use super::{HTML_FILE, explain};
 use crate::evidence::JourneyResult;
 use crate::ledger::{AttemptOutcome, Status};
@@ -177,8 +177,8 @@ fn fix(page: &mut Page, report: &RunReport) {
 }
 
 fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
-    let tone = Tone::from(report.status);
-    let title = format!("{} {}", tone.mark(), headline(report.status));
+    let tone = Tone::from(report);
+    let title = format!("{} {}", tone.mark(), report.headline());
     page.0.push('\n');
     let aside = format!("({}, {})", report.status, duration(report.duration_ms));
     page.line(0, &[(&tone.style().bold(), &title), (&Style::new().dim(), &aside)]);

@@ -4,8 +4,6 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use crate::ledger::Status;
-
 /// Text from a page, a model or a user, without secrets and without anything that a terminal or CI log would obey.
 pub fn printable(text: &str) -> String {
     let text = visible(&crate::redact::text(text));
@@ -88,18 +86,11 @@ pub fn words(variant: impl Serialize) -> String {
     serde_json::to_value(variant).ok().and_then(|name| Some(name.as_str()?.replace('_', " "))).unwrap_or_default()
 }
 
-/// The status as a heading.
-pub fn headline(status: Status) -> &'static str {
-    match status {
-        Status::Healthy => "Healthy",
-        Status::VerifiedAwaitingHumanApproval => "Fix verified, awaiting your approval",
-        Status::Failing => "Failing",
-        Status::NotFixed => "Not fixed",
-        Status::Rejected => "Patch rejected",
-        Status::Inconclusive => "Inconclusive",
-        Status::Error => "Could not run",
-        Status::Interrupted => "Interrupted",
-    }
+/// The text as one segment of a URL's path.
+pub fn url_segment(text: &str) -> String {
+    const ESCAPED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.');
+    percent_encoding::utf8_percent_encode(text, ESCAPED).to_string()
 }
 
 /// The path as short as it can be written from the working folder.
