@@ -1,8 +1,38 @@
 //! `proofloop ci`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::time::Duration;
 
-pub async fn run(args: Args, settings: crate::settings::Settings) -> anyhow::Result<u8> {
-    unimplemented!()
+use crate::settings::Settings;
+use crate::workflow::ci::{self, Request};
+
+const EXAMPLES: &str = "\
+Examples:
+  proofloop ci                                   On a deploy's event, or in a GitLab review app's job
+  proofloop ci --url https://pr-7.example.com    After a deploy step of your own
+  proofloop ci --no-preview                      On a pull request that has no deploy
+
+With GITHUB_TOKEN or GITLAB_TOKEN it comments, suggests the fix and sets a commit status.";
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// The preview's address [default: from the event]
+    #[arg(long, value_name = "URL")]
+    url: Option<String>,
+    /// The commit that was deployed [default: from the event, else the checkout]
+    #[arg(long, value_name = "SHA")]
+    commit: Option<String>,
+    /// The revision that the change grew from [default: the pull request's base]
+    #[arg(long, value_name = "REV")]
+    base: Option<String>,
+    /// Check a sandbox copy of the checkout instead of a deploy
+    #[arg(long, conflicts_with = "url")]
+    no_preview: bool,
+    /// How long the preview may take to come up
+    #[arg(long, value_name = "SECONDS", default_value_t = 120)]
+    wait: u64,
+}
+
+pub async fn run(Args { url, commit, base, no_preview, wait }: Args, settings: Settings) -> anyhow::Result<u8> {
+    ci::run(Request { url, commit, base, no_preview, wait: Duration::from_secs(wait) }, settings).await
 }

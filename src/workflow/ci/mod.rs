@@ -1,1 +1,173 @@
-//! The preview-deploy hook.
+//! The preview-deploy hook: checks a deploy, repairs what it shows broken, and tells the pull request.
+
+mod deploy;
+mod job;
+mod preview;
+mod pull;
+
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::{Conclusion, Plan, Run};
+use crate::error::usage;
+use crate::evidence::JourneyResult;
+use crate::forge::{Pull, Vendor};
+use crate::ledger::{Side, Status};
+use crate::report::text::{count, some_of};
+use crate::report::{self, markdown};
+use crate::settings::Settings;
+use crate::trial::Lab;
+use crate::{config, git};
+use deploy::{Deploy, Trigger};
+use preview::Answer;
+use pull::Audience;
+
+/// What the flags say. The rest comes from the event and the environment.
+#[derive(Default)]
+pub struct Request {
+    pub url: Option<String>,
+    pub commit: Option<String>,
+    pub base: Option<String>,
+    /// There is no deploy: work on the checkout alone.
+    pub no_preview: bool,
+    pub wait: Duration,
+}
+
+/// Returns the exit code.
+pub async fn run(request: Request, settings: Settings) -> Result<u8> {
+    let mut deploy = match deploy::detect(&request, &crate::http::variable)? {
+        Trigger::Deploy(deploy) => deploy,
+        Trigger::Skip(why) => return job::skipped(&why, settings.json),
+    };
+    let config_file = config::locate(&settings)?;
+    let project = config_file.parent().unwrap_or(Path::new("."));
+    let head = git::head(project);
+    deploy.commit = deploy.commit.or(head);
+    let vendor = Vendor::detect();
+    let mut audience = Audience::find(vendor, &deploy, git::prefix(project)).await?;
+    deploy.pull.clone_from(&audience.pull);
+
+    let base = base(project, &request, &deploy);
+    let plan = Plan {
+        command: "ci",
+        settings: settings.clone(),
+        base: base.as_ref().ok().cloned(),
+        url: deploy.url.clone(),
+        journeys_optional: true,
+        verified_exit_code: 1,
+        ..Plan::default()
+    };
+    let finished = super::execute(plan, async |run| story(run, &deploy, base, request.wait).await).await?;
+
+    audience.tell(&finished.report, project).await;
+    report::print(&finished.folder, &finished.report, settings.json);
+    let context: markdown::Context = audience.context();
+    job::finish(&finished, &context, vendor, settings.json)?;
+    Ok(finished.report.exit_code)
+}
+
+async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration) -> Result<Conclusion> {
+    let wrong_checkout = wrong_checkout(&run.config.folder, deploy);
+    if run.suite.journeys.is_empty() && run.config.journeys.command.is_empty() {
+        if let Some(mismatch) = wrong_checkout {
+            return Err(usage!("{mismatch}"));
+        }
+        let base =
+            base.map_err(|cause| usage!("with no journeys, `ci` reviews the change against its base: {cause}"))?;
+        return super::review::review(run, run.open_lab().await?, &base, run.config.require_allowlist().is_ok()).await;
+    }
+    let Some(url) = &deploy.url else { return repair(run, &run.open_lab().await?, base).await };
+
+    let from_fork = deploy.pull.as_ref().is_some_and(|pull| pull.from_fork);
+    // A fork's preview runs a stranger's code, which would read any header that it is sent.
+    let passes = if from_fork { Vec::new() } else { preview::protection_headers() };
+    let answer = preview::await_ready(run, url, &passes, wait).await?;
+    let results = run.check_live(url, &passes).await?;
+    let failed: Vec<&JourneyResult> = results.iter().filter(|result| !result.passed).collect();
+    if failed.is_empty() {
+        wrong_checkout
+            .inspect(|mismatch| run.ledger.warn(format!("The journeys may be of another commit. {mismatch}")));
+        return Ok(Conclusion::new(
+            Status::Healthy,
+            format!("{0} of {0} journeys pass on the preview.", results.len()),
+        ));
+    }
+
+    let failing = format!("{} of {} failed on the preview", failed.len(), count(results.len(), "journey"));
+    let wall =
+        if let (Answer::Locked(sign), true) = (answer, failed.len() == results.len()) { Some(sign) } else { None };
+    let unable = run.config.require_app().and_then(|()| run.config.require_allowlist()).err();
+    if let Some(why) = wrong_checkout.or(unable.map(|cause| cause.to_string())) {
+        if let Some(sign) = wall {
+            bail!(preview::wall_message(&sign));
+        }
+        return Ok(Conclusion::new(Status::Failing, format!("{failing}, and no repair was tried. {why}")));
+    }
+    let lab = run.open_lab().await?;
+    if let Some(sign) = wall
+        && preview::is_open(&lab.baseline().url()).await
+    {
+        bail!(preview::wall_message(&sign));
+    }
+    if !reproduces(run, &lab, &failed).await? {
+        let why = "a sandbox copy of the same commit passes them, so look at the deploy's build, settings or data";
+        return Ok(Conclusion::new(Status::Failing, format!("{failing}. They fail only on the preview: {why}.")));
+    }
+    repair(run, &lab, base).await
+}
+
+async fn repair(run: &Run, lab: &Lab, base: Result<String>) -> Result<Conclusion> {
+    let base = base.inspect_err(|cause| run.ledger.warn(format!("The repair cannot use history: {cause}"))).ok();
+    let conclusion = run.repair(lab, base.as_deref(), None).await?;
+    if conclusion.status() == Status::Healthy && run.plan.url.is_some() {
+        let summary = "Journeys failed on the preview, but not every time on a sandbox copy of the same commit.";
+        return Ok(Conclusion::new(Status::Inconclusive, summary));
+    }
+    Ok(conclusion)
+}
+
+/// Runs the preview's failures on the project's own copy. If any shows there, the repair records its own runs.
+async fn reproduces(run: &Run, lab: &Lab, failed: &[&JourneyResult]) -> Result<bool> {
+    run.ledger.progress("reproducing in the sandbox");
+    let is_failed = |name: &String| failed.iter().any(|result| result.name == *name);
+    let journeys: Vec<_> = lab.suite.journeys.iter().filter(|journey| is_failed(&journey.name)).cloned().collect();
+    let mut results = lab.baseline().run_all(&journeys, &lab.options()).await?;
+    if failed.iter().any(|result| result.from_command) {
+        results.extend(lab.baseline().run_commands().await?.into_iter().filter(|result| is_failed(&result.name)));
+    }
+    let passing: Vec<&String> = results.iter().filter(|result| result.passed).map(|result| &result.name).collect();
+    if passing.len() == results.len() {
+        run.ledger.record_journeys(Side::Baseline, None, 1, &results)?;
+    } else if !passing.is_empty() {
+        run.ledger.warn(format!("No patch addresses what fails only on the preview: {}.", some_of(&passing)));
+    }
+    Ok(passing.len() < results.len())
+}
+
+/// Why the checkout is not what was deployed, if it is not. A patch proved on other code would say nothing of the deploy.
+fn wrong_checkout(project: &Path, deploy: &Deploy) -> Option<String> {
+    let deployed = deploy.commit.as_deref()?;
+    let advice = format!("Check out the deployed commit, {deployed}.");
+    let Some(head) = git::head(project) else {
+        return Some(format!("The project is not a git checkout. {advice}"));
+    };
+    let is_head = |commit: &str| git::resolve(project, commit).is_ok_and(|commit| commit == head);
+    if !is_head(deployed) && !deploy.merge_commit.as_deref().is_some_and(is_head) {
+        return Some(format!("The checkout is at {}, which is not what was deployed. {advice}", &head[..12]));
+    }
+    None
+}
+
+/// The commit that the change grew from: where it left its base, or on the base branch itself, the commit before.
+fn base(project: &Path, request: &Request, deploy: &Deploy) -> Result<String> {
+    let of_pull = deploy.pull.as_ref().and_then(|pull: &Pull| pull.base.as_ref());
+    let branch = request.base.as_ref().or(of_pull).or(deploy.default_branch.as_ref());
+    let fork_point = git::merge_base(project, branch.ok_or_else(|| usage!("no base is known; name one with --base"))?)?;
+    if git::head(project).is_some_and(|head| head == fork_point) {
+        git::resolve(project, "HEAD~1")
+    } else {
+        Ok(fork_point)
+    }
+}

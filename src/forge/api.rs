@@ -1,0 +1,172 @@
+//! JSON requests with paging, and with the waits that both services ask for when they limit a client's rate.
+
+use std::time::Duration;
+
+use anyhow::Result;
+use reqwest::header::{HeaderMap, HeaderValue};
+use reqwest::{Method, StatusCode};
+use serde_json::Value;
+use url::Url;
+
+use crate::error::usage;
+use crate::http;
+use crate::report::text::one_line;
+
+const TRIES: u32 = 3;
+const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);
+/// A CI job should not sit out an hourly limit.
+const LONGEST_WAIT: Duration = Duration::from_secs(90);
+const MOST_PAGES: usize = 100;
+
+pub struct Api {
+    client: reqwest::Client,
+    base: Url,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{request} {problem}")]
+pub struct Fault {
+    request: String,
+    problem: String,
+    /// Absent if no answer came.
+    status: Option<StatusCode>,
+}
+
+impl Fault {
+    /// Whether the request may work, or may even have worked, all the same.
+    pub fn is_passing(&self) -> bool {
+        self.status.is_none_or(|status| status.is_server_error())
+    }
+}
+
+impl Api {
+    pub fn new(base: Url, headers: &[(&'static str, &str)]) -> Result<Api> {
+        let mut defaults = HeaderMap::new();
+        for (name, value) in headers {
+            let mut value = HeaderValue::from_str(value).map_err(|_| usage!("the token has a line break in it"))?;
+            value.set_sensitive(true);
+            defaults.insert(*name, value);
+        }
+        Ok(Api { client: http::client(&base).default_headers(defaults).timeout(REQUEST_TIMEOUT).build()?, base })
+    }
+
+    pub async fn get(&self, path: &str) -> Result<Value, Fault> {
+        Ok(self.send(Method::GET, http::below(&self.base, path), None).await?.0)
+    }
+
+    pub async fn post(&self, path: &str, body: Value) -> Result<Value, Fault> {
+        self.write(Method::POST, path, body).await
+    }
+
+    pub async fn write(&self, method: Method, path: &str, body: Value) -> Result<Value, Fault> {
+        Ok(self.send(method, http::below(&self.base, path), Some(body)).await?.0)
+    }
+
+    /// The items of every page.
+    pub async fn list(&self, path: &str) -> Result<Vec<Value>, Fault> {
+        let mut url = http::below(&self.base, path);
+        url.query_pairs_mut().append_pair("per_page", "100");
+        let mut items = Vec::new();
+        for _ in 0..MOST_PAGES {
+            let (page, headers) = self.send(Method::GET, url.clone(), None).await?;
+            if let Value::Array(page) = page {
+                items.extend(page);
+            }
+            // Only the query is taken over: the token goes to no other address.
+            let Some(next) = next_page(&headers) else { break };
+            url.set_query(next.query());
+        }
+        Ok(items)
+    }
+
+    async fn send(&self, method: Method, url: Url, body: Option<Value>) -> Result<(Value, HeaderMap), Fault> {
+        let request = format!("{method} {}", url.path());
+        let mut tries = 1;
+        loop {
+            let (fault, asked_wait) = match self.exchange(&method, &url, body.as_ref()).await {
+                Ok((status, headers, reply)) if status.is_success() => return Ok((reply, headers)),
+                Ok((status, headers, reply)) => {
+                    let problem = format!("was answered with {status}: {}", complaint(&reply));
+                    (
+                        Fault { request: request.clone(), problem, status: Some(status) },
+                        rate_limit(status, &headers, &reply),
+                    )
+                }
+                Err(cause) => {
+                    let problem = format!("got no answer from {}: {cause:#}", http::origin(&url));
+                    (Fault { request: request.clone(), problem, status: None }, None)
+                }
+            };
+            // Sending a POST twice could write twice.
+            let backoff = (fault.is_passing() && method != Method::POST).then(|| Duration::from_millis(500) * tries);
+            match asked_wait.or(backoff).filter(|wait| tries < TRIES && *wait <= LONGEST_WAIT) {
+                Some(wait) => tokio::time::sleep(wait).await,
+                None => return Err(fault),
+            }
+            tries += 1;
+        }
+    }
+
+    async fn exchange(
+        &self,
+        method: &Method,
+        url: &Url,
+        body: Option<&Value>,
+    ) -> Result<(StatusCode, HeaderMap, Value)> {
+        let request = self.client.request(method.clone(), url.clone());
+        let request = if let Some(body) = body { request.json(body) } else { request };
+        let response = request.send().await.map_err(reqwest::Error::without_url)?;
+        Ok((response.status(), response.headers().clone(), http::json_body(response).await?))
+    }
+}
+
+fn complaint(reply: &Value) -> String {
+    let parts = [reply, &reply["message"], &reply["error"], &reply["errors"][0]["message"], &reply["errors"][0]];
+    let said: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
+    one_line(&if said.is_empty() { reply.to_string() } else { said.join(": ") }, 200)
+}
+
+fn next_page(headers: &HeaderMap) -> Option<Url> {
+    let link = headers.get("link")?.to_str().ok()?.split(',').find(|link| link.contains("rel=\"next\""))?;
+    link.split_once('<')?.1.split_once('>')?.0.parse().ok()
+}
+
+/// How long to wait, if the answer is a rate limit. GitHub sends those as 403 too.
+fn rate_limit(status: StatusCode, headers: &HeaderMap, reply: &Value) -> Option<Duration> {
+    if !matches!(status, StatusCode::FORBIDDEN | StatusCode::TOO_MANY_REQUESTS) {
+        return None;
+    }
+    let number = |name: &str| headers.get(name)?.to_str().ok()?.parse::<i64>().ok();
+    let until_reset = || match number("x-ratelimit-remaining") {
+        Some(0) => Some(number("x-ratelimit-reset")?.saturating_sub(chrono::Utc::now().timestamp()).max(1)),
+        _ => None,
+    };
+    let unspecified = status == StatusCode::TOO_MANY_REQUESTS || complaint(reply).contains("secondary rate limit");
+    let seconds = number("retry-after").or_else(until_reset).or(unspecified.then_some(60))?;
+    Some(Duration::from_secs(seconds.max(0).unsigned_abs()))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn wait(status: u16, headers: &[(&'static str, &str)], message: &str) -> Option<u64> {
+        let headers = headers.iter().map(|(name, value)| (name.parse().unwrap(), value.parse().unwrap())).collect();
+        rate_limit(status.try_into().unwrap(), &headers, &json!({ "message": message })).map(|wait| wait.as_secs())
+    }
+
+    #[test]
+    fn a_rate_limit_is_waited_out_for_as_long_as_the_service_says() {
+        assert_eq!(wait(403, &[("retry-after", "7")], ""), Some(7));
+        assert_eq!(wait(403, &[("x-ratelimit-remaining", "0"), ("x-ratelimit-reset", "5")], ""), Some(1));
+        assert_eq!(wait(403, &[], "You have exceeded a secondary rate limit"), Some(60));
+        assert_eq!(wait(429, &[], ""), Some(60));
+    }
+
+    #[test]
+    fn a_missing_permission_is_no_rate_limit() {
+        assert_eq!(wait(403, &[("x-ratelimit-remaining", "99")], "Resource not accessible by integration"), None);
+    }
+}

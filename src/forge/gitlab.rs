@@ -1,0 +1,73 @@
+//! GitLab's REST API.
+
+use anyhow::Result;
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use super::api::Api;
+use super::suggestion::{ChangedFile, Suggestion};
+use super::{Forge, Pull, text};
+use crate::error::usage;
+use crate::http::{self, variable};
+
+pub fn connect(token: &str) -> Result<(Api, String)> {
+    let project = variable("CI_PROJECT_ID").ok_or_else(|| usage!("CI_PROJECT_ID must be set"))?;
+    let api = Api::new(http::base_url(&["CI_API_V4_URL"], "https://gitlab.com/api/v4")?, &[("private-token", token)])?;
+    Ok((api, format!("projects/{}", http::segment(&project))))
+}
+
+pub async fn open_pulls(forge: &Forge, commit: &str) -> Result<Vec<Pull>> {
+    let path = format!("{}/repository/commits/{}/merge_requests", forge.repository, http::segment(commit));
+    let read = |request: &Value| {
+        Some(Pull {
+            number: request["iid"].as_u64()?,
+            head: text(&request["sha"]),
+            base: text(&request["target_branch"]),
+            from_fork: request["source_project_id"] != request["target_project_id"],
+        })
+    };
+    Ok(forge.api.list(&path).await?.iter().filter(|request| request["state"] == "opened").filter_map(read).collect())
+}
+
+pub async fn own(forge: &Forge, notes: Vec<Value>) -> Result<Option<Value>> {
+    let user = forge.api.get("user").await?;
+    Ok(notes.into_iter().find(|note| note["author"]["id"] == user["id"]))
+}
+
+fn request_path(forge: &Forge, pull: &Pull) -> String {
+    format!("{}/merge_requests/{}", forge.repository, pull.number)
+}
+
+pub async fn update_comment(forge: &Forge, pull: &Pull, id: u64, body: &str) -> Result<()> {
+    forge.api.write(Method::PUT, &format!("{}/notes/{id}", request_path(forge, pull)), json!({ "body": body })).await?;
+    Ok(())
+}
+
+pub async fn changed_files(forge: &Forge, pull: &Pull) -> Result<Vec<ChangedFile>> {
+    let files = forge.api.list(&format!("{}/diffs", request_path(forge, pull))).await?;
+    let read = |file: &Value| {
+        Some(ChangedFile::new(text(&file["new_path"])?, text(&file["old_path"]), file["diff"].as_str()?))
+    };
+    Ok(files.iter().filter_map(read).collect())
+}
+
+/// The thread sits on the last line, and the fence's label says how many lines above it are replaced too.
+pub async fn suggest(forge: &Forge, pull: &Pull, suggestion: &Suggestion, intro: &str) -> Result<()> {
+    let commits = &forge.api.get(&request_path(forge, pull)).await?["diff_refs"];
+    let mut position = json!({
+        "position_type": "text",
+        "base_sha": commits["base_sha"],
+        "start_sha": commits["start_sha"],
+        "head_sha": commits["head_sha"],
+        "old_path": suggestion.old_path,
+        "new_path": suggestion.path,
+        "new_line": suggestion.last_line,
+    });
+    if let Some(line) = suggestion.last_line_on_base {
+        position["old_line"] = line.into();
+    }
+    let label = format!("suggestion:-{}+0", suggestion.last_line - suggestion.first_line);
+    let thread = json!({ "body": format!("{intro}\n\n{}", suggestion.fenced(&label)), "position": position });
+    forge.api.post(&format!("{}/discussions", request_path(forge, pull)), thread).await?;
+    Ok(())
+}
