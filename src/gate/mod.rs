@@ -148,7 +148,7 @@ impl GatedPatch {
 
 impl Refusal {
     /// `fault` continues a sentence that begins with the file's name.
-    fn of_file(rule: &str, file: &str, fault: &str) -> Refusal {
+    pub fn of_file(rule: &str, file: &str, fault: &str) -> Refusal {
         Refusal { rule: rule.into(), file: file.into(), line: None, message: format!("{file} {fault}") }
     }
 

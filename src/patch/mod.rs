@@ -33,7 +33,7 @@ pub struct Proposal {
 }
 
 /// New bytes for a file of a copy, or `None` to remove it. The path is relative to the project's folder.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Overwrite {
     pub path: String,
     pub bytes: Option<Vec<u8>>,

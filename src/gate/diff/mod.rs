@@ -66,11 +66,9 @@ impl Reader<'_> {
     }
 
     fn edits(&self) -> Vec<Edit> {
-        let with_lf = |file: &SourceFile| file.text.replace("\r\n", "\n");
-        let edits = |(path, after): (&String, &Arc<SourceFile>)| {
-            let before = self.source.file(path).map(|before| with_lf(&before)).unwrap_or_default();
-            Edit::between(path, &before, &with_lf(after))
-        };
-        self.patched.iter().flat_map(edits).collect()
+        self.patched
+            .values()
+            .flat_map(|after| Edit::between_files(self.source.file(&after.path).as_deref(), after))
+            .collect()
     }
 }

@@ -1,0 +1,87 @@
+//! Lets a coding agent's command line edit a scratch copy.
+
+mod agent;
+mod workspace;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use self::workspace::Workspace;
+use super::Case;
+use crate::evidence::JourneyResult;
+use crate::patch::Proposal;
+use crate::redact;
+use crate::referee::Ruling;
+
+const PROPOSER: &str = "command";
+
+/// Gives the agent `repair.attempts` rounds, each in a fresh copy and knowing why the earlier ones failed.
+pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
+    let mut refused = Vec::new();
+    for round in 1..=case.config.repair.attempts {
+        case.ledger.progress(&format!("the coding agent is at work, round {round}"));
+        let workspace = Workspace::new(case, &brief(case, &refused)?)?;
+        let work = agent::run(case.config, command, &workspace).await?;
+        let output = redact::text(&work.output);
+        case.ledger.save(&format!("agent-{}.log", case.ledger.records().len()), output.as_bytes())?;
+
+        let mut proposal = Proposal {
+            proposer: PROPOSER.into(),
+            root_cause: case.diagnosis.summary.clone(),
+            reason: work.last_words(),
+            ..Proposal::default()
+        };
+        let ruling = match workspace.edits(case)? {
+            Ok(edits) if edits.is_empty() => {
+                let feedback = format!("the agent {} and changed nothing. {}", work.ending, proposal.reason);
+                case.referee.invalid_reply(PROPOSER, feedback.trim_end())?;
+                Ruling::Rejected { feedback }
+            }
+            Ok(edits) => {
+                proposal.edits = edits;
+                case.referee.submit(proposal.clone()).await?
+            }
+            Err(refusal) => case.referee.refuse(proposal.clone(), refusal)?,
+        };
+        match ruling {
+            Ruling::Accepted => return Ok(true),
+            Ruling::Rejected { feedback } => refused.push(json!({ "edits": proposal.edits, "why": feedback })),
+        }
+    }
+    Ok(false)
+}
+
+fn brief(case: &Case<'_>, refused: &[Value]) -> Result<String> {
+    let failure = |result: &JourneyResult| {
+        let journey = case.journeys.iter().find(|journey| journey.name == result.name);
+        json!({
+            "journey": result.name,
+            "definition": journey.map(|journey| journey.to_toml()),
+            "failure": result.failure,
+            "url": result.url,
+            "page_text": result.page_text,
+            "requests": result.requests,
+            "console": result.console,
+            "exceptions": result.exceptions,
+            "server_log": result.server_log,
+        })
+    };
+    let mut evidence = json!({
+        "diagnosis": case.diagnosis,
+        "failures": case.failures().map(failure).collect::<Vec<_>>(),
+        "passing": case.results.iter().filter(|result| result.passed).map(|result| &result.name).collect::<Vec<_>>(),
+        "bug_report": case.issue,
+        "refused": refused,
+    });
+    redact::json(&mut evidence);
+    let gate = &case.config.gate;
+    // JSON keeps each string on one line, so no text in it can close the fence.
+    let context = minijinja::context! {
+        allow => gate.allow.clone(),
+        max_edits => gate.max_edits,
+        max_chars => gate.max_chars,
+        inline_scripts => gate.inline_scripts,
+        evidence => serde_json::to_string_pretty(&evidence)?,
+    };
+    Ok(minijinja::Environment::new().render_str(include_str!("brief.md"), context)? + "\n")
+}

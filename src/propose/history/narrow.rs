@@ -1,0 +1,111 @@
+//! Finds a smallest sufficient part of a list, with a number of trials that grows with the logarithm of its length.
+
+use anyhow::Result;
+
+/// A repair that needs more separate changes than this is not worth narrowing one by one.
+const MOST_NEEDED: usize = 8;
+
+pub trait Oracle<T> {
+    /// Whether these items are enough. It may say no when in doubt: only a yes ever narrows the search.
+    async fn suffices(&mut self, items: &[T]) -> Result<bool>;
+}
+
+/// A part of `units` that suffices, as all of them together must. Earlier units are preferred.
+pub async fn smallest<T: Clone>(units: Vec<Vec<T>>, oracle: &mut impl Oracle<T>) -> Result<Vec<T>> {
+    let (mut needed, mut rest) = (Vec::new(), units);
+    while !rest.is_empty() && needed.len() < MOST_NEEDED {
+        rest.truncate(shortest_prefix(&needed, &rest, oracle).await?);
+        needed.extend(rest.pop());
+        if !rest.is_empty() && oracle.suffices(&needed.concat()).await? {
+            rest.clear();
+        }
+    }
+    rest.extend(needed.into_iter().rev());
+    while let Some(fewer) = without_spare_units(&rest, oracle).await? {
+        rest = fewer;
+    }
+    Ok(rest.concat())
+}
+
+/// How many of `rest` must join `needed`. All of them are enough, and none is not.
+async fn shortest_prefix<T: Clone>(needed: &[Vec<T>], rest: &[Vec<T>], oracle: &mut impl Oracle<T>) -> Result<usize> {
+    let (mut too_few, mut enough) = (0, rest.len());
+    // The first unit is the most suspect one, so it gets a trial of its own.
+    let mut guess = if needed.is_empty() { 1 } else { enough / 2 };
+    while enough - too_few > 1 {
+        if oracle.suffices(&[needed, &rest[..guess]].concat().concat()).await? {
+            enough = guess;
+        } else {
+            too_few = guess;
+        }
+        guess = too_few.midpoint(enough);
+    }
+    Ok(enough)
+}
+
+/// Units that work only together, like the two halves of a refactoring, each look needed while the other is there.
+/// So this tries each unit alone, and then leaves out runs of units.
+async fn without_spare_units<T: Clone>(units: &[Vec<T>], oracle: &mut impl Oracle<T>) -> Result<Option<Vec<Vec<T>>>> {
+    let count = units.len();
+    if count < 2 {
+        return Ok(None);
+    }
+    let alone = units.iter().take(2 * MOST_NEEDED).map(|unit| vec![unit.clone()]);
+    let lengths = (2..count - 1).rev().filter(|_| count <= MOST_NEEDED);
+    let runs = lengths.flat_map(|length| (0..=count - length).map(move |start| start..start + length));
+    for fewer in alone.chain(runs.map(|run| [&units[..run.start], &units[run.end..]].concat())) {
+        if oracle.suffices(&fewer.concat()).await? {
+            return Ok(Some(fewer));
+        }
+    }
+    Ok(None)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Rule<F>(F, usize);
+
+    impl<F: Fn(&[usize]) -> bool> Oracle<usize> for Rule<F> {
+        async fn suffices(&mut self, items: &[usize]) -> Result<bool> {
+            self.1 += 1;
+            Ok((self.0)(items))
+        }
+    }
+
+    fn narrowed(count: usize, rule: impl Fn(&[usize]) -> bool) -> (Vec<usize>, usize) {
+        let mut oracle = Rule(rule, 0);
+        let units = (0..count).map(|item| vec![item]).collect();
+        (futures::executor::block_on(smallest(units, &mut oracle)).unwrap(), oracle.1)
+    }
+
+    #[test]
+    fn one_culprit_takes_a_logarithmic_number_of_trials_wherever_it_is() {
+        for (count, most_trials) in [(1, 0), (51, 8), (1000, 12)] {
+            for culprit in (0..count).step_by(count / 51 + 1) {
+                let (found, trials) = narrowed(count, |items| items.contains(&culprit));
+                assert_eq!(found, [culprit]);
+                assert!(trials <= most_trials, "{trials} trials for {culprit} of {count}");
+            }
+        }
+    }
+
+    #[test]
+    fn changes_that_must_be_undone_together_are_found_together() {
+        let (found, trials) = narrowed(50, |items| items.contains(&7) && items.contains(&40));
+        assert_eq!(found, [7, 40]);
+        assert!(trials <= 18, "{trials}");
+    }
+
+    #[test]
+    fn a_refactoring_that_works_only_whole_is_kept() {
+        let rule = |items: &[usize]| items.contains(&20) && items.contains(&3) == items.contains(&45);
+        assert_eq!(narrowed(50, rule).0, [20]);
+    }
+
+    #[test]
+    fn without_any_yes_everything_is_left() {
+        assert_eq!(narrowed(30, |_| false).0, (0..30).collect::<Vec<_>>());
+    }
+}

@@ -1,0 +1,120 @@
+//! The narrowing on real repositories, with a rule over the files' text in place of the browser.
+
+use super::*;
+use crate::source::Source;
+use crate::source::testing::Project;
+
+struct Rule<'a, F> {
+    source: &'a Source,
+    changes: &'a Changes,
+    holds: F,
+    trials: usize,
+}
+
+impl<F: Fn(&Source) -> bool> Oracle<Piece> for Rule<'_, F> {
+    async fn suffices(&mut self, pieces: &[Piece]) -> Result<bool> {
+        if self.changes.breaks_syntax(pieces) {
+            return Ok(false);
+        }
+        self.trials += 1;
+        Ok((self.holds)(&self.source.with(&self.changes.overwrites(pieces))))
+    }
+}
+
+struct Found {
+    /// The files that the edits change, or `None` if no edit can undo the cause.
+    repaired: Option<Vec<String>>,
+    description: String,
+    trials: usize,
+}
+
+fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) -> bool) -> Found {
+    let mut project = Project::new(then);
+    project.config.gate.allow = vec!["*.js".into(), "*.html".into()];
+    project.commit();
+    then.iter().for_each(|(path, _)| std::fs::remove_file(project.config.folder.join(path)).unwrap());
+    now.iter().for_each(|(path, text)| project.write(path, text));
+    let source = project.source();
+    let changes = Changes::new(&project.config, &source, &git::overwrites_to(&project.config, "HEAD").unwrap());
+    let mut rule = Rule { source: &source, changes: &changes, holds, trials: 0 };
+    let smallest =
+        futures::executor::block_on(narrow_down(&changes, &changes.hunks(&[]), &mut rule)).unwrap().remove(0);
+    let repaired = changes.edits(&source, &smallest).map(|edits| {
+        let patch = crate::gate::judge_part(&project.config, &source, &edits).unwrap();
+        patch.files().iter().map(|file| file.after.text.clone()).collect()
+    });
+    Found { repaired, description: changes.describe(&smallest), trials: rule.trials }
+}
+
+fn text(source: &Source, path: &str) -> String {
+    source.file(path).map(|file| file.text.clone()).unwrap_or_default()
+}
+
+#[test]
+fn a_bug_inside_a_reworked_line_is_undone_and_the_rename_around_it_is_kept() {
+    let then = "let n = load();\nkeep();\nif (n >= 1) show('a');\nkeep();\nsave(n);\n";
+    let now = "let count = load();\r\nkeep();\r\n// Why.\r\nif (count > 1) show('b');\r\nkeep();\r\nsave(count);\r\n";
+    let found = found(&[("a.js", then)], &[("a.js", now)], |source| {
+        let text = text(source, "a.js");
+        text.contains(">= 1") && matches!(text.matches("count").count(), 0 | 3)
+    });
+    assert_eq!(found.repaired.unwrap(), [now.replace("> 1", ">= 1")]);
+    assert_eq!(found.description, "`=` was removed at a.js:4");
+}
+
+#[test]
+fn a_rename_in_fifty_places_costs_few_trials() {
+    let file = |name: &str, bound: &str| {
+        let uses =
+            |range: std::ops::Range<u8>| range.map(|it| format!("use({name});\nkeep({it});\n")).collect::<String>();
+        format!("{}check({name} {bound} 1);\n{}", uses(0..30), uses(30..50))
+    };
+    let found = found(&[("a.js", &file("old", "<"))], &[("a.js", &file("fresh", ">"))], |source| {
+        let text = text(source, "a.js");
+        text.contains("< 1") && text.contains("old") != text.contains("fresh")
+    });
+    assert_eq!(found.repaired.unwrap(), [file("fresh", "<")]);
+    assert!(found.trials <= 8, "{}", found.trials);
+}
+
+#[test]
+fn a_moved_line_is_moved_back_and_not_doubled() {
+    let (then, now) = ("setUp();\na();\nb();\nc();\n", "a();\nb();\nc();\nsetUp();\n");
+    let found = found(&[("a.js", then)], &[("a.js", now)], |source| text(source, "a.js").starts_with("setUp"));
+    assert_eq!(found.repaired.unwrap(), [then]);
+}
+
+#[test]
+fn a_bug_that_came_in_beside_a_new_function_goes_and_the_function_stays() {
+    let now = "a();\nstop();\nfunction extra() {\n  return 1;\n}\nb();\n";
+    let found = found(&[("a.js", "a();\nb();\n")], &[("a.js", now)], |source| !text(source, "a.js").contains("stop"));
+    assert_eq!(found.repaired.unwrap(), [now.replace("stop();\n", "")]);
+}
+
+#[test]
+fn a_bug_in_a_renamed_file_is_undone_under_the_new_name() {
+    let then = [("index.html", "<script src=cart.js></script>"), ("cart.js", "a();\nb();\nadd(1);\n")];
+    let now = [("index.html", "<script src=basket.js></script>"), ("basket.js", "a();\nb();\nadd(2);\n")];
+    let found = found(&then, &now, |source| {
+        let loaded = if text(source, "index.html").contains("cart") { "cart.js" } else { "basket.js" };
+        text(source, loaded).contains("add(1)")
+    });
+    assert_eq!(found.repaired.unwrap(), ["a();\nb();\nadd(1);\n"]);
+}
+
+#[test]
+fn a_rename_that_left_a_reference_behind_is_followed() {
+    let page = "<link href='/css/site.css'><link href='/css/my-site.css'>";
+    let (then, now) =
+        ([("index.html", page), ("css/site.css", "a {}")], [("index.html", page), ("css/main.css", "a {}")]);
+    let found = found(&then, &now, |source| source.contains("css/site.css"));
+    assert_eq!(found.repaired.unwrap(), [page.replace("/site", "/main")]);
+    assert_eq!(found.description, "css/site.css was renamed to css/main.css");
+}
+
+#[test]
+fn a_cause_outside_the_allowlist_is_named_but_not_undone() {
+    let (then, now) = ([("a.js", "a();"), ("prices.json", "[12]")], [("a.js", "b();"), ("prices.json", "[21]")]);
+    let found = found(&then, &now, |source| text(source, "prices.json") == "[12]");
+    assert_eq!((found.repaired, found.description.as_str()), (None, "`12` became `21` at prices.json:1"));
+}
