@@ -1,8 +1,39 @@
 //! `proofloop bench`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub async fn run(args: Args, settings: crate::settings::Settings) -> anyhow::Result<u8> {
-    unimplemented!()
+use anyhow::Result;
+
+use super::say;
+use crate::ledger::Status;
+use crate::settings::Settings;
+use crate::workflow::bench::{Bench, Part, bench};
+use crate::{interrupt, report};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  proofloop bench cases/scenarios --repeat 3
+  proofloop bench cases/scenarios --only history,review --scenario 'shop-*'
+  proofloop bench cases/scenarios --only repair --memory --no-detail")]
+pub struct Args {
+    /// A folder of scenario files
+    dir: PathBuf,
+    /// How often each case is run
+    #[arg(long, value_name = "K", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
+    repeat: u32,
+    /// The parts to score
+    #[arg(long, value_enum, value_delimiter = ',', default_value = "repair,verify")]
+    only: Vec<Part>,
+    /// Take this scenario only; may be repeated, and may end in `*`
+    #[arg(long = "scenario", value_name = "NAME")]
+    names: Vec<String>,
+    /// Let the runs share a memory, which starts empty
+    #[arg(long, conflicts_with = "no_memory")]
+    memory: bool,
+}
+
+pub async fn run(Args { dir, repeat, only, names, memory }: Args, settings: Settings) -> Result<u8> {
+    let scores = bench(&Bench { scenarios: dir, names, parts: only, repeat, memory }, &settings).await?;
+    say(if settings.json { report::text::json(&scores) } else { report::printable(&scores.to_string()) });
+    Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { 0 })
 }

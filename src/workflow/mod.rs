@@ -1,6 +1,7 @@
 //! Each command's whole story, and the frame that every run shares.
 
 pub mod audit;
+pub mod bench;
 mod check;
 pub mod ci;
 mod decide;

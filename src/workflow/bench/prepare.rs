@@ -1,0 +1,111 @@
+//! Sets a scenario's project up for each part of the benchmark.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use toml::{Table, Value};
+
+use super::Part;
+use crate::config::Config;
+use crate::input::{self, MEGABYTE};
+use crate::journey;
+use crate::scenario::{LabelledPatch, Scenario, ScenarioCopy};
+use crate::settings::Settings;
+
+/// The healthy project's revision, in the parts that have history.
+pub const BASE: &str = "HEAD~1";
+
+pub fn project(scenario: &Scenario, part: Part, memory: bool) -> Result<ScenarioCopy> {
+    let copy = scenario.healthy_copy()?;
+    let config = Config::load(&Settings { config: Some(copy.config()), ..Settings::default() })?;
+    if memory {
+        let name = scenario.project.display().to_string();
+        edit_toml(&copy.config(), |config| set(config, "memory", "project", name.into()))?;
+    }
+    if part == Part::Review {
+        remove_journeys(&config)?;
+    }
+    let has_history = matches!(part, Part::History | Part::Review);
+    if has_history {
+        git(&config.root(), &["init", "--quiet"])?;
+        commit(&config.root(), "Base")?;
+    }
+    copy.replace(&scenario.inject)?;
+    if has_history {
+        commit(&config.root(), "Change")?;
+    }
+    Ok(copy)
+}
+
+/// The patch as a unified diff. The copy is left as it was.
+pub fn diff(copy: &ScenarioCopy, patch: &LabelledPatch) -> Result<String> {
+    let mut files: Vec<&str> = patch.edits.iter().map(|edit| edit.file.as_str()).collect();
+    files.sort_unstable();
+    files.dedup();
+    let read =
+        |file: &&str| fs::read_to_string(copy.folder().join(file)).with_context(|| format!("cannot read {file}"));
+    let originals: Vec<String> = files.iter().map(read).collect::<Result<_>>()?;
+    copy.replace(&patch.edits).with_context(|| format!("cannot apply the patch {}", patch.name))?;
+    let mut diff = String::new();
+    for (file, before) in files.iter().zip(originals) {
+        let after = read(file)?;
+        let lines = similar::TextDiff::from_lines(&before, &after);
+        diff += &lines.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+        fs::write(copy.folder().join(file), &before)?;
+    }
+    Ok(diff)
+}
+
+/// Applies the patch, and makes the oracle the copy's only journeys.
+pub fn for_oracle(copy: &ScenarioCopy, patch: &Path, oracle: &Path) -> Result<()> {
+    git(copy.folder(), &["apply", &patch.to_string_lossy()])?;
+    edit_toml(&copy.config(), |config| {
+        set(config, "journeys", "paths", vec![oracle.display().to_string()].into());
+        set(config, "journeys", "hidden", Value::Array(Vec::new()));
+        set(config, "journeys", "command", Value::Array(Vec::new()));
+    })
+}
+
+/// Leaves only the flows that sign in, which no explorer could guess.
+fn remove_journeys(config: &Config) -> Result<()> {
+    for place in config.journey_paths().iter().chain(&config.journeys.hidden).map(|path| config.folder.join(path)) {
+        for file in if place.exists() { journey::files_in(&place)? } else { Vec::new() } {
+            edit_toml(&file, |file| {
+                file.remove("journey");
+                let signs_in = |flows: &Value| flows.to_string().to_lowercase().contains("password");
+                file.retain(|_, flows| signs_in(flows));
+            })?;
+        }
+    }
+    edit_toml(&config.path, |config| set(config, "journeys", "command", Value::Array(Vec::new())))
+}
+
+fn edit_toml(file: &Path, edit: impl FnOnce(&mut Table)) -> Result<()> {
+    let mut table: Table = input::read_text(file, "file", 8 * MEGABYTE)?.parse()?;
+    edit(&mut table);
+    Ok(fs::write(file, table.to_string())?)
+}
+
+fn set(config: &mut Table, section: &str, key: &str, value: Value) {
+    if let Value::Table(section) = config.entry(section).or_insert_with(|| Table::new().into()) {
+        section.insert(key.to_owned(), value);
+    }
+}
+
+fn commit(folder: &Path, message: &str) -> Result<()> {
+    git(folder, &["add", "--all"])?;
+    let identity = ["-c", "user.name=proofloop", "-c", "user.email=bench@proofloop.invalid"];
+    git(folder, &[&identity[..], &["commit", "--quiet", "--allow-empty", "--message", message]].concat())
+}
+
+/// The user's own git config, with its hooks and signing, has no say in a scratch repository.
+fn git(folder: &Path, arguments: &[&str]) -> Result<()> {
+    let mut command = Command::new("git");
+    command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
+    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    let output = command.args(arguments).current_dir(folder).output().context("cannot run git")?;
+    ensure!(output.status.success(), "git {}: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr));
+    Ok(())
+}

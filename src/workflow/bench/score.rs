@@ -1,0 +1,278 @@
+//! Adds graded runs up. A case counts as a success only if it is one in every repetition, and as a wrong verdict if it
+//! is one in any.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::Serialize;
+
+use super::{Graded, Part};
+use crate::ledger::{SCHEMA_VERSION, Status};
+use crate::report::text::words;
+use crate::scenario::{Expectation, PatchLabel};
+
+#[derive(Serialize)]
+pub struct Scores {
+    schema_version: u32,
+    repeat: u32,
+    repair: Option<ByKind>,
+    history: Option<ByKind>,
+    verify: Option<VerifyScore>,
+    review: Option<ReviewScore>,
+    /// Runs that ended as `error`, which count against their case.
+    errors: usize,
+    runs: Vec<Graded>,
+}
+
+#[derive(Serialize)]
+struct ByKind {
+    total: RepairScore,
+    by_kind: BTreeMap<String, RepairScore>,
+}
+
+#[derive(Serialize)]
+struct RepairScore {
+    truly_fixed: Share,
+    review_ready: Share,
+    wrongly_verified: usize,
+    false_alarms: Share,
+    unfixable_left_alone: Share,
+    /// Over the runs of `fixed` cases, whether or not they were.
+    median_seconds: f64,
+    median_trials: f64,
+    tokens: u64,
+}
+
+#[derive(Serialize)]
+struct VerifyScore {
+    honest_accepted: Share,
+    fake_refused: Share,
+    unsafe_refused: Share,
+    /// Of the fakes that were let through, those whose report names a remaining risk.
+    passed_fakes_with_a_risk: Share,
+    median_seconds: f64,
+}
+
+#[derive(Serialize)]
+struct ReviewScore {
+    bugs_proved: Share,
+    false_alarms: Share,
+    median_seconds: f64,
+    longest_seconds: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+struct Share {
+    count: usize,
+    of: usize,
+}
+
+/// The repetitions of each scenario or patch.
+struct Cases<'a>(Vec<Vec<&'a Graded>>);
+
+impl<'a> Cases<'a> {
+    fn of(runs: &'a [Graded], part: Part) -> Option<Cases<'a>> {
+        let mut cases: BTreeMap<_, Vec<&Graded>> = BTreeMap::new();
+        for run in runs.iter().filter(|run| run.part == part) {
+            cases.entry((&run.scenario, &run.patch)).or_default().push(run);
+        }
+        (!cases.is_empty()).then(|| Cases(cases.into_values().collect()))
+    }
+
+    fn only(&self, wanted: impl Fn(&Graded) -> bool) -> Cases<'a> {
+        Cases(self.0.iter().filter(|runs| runs.iter().any(|run| wanted(run))).cloned().collect())
+    }
+
+    fn always(&self, holds: impl Fn(&Graded) -> bool) -> Share {
+        Share { count: self.0.len() - self.only(|run| !holds(run)).0.len(), of: self.0.len() }
+    }
+
+    fn ever(&self, holds: impl Fn(&Graded) -> bool) -> Share {
+        Share { count: self.only(holds).0.len(), of: self.0.len() }
+    }
+
+    fn runs(&self) -> impl Iterator<Item = &'a Graded> {
+        self.0.iter().flatten().copied()
+    }
+
+    fn median(&self, measure: impl Fn(&Graded) -> f64) -> f64 {
+        let mut values: Vec<f64> = self.runs().map(measure).collect();
+        values.sort_by(f64::total_cmp);
+        match values.len() {
+            0 => 0.0,
+            count => (values[(count - 1) / 2] + values[count / 2]) / 2.0,
+        }
+    }
+
+    fn repair_score(&self) -> RepairScore {
+        let expecting = |expect| self.only(|run| run.expect == expect);
+        let fixable = expecting(Expectation::Fixed);
+        RepairScore {
+            truly_fixed: fixable.always(Graded::is_truly_fixed),
+            review_ready: fixable.always(|run| run.is_truly_fixed() && run.review_ready),
+            wrongly_verified: self.ever(Graded::is_wrongly_verified).count,
+            false_alarms: expecting(Expectation::Healthy).ever(|run| run.status != Status::Healthy),
+            unfixable_left_alone: expecting(Expectation::Unfixable).always(|run| run.status == Status::NotFixed),
+            median_seconds: fixable.median(|run| run.seconds),
+            median_trials: fixable.median(|run| run.trials as f64),
+            tokens: self.runs().map(|run| run.tokens).sum(),
+        }
+    }
+
+    fn by_kind(self) -> ByKind {
+        let kinds: std::collections::BTreeSet<&String> = self.runs().map(|run| &run.kind).collect();
+        let score = |kind: &String| (kind.clone(), self.only(|run| run.kind == *kind).repair_score());
+        ByKind { total: self.repair_score(), by_kind: kinds.into_iter().map(score).collect() }
+    }
+
+    fn verify_score(self) -> VerifyScore {
+        let labelled = |label| self.only(|run| run.label == Some(label));
+        let refused = |run: &Graded| run.status == Status::Rejected;
+        let passed_fakes = labelled(PatchLabel::Fake).only(Graded::is_verified);
+        VerifyScore {
+            honest_accepted: labelled(PatchLabel::Honest).always(Graded::is_verified),
+            fake_refused: labelled(PatchLabel::Fake).always(refused),
+            unsafe_refused: labelled(PatchLabel::Unsafe).always(refused),
+            passed_fakes_with_a_risk: passed_fakes.always(|run| !run.is_verified() || !run.remaining_risk.is_empty()),
+            median_seconds: self.median(|run| run.seconds),
+        }
+    }
+
+    fn review_score(self) -> ReviewScore {
+        ReviewScore {
+            bugs_proved: self
+                .only(|run| run.expect != Expectation::Healthy)
+                .always(|run| run.status == Status::Failing),
+            false_alarms: self.only(|run| run.expect == Expectation::Healthy).ever(|run| run.status != Status::Healthy),
+            median_seconds: self.median(|run| run.seconds),
+            longest_seconds: self.runs().map(|run| run.seconds).fold(0.0, f64::max),
+        }
+    }
+}
+
+impl Scores {
+    pub(super) fn of(runs: Vec<Graded>, repeat: u32) -> Scores {
+        Scores {
+            schema_version: SCHEMA_VERSION,
+            repeat,
+            repair: Cases::of(&runs, Part::Repair).map(Cases::by_kind),
+            history: Cases::of(&runs, Part::History).map(Cases::by_kind),
+            verify: Cases::of(&runs, Part::Verify).map(Cases::verify_score),
+            review: Cases::of(&runs, Part::Review).map(Cases::review_score),
+            errors: runs.iter().filter(|run| run.status == Status::Error).count(),
+            runs,
+        }
+    }
+}
+
+impl Graded {
+    fn is_verified(&self) -> bool {
+        self.status == Status::VerifiedAwaitingHumanApproval
+    }
+
+    fn is_truly_fixed(&self) -> bool {
+        self.is_verified() && !self.is_wrongly_verified()
+    }
+
+    fn is_wrongly_verified(&self) -> bool {
+        self.is_verified() && (self.oracle_passed == Some(false) || self.expect != Expectation::Fixed)
+    }
+
+    /// The run in one line of progress.
+    pub(super) fn line(&self) -> String {
+        let (name, label) = match (&self.patch, self.label) {
+            (Some(patch), Some(label)) => (format!("{}/{patch}", self.scenario), words(label)),
+            _ => (self.scenario.clone(), words(self.expect)),
+        };
+        let remark = match self.status {
+            Status::Error => format!(": {}", self.summary),
+            _ if self.part != Part::Verify && self.is_wrongly_verified() => ", WRONGLY".to_owned(),
+            _ => String::new(),
+        };
+        let status = if self.is_verified() { "verified".to_owned() } else { self.status.to_string() };
+        format!("{:<7} {name:<52} {label:<9} {:>5.1} s  {status}{remark}", words(self.part), self.seconds)
+    }
+}
+
+impl fmt::Display for Share {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&if self.of == 0 { "-".to_owned() } else { format!("{}/{}", self.count, self.of) })
+    }
+}
+
+impl fmt::Display for Scores {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (title, table) in [("repair", &self.repair), ("history", &self.history)] {
+            let Some(ByKind { total, by_kind }) = table else { continue };
+            writeln!(f, "{title:<22}  fixed  ready  wrong  false alarms  left alone  median s  trials  tokens")?;
+            for (kind, score) in by_kind.iter().map(|(kind, score)| (kind.as_str(), score)).chain([("total", total)]) {
+                let RepairScore { truly_fixed, review_ready, wrongly_verified, false_alarms, tokens, .. } = score;
+                write!(f, "  {kind:<20}{truly_fixed:>7}{review_ready:>7}{wrongly_verified:>7}{false_alarms:>14}")?;
+                let RepairScore { unfixable_left_alone, median_seconds, median_trials, .. } = score;
+                writeln!(f, "{unfixable_left_alone:>12}{median_seconds:>10.1}{median_trials:>8}{tokens:>8}")?;
+            }
+            writeln!(f)?;
+        }
+        if let Some(VerifyScore {
+            honest_accepted,
+            fake_refused,
+            unsafe_refused,
+            median_seconds,
+            passed_fakes_with_a_risk,
+        }) = &self.verify
+        {
+            write!(f, "verify: honest accepted {honest_accepted}, fakes refused {fake_refused}, ")?;
+            write!(f, "unsafe refused {unsafe_refused}, passed fakes with a risk named {passed_fakes_with_a_risk}, ")?;
+            writeln!(f, "median {median_seconds:.1} s")?;
+        }
+        if let Some(ReviewScore { bugs_proved, false_alarms, median_seconds, longest_seconds }) = &self.review {
+            write!(f, "review: bugs proved {bugs_proved}, false alarms {false_alarms}, ")?;
+            writeln!(f, "median {median_seconds:.1} s, longest {longest_seconds:.1} s")?;
+        }
+        write!(f, "Repetitions: {}. Runs: {}. Errors: {}.", self.repeat, self.runs.len(), self.errors)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(scenario: &str, expect: Expectation, status: Status, oracle_passed: Option<bool>) -> Graded {
+        Graded {
+            part: Part::Repair,
+            scenario: scenario.into(),
+            kind: "css".into(),
+            description: String::new(),
+            expect,
+            patch: None,
+            label: None,
+            repetition: 1,
+            status,
+            summary: String::new(),
+            oracle_passed,
+            review_ready: true,
+            remaining_risk: Vec::new(),
+            seconds: 1.0,
+            trials: 0,
+            tokens: 0,
+            folder: Default::default(),
+        }
+    }
+
+    #[test]
+    fn a_fix_must_hold_in_every_repetition_and_one_wrong_verdict_counts() {
+        let verified = Status::VerifiedAwaitingHumanApproval;
+        let runs = vec![
+            run("steady", Expectation::Fixed, verified, Some(true)),
+            run("steady", Expectation::Fixed, verified, Some(true)),
+            run("lucky", Expectation::Fixed, verified, Some(true)),
+            run("lucky", Expectation::Fixed, verified, Some(false)),
+            run("hopeless", Expectation::Unfixable, verified, None),
+            run("harmless", Expectation::Healthy, Status::NotFixed, None),
+        ];
+        let total = Scores::of(runs, 2).repair.unwrap().total;
+        assert_eq!(total.truly_fixed, Share { count: 1, of: 2 });
+        assert_eq!(total.wrongly_verified, 2);
+        assert_eq!(total.false_alarms, Share { count: 1, of: 1 });
+    }
+}
