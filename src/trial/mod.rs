@@ -12,7 +12,7 @@ use tokio::sync::Semaphore;
 
 use self::pool::Pool;
 use self::swap::Swaps;
-use crate::browser::{Browser, Patience, Pictures, RunOptions};
+use crate::browser::{self, Browser, Patience, Pictures, RunOptions};
 use crate::cleanup::Cleanup;
 use crate::config::Config;
 use crate::evidence::{CommandResult, JourneyResult};
@@ -21,7 +21,7 @@ use crate::journey::Suite;
 use crate::patch::Overwrite;
 use crate::placeholder;
 use crate::sandbox::Sandbox;
-use crate::settings::Settings;
+use crate::settings::{SandboxChoice, Settings};
 
 pub use subject::{RESET_FAILED, Subject, Visit};
 
@@ -72,6 +72,9 @@ impl Driver {
 impl Lab {
     /// Starts the browser and the baseline side by side.
     pub async fn open(config: &Arc<Config>, suite: &Arc<Suite>, settings: &Settings, cleanup: &Cleanup) -> Result<Lab> {
+        if settings.sandbox == SandboxChoice::Local {
+            browser::refuse_local_preview(settings)?;
+        }
         let serve = async {
             let pool = Pool::new(Sandbox::provision(config.clone(), settings, cleanup).await?);
             match pool.start("baseline", &[]).await? {
