@@ -1,41 +1,36 @@
 //! Walks a served copy as a user would, and tells what another copy does differently.
+//!
+//! The `walker` chooses `moves` from each `view` of a page, and the `driver` makes them. A `replay` makes them again
+//! on another copy, where the `judge` tells defects from what the `diff` shows to be meant. A suspicion counts only
+//! once its journey, shrunk by `route`, has passed on one copy and failed on the other.
 
-use std::time::Duration;
+mod diff;
+mod driver;
+mod effects;
+mod judge;
+mod moves;
+mod replay;
+mod route;
+mod short;
+mod survey;
+mod values;
+mod view;
+mod walker;
+mod words;
 
-use anyhow::Result;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Picture;
-use crate::journey::Journey;
-use crate::trial::{Lab, Subject};
+use crate::journey::{Action, Journey};
+use crate::trial::Lab;
 
-/// Something that worked before and is broken or gone after.
-pub struct Breakage {
-    pub description: String,
-    /// Passes before and fails after.
-    pub journey: Journey,
-}
+pub use short::compare;
 
-pub struct Walk {
-    pub pages: usize,
-    pub actions: usize,
-    pub broken: Vec<Breakage>,
-    /// Differences that may be intended, in words.
-    pub changes: Vec<String>,
-}
-
-/// The proof's short walk: tries pages and controls on `before`, starting from the states that `journeys` reach and
-/// favouring what `changed_files` touch, and replays them on `after`.
-pub async fn compare(
-    lab: &Lab,
-    before: &Subject,
-    after: &Subject,
-    journeys: &[Journey],
-    changed_files: &[crate::gate::ChangedFile],
-    budget: Duration,
-) -> Result<Walk> {
-    Ok(Walk { pages: 0, actions: 0, broken: Vec::new(), changes: Vec::new() })
+/// An unnamed journey that starts from the project's own browser state.
+fn setting(lab: &Lab, actions: impl IntoIterator<Item = Action>) -> Journey {
+    let storage_state = lab.config.browser.storage_state.as_ref().map(|path| lab.config.folder.join(path));
+    Journey { storage_state, ..Journey::new("", actions) }
 }
 
 /// What `review` found.

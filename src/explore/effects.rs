@@ -1,0 +1,182 @@
+//! Turns what a move caused into expectations that a journey can hold it to.
+
+use super::driver::Stop;
+use super::moves::{Intent, css};
+use super::view::{Cell, Kind, View};
+use super::words::{self, hash_route, path_pattern};
+use crate::evidence::Request;
+use crate::journey::{Action, Conditions, Locator};
+
+/// An expectation that already held before the move would pass too early without this.
+pub const PAUSE: Action = Action::WaitMs(500);
+const MAX_TEXT: usize = 80;
+
+/// What the move caused, the most telling first. Whatever differs by itself between runs is left out.
+pub fn effects(stop: &Stop) -> Vec<Action> {
+    let Stop { before, after, .. } = stop;
+    let mut found: Vec<Action> = stop.writes().take(1).map(answered).collect();
+    if after.page() != before.page() {
+        found.push(arrival(&after.url));
+    }
+    let mut appeared = after.cells_not_in(before);
+    appeared.sort_by_key(|cell| {
+        (!cell.live, !cell.is_typed(), cell.furniture, !cell.heading, cell.control, !cell.has_id())
+    });
+    let shown = appeared.iter().filter_map(|cell| shown_unlike(cell, before));
+    found.extend(shown.take(if stop.made.navigates() { 1 } else { 2 }));
+    if stop.stayed_on_document() || stop.made.intent == Intent::Destroy {
+        let mut vanished = before.cells_not_in(after);
+        vanished.retain(|cell| cell.is_typed() || cell.item.is_some() || appeared.is_empty());
+        vanished.sort_by_key(|cell| {
+            (!cell.is_typed(), !cell.heading, cell.item.as_ref().is_none_or(|item| item.title != cell.text))
+        });
+        found.extend(vanished.iter().find_map(|cell| gone_from(cell, after)));
+    }
+    if found.is_empty() {
+        found.extend(reordering(before, after).or_else(|| new_field(stop)).or_else(|| flip(after)));
+    }
+    found
+}
+
+/// What shows that a move is over, for a journey that goes on after it.
+pub fn checkpoint(stop: &Stop) -> Vec<Action> {
+    let in_background = |request: &&Request| {
+        matches!(request.resource.as_str(), "fetch" | "xhr") && request.status.is_some_and(|status| status < 400)
+    };
+    if stop.made.navigates() || !stop.stayed_on_document() {
+        return Vec::new();
+    }
+    let steady_text =
+        |effect: &Action| matches!(effect, Action::ExpectText(text) if !text.contains(|c: char| c.is_ascii_digit()));
+    let texts = effects(stop).into_iter().filter(|effect| stop.made.intent != Intent::Press && steady_text(effect));
+    stop.requests.iter().filter(in_background).map(answered).chain(texts).collect()
+}
+
+pub fn answered(request: &Request) -> Action {
+    // A cached file answers 200 in one run and 304 in the next.
+    let status = request.status.map(|status| if status == 304 { 200 } else { status });
+    Action::ExpectRequest { method: request.method.clone(), path: path_pattern(&request.url), status }
+}
+
+pub fn arrival(url: &str) -> Action {
+    let plain_route = hash_route(url).is_some_and(|route| url.ends_with(route) && path_pattern(route) == route);
+    let fragment = url.find('#').filter(|_| plain_route).map_or("", |start| &url[start..]);
+    Action::ExpectUrl(format!("{}{fragment}", path_pattern(url)))
+}
+
+pub fn expect(target: Locator, conditions: Conditions) -> Action {
+    Action::Expect { target, conditions }
+}
+
+/// An expectation that holds where `cell` is shown, and not in `other`.
+pub fn shown_unlike(cell: &Cell, other: &View) -> Option<Action> {
+    let text = excerpt(words::steady_part(&cell.text), other);
+    let twin = other.cells.iter().find(|twin| twin.css == cell.css);
+    let is_whole = text == cell.text;
+    let by_selector = twin.filter(|twin| twin.steady != cell.steady).and_then(|twin| {
+        let conditions = match twin.text.contains(text) {
+            false => Conditions { text: Some(text.to_owned()), ..Conditions::default() },
+            true if is_whole => Conditions { exact_text: Some(text.to_owned()), ..Conditions::default() },
+            true => return None,
+        };
+        let row = cell.item.as_ref().filter(|item| item.title != cell.text && conditions.text.is_some());
+        let target = match row.filter(|item| twin.item.as_ref() == Some(item)) {
+            Some(item) => Locator { has_text: Some(item.title.clone()), ..css(&item.list) },
+            None => css(&cell.css),
+        };
+        Some(expect(target, conditions))
+    });
+    let is_words = text.chars().filter(|c| c.is_alphabetic()).count() >= 2;
+    let by_text = (!other.shows(text) && text.chars().count() >= 3).then(|| Action::ExpectText(text.to_owned()));
+    match text.is_empty() {
+        true => None,
+        false if is_words && cell.item.as_ref().is_none_or(|item| item.title == cell.text) => by_text.or(by_selector),
+        false => by_selector.or(by_text),
+    }
+}
+
+/// An expectation that holds in `view`, and not where `cell` is shown.
+pub fn gone_from(cell: &Cell, view: &View) -> Option<Action> {
+    let text = excerpt(words::steady_part(&cell.text), view);
+    (text.chars().count() >= 3 && !view.shows(text)).then(|| Action::ExpectNoText(text.to_owned()))
+}
+
+/// The text, or the first few of its words in a row that `other` does not show.
+fn excerpt<'a>(text: &'a str, other: &View) -> &'a str {
+    if text.len() <= MAX_TEXT {
+        return text;
+    }
+    let starts: Vec<usize> =
+        std::iter::once(0).chain(text.match_indices(' ').map(|(at, _)| at + 1)).chain([text.len()]).collect();
+    let mut runs = starts.windows(9).map(|run| text[run[0]..run[8]].trim());
+    runs.find(|run| !other.shows(run)).unwrap_or(text)
+}
+
+/// An expectation of the first place where a list of `view` has the same items as in `other`, in another order.
+pub fn reordering(other: &View, view: &View) -> Option<Action> {
+    let earlier = other.lists();
+    view.lists().into_iter().find_map(|(list, items)| {
+        let others = earlier.get(list).filter(|others| others.len() == items.len())?;
+        let place = items.iter().zip(others).position(|(item, old)| item.title != old.title)?;
+        let title = &items[place].title;
+        others.iter().any(|old| old.title == *title).then(|| {
+            expect(
+                Locator { nth: Some(place as i64), ..css(list) },
+                Conditions { text: Some(title.clone()), ..Conditions::default() },
+            )
+        })
+    })
+}
+
+fn new_field(stop: &Stop) -> Option<Action> {
+    let was_usable = |selector: &str| stop.before.controls.iter().any(|old| old.css == selector && old.is_usable());
+    let field = stop
+        .after
+        .controls
+        .iter()
+        .find(|control| control.kind == Kind::Field && control.is_usable() && !was_usable(&control.css))?;
+    Some(expect(css(&field.css), Conditions::default()))
+}
+
+fn flip(view: &View) -> Option<Action> {
+    let (flip, value) = view.flips.iter().find_map(|flip| Some((flip, flip.value.clone()?)))?;
+    let attribute = [(flip.attribute.clone(), value)].into();
+    Some(expect(css(&flip.css), Conditions { attribute, ..Conditions::default() }))
+}
+
+/// What shows that the form of a move with a bad value was not taken.
+pub fn refusal(stop: &Stop) -> Vec<Action> {
+    let appeared = stop.after.cells_not_in(&stop.before);
+    let mut messages = appeared
+        .iter()
+        .filter(|cell| cell.live || (cell.item.is_none() && !cell.has_id() && words::numbers(&cell.text).is_empty()));
+    if let Some(message) = messages.find_map(|cell| shown_unlike(cell, &stop.before)) {
+        return vec![message];
+    }
+    let fills = stop.made.acts.iter().filter_map(|act| match &act.action {
+        Action::Fill { target, value } => Some((target, value)),
+        _ => None,
+    });
+    let kept = fills.max_by_key(|(_, value)| value.contains(words::UNIQUE));
+    let still_there = kept.map(|(target, value)| {
+        expect(target.clone(), Conditions { value: Some(value.clone()), ..Conditions::default() })
+    });
+    still_there.map(|expectation| vec![PAUSE, expectation]).unwrap_or_default()
+}
+
+/// Whether the app took what a move sent: it left the page, put the form away or emptied it, or a list grew.
+pub fn was_taken(stop: &Stop) -> bool {
+    let Stop { before, after, .. } = stop;
+    let counterpart =
+        |control| after.counterpart(control, before).filter(|here| here.state != super::view::State::Hidden);
+    let form_is_gone = stop.made.controls().all(|control| counterpart(control).is_none());
+    let items = |view: &View| view.lists().values().flatten().filter(|item| item.title.contains(words::UNIQUE)).count();
+    let sent_by_script = stop.writes().any(|request| request.resource != "document" && request.status == Some(201));
+    stop.went_through() && (form_is_gone || sent_by_script || items(after) > items(before) || grew(stop))
+}
+
+/// Whether a list that holds no messages got longer.
+fn grew(stop: &Stop) -> bool {
+    let rows = |view: &View| view.controls.iter().filter(|control| control.item.is_some()).count();
+    stop.stayed_on_document() && rows(&stop.after) > rows(&stop.before)
+}

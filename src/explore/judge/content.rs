@@ -1,0 +1,285 @@
+//! Compares what two copies show after the same move. Text that the diff spells out is wording; the rest was computed.
+
+use super::{Defect, Ruling, Symptom};
+use crate::explore::diff::Diff;
+use crate::explore::driver::Stop;
+use crate::explore::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
+use crate::explore::moves::{Intent, css};
+use crate::explore::view::{Cell, Control, Item, Kind};
+use crate::explore::words::{self, UNIQUE, pattern, quote};
+use crate::journey::{Action, Conditions, Locator};
+
+struct Comparison<'a> {
+    diff: &'a Diff,
+    old: &'a Stop,
+    new: &'a Stop,
+    /// Text that only the old copy shows, and that nothing has taken the place of.
+    lost: Vec<&'a Cell>,
+    gained: Vec<&'a Cell>,
+    ruling: Ruling,
+}
+
+pub fn compare(diff: &Diff, old: &Stop, new: &Stop) -> Ruling {
+    let (lost, gained) = (old.after.cells_not_in(&new.after), new.after.cells_not_in(&old.after));
+    let mut comparison = Comparison { diff, old, new, lost, gained, ruling: Ruling::default() };
+    comparison.typed_text();
+    for (was, is) in comparison.take_pairs() {
+        comparison.replaced_text(was, is);
+    }
+    comparison.lists();
+    comparison.order();
+    comparison.missing_response();
+    comparison.lingering_text();
+    comparison.field_values();
+    comparison.note_wording();
+    comparison.ruling
+}
+
+impl<'a> Comparison<'a> {
+    fn suspect(&mut self, defect: Defect, place: &str, what: String, expectation: Option<Action>) {
+        let Some(expectation) = expectation else { return };
+        let held_before = match &expectation {
+            Action::ExpectText(text) => self.new.before.shows(text),
+            Action::ExpectNoText(text) => !self.new.before.shows(text),
+            _ => {
+                self.old.stayed_on_document()
+                    && self.old.before.cells_not_in(&self.new.before).is_empty()
+                    && !self.old.had_effect()
+            }
+        };
+        self.ruling.symptoms.push(Symptom {
+            defect,
+            description: format!("after {}, {} {what}", self.old.made, self.old.after.page()),
+            signature: format!("{} {place}", words::path_pattern(&self.old.after.url)),
+            expectations: held_before.then_some(PAUSE).into_iter().chain([expectation]).collect(),
+        });
+    }
+
+    /// Pairs each lost text with the one that took its place.
+    fn take_pairs(&mut self) -> Vec<(&'a Cell, &'a Cell)> {
+        let title = |cell: &Cell| cell.item.as_ref().map(|item| words::skeleton(&item.title));
+        let tests: [&dyn Fn(&Cell, &Cell) -> bool; 3] = [
+            &|was, is| was.css == is.css && title(was) == title(is) && (was.has_id() || resembles(was, is)),
+            &|was, is| was.slot == is.slot && was.item.is_some() && title(was) == title(is),
+            &|was, is| {
+                was.item.is_none()
+                    && words::skeleton(&was.text).len() > 3
+                    && words::skeleton(&was.text) == words::skeleton(&is.text)
+            },
+        ];
+        let mut pairs = Vec::new();
+        for test in tests {
+            self.lost.retain(|was| {
+                let found = self.gained.iter().position(|is| test(was, is));
+                found.map(|index| pairs.push((*was, self.gained.remove(index)))).is_none()
+            });
+        }
+        pairs
+    }
+
+    fn replaced_text(&mut self, was: &Cell, is: &Cell) {
+        let (old_words, new_words) = (words::word_set(&was.steady), words::word_set(&is.steady));
+        let (old_numbers, new_numbers) = (words::numbers(&was.text), words::numbers(&is.text));
+        let junk = pattern!(r"(?-u:\b)(undefined|NaN|null|Invalid Date)(?-u:\b)|\[object ");
+        let is_junk = junk.is_match(&is.text) && !junk.is_match(&was.text);
+        let is_reworded = self.diff.rewords(&was.steady, &is.steady) || self.diff.spells_out(&was.text, &is.text);
+        let recounted = old_numbers != new_numbers && old_numbers.len() == new_numbers.len();
+        // A word that was cut short or left out is a matter of style. One that stands for another is a new result.
+        let is_variant = |word: &String, others: &std::collections::BTreeSet<String>| {
+            others.iter().any(|other| other.starts_with(word) || word.starts_with(other))
+        };
+        let swapped = old_words.iter().any(|word| !is_variant(word, &new_words))
+            && new_words.iter().any(|word| !is_variant(word, &old_words))
+            && !self.new.after.shows(&was.text);
+        let is_moved = self.diff.adds_text(&is.text) || (was.steady.contains('…') != is.steady.contains('…'));
+        let what = format!("shows {} where it showed {}", quote(&is.text), quote(&was.text));
+        if is_junk || (!is_reworded && !self.diff.adds_records() && (recounted || (swapped && !is_moved))) {
+            self.suspect(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
+        } else if !was.is_typed() {
+            self.ruling.changes.push(format!("{} is now {}", quote(&was.text), quote(&is.text)));
+        }
+    }
+
+    /// What the user typed is no longer shown.
+    fn typed_text(&mut self) {
+        let typed = pattern!(r"[A-Za-z]+[ ._]\{\{unique\}\}");
+        for cell in self.lost.clone() {
+            let Some(value) =
+                typed.find_iter(&cell.text).map(|value| value.as_str()).find(|value| !self.new.after.holds(value))
+            else {
+                continue;
+            };
+            let first_word = value.split([' ', '.', '_']).next().unwrap_or(value);
+            let is_shortened = self.gained.iter().any(|other| other.text.contains(first_word));
+            let around = typed.replace_all(&cell.text, "");
+            if !is_shortened && !self.diff.removes_text(&around) && !self.diff.removes_markup() {
+                let what = format!("no longer shows {}, which the user typed", quote(value));
+                self.suspect(Defect::LostData, &cell.slot, what, Some(Action::ExpectText(value.to_owned())));
+            }
+        }
+    }
+
+    /// A list has fewer or more items. One with as many may only be in another order, across its pages.
+    fn lists(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let (old_lists, new_lists) = (old.after.lists(), new.after.lists());
+        let count = |items: &[&Item], title: &str| {
+            items.iter().filter(|item| words::steady(&item.title) == words::steady(title)).count()
+        };
+        let filters = !old.made.navigates() && old.stayed_on_document();
+        for (list, was) in &old_lists {
+            let is = new_lists.get(list).map_or(&[][..], Vec::as_slice);
+            let is_missing = |item: &&&Item| {
+                let title = words::steady_part(&item.title);
+                let is_there =
+                    if filters && new.before.shows(title) { new.after.shows(title) } else { new.after.holds(title) };
+                !is_there && !self.diff.removes_text(title)
+            };
+            let is_surplus = |item: &&&Item| {
+                count(is, &item.title) > count(was, &item.title)
+                    && (filters || item.title.contains(UNIQUE))
+                    && !self.diff.adds_text(&item.title)
+            };
+            let was_removed = is.is_empty() && self.diff.removes_markup();
+            let agreed_before =
+                || old.before.lists().get(list).map(Vec::len) == new.before.lists().get(list).map(Vec::len);
+            if self.diff.adds_records() || was_removed {
+                continue;
+            } else if let Some(item) = was.iter().find(is_missing).filter(|_| is.len() < was.len()) {
+                let expectation = Action::ExpectText(words::steady_part(&item.title).to_owned());
+                self.suspect(
+                    Defect::LostData,
+                    list,
+                    format!("no longer lists {}", quote(&item.title)),
+                    Some(expectation),
+                );
+            } else if let Some(item) =
+                is.iter().find(is_surplus).filter(|_| is.len() > was.len() && (!filters || agreed_before()))
+            {
+                let rows = Locator { has_text: Some(words::steady_part(&item.title).to_owned()), ..css(list) };
+                let expectation =
+                    expect(rows, Conditions { count: Some(count(was, &item.title)), ..Conditions::default() });
+                self.suspect(
+                    Defect::WrongResult,
+                    list,
+                    format!("has an entry too many: {}", quote(&item.title)),
+                    Some(expectation),
+                );
+                self.ruling.symptoms.last_mut().into_iter().for_each(|symptom| symptom.expectations.insert(0, PAUSE));
+            }
+        }
+    }
+
+    /// The move sorts a list, and now sorts it in another way.
+    fn order(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let sorts = old.stayed_on_document() && reordering(&old.before, &old.after).is_some();
+        if sorts
+            && self.lost.is_empty()
+            && reordering(&old.before, &new.before).is_none()
+            && old.before.cells_not_in(&old.after).iter().all(|cell| cell.item.is_none())
+        {
+            self.suspect(
+                Defect::WrongResult,
+                "order",
+                "lists its entries in another order".into(),
+                reordering(&new.after, &old.after),
+            );
+        }
+    }
+
+    /// The message or panel with which the app answered the move no longer comes.
+    fn missing_response(&mut self) {
+        let (old, new) = (self.old, self.new);
+        if old.made.navigates()
+            || self.diff.removes_markup()
+            || self.gained.iter().any(|cell| !new.before.shows(&cell.text) && self.diff.adds_text(&cell.text))
+        {
+            return;
+        }
+        let appeared = old.after.cells_not_in(&old.before);
+        let is_missing = |cell: &Cell| {
+            self.lost.iter().any(|lost| std::ptr::eq(*lost, cell)) && !new.after.shows(words::steady_part(&cell.text))
+        };
+        let all_missing = old.stayed_on_document() && appeared.iter().all(|cell| is_missing(cell));
+        let telling = |cell: &&&Cell| {
+            cell.item.is_none() && (cell.live || all_missing) && is_missing(cell) && !self.diff.removes_text(&cell.text)
+        };
+        if let Some(cell) = appeared.iter().find(telling) {
+            self.suspect(
+                Defect::NoEffect,
+                &cell.slot,
+                format!("no longer shows {}", quote(&cell.text)),
+                shown_unlike(cell, &new.after),
+            );
+        }
+    }
+
+    /// What the move used to put away, such as a dialog, stays.
+    fn lingering_text(&mut self) {
+        let (old, new) = (self.old, self.new);
+        let mut vanished = old.before.cells_not_in(&old.after);
+        vanished.retain(|cell| cell.item.is_none() && !old.after.cells.iter().any(|now| now.css == cell.css));
+        let lingers = |cell: &&Cell| self.gained.iter().any(|other| other.steady == cell.steady);
+        if old.stayed_on_document()
+            && new.stayed_on_document()
+            && !self.diff.adds_records()
+            && vanished.iter().all(lingers)
+            && let Some((cell, expectation)) =
+                vanished.iter().find_map(|cell| Some((cell, gone_from(cell, &old.after)?)))
+        {
+            self.suspect(Defect::NoEffect, &cell.slot, format!("still shows {}", quote(&cell.text)), Some(expectation));
+        }
+    }
+
+    /// A field lost what the user had entered, holds another number, or is no longer emptied.
+    fn field_values(&mut self) {
+        let (old, new) = (self.old, self.new);
+        for was in old.after.controls.iter().filter(|control| matches!(control.kind, Kind::Field | Kind::Toggle)) {
+            let here = new.after.counterpart(was, &old.after);
+            let Some(is) = here.filter(|is| is.css == was.css && words::steady(&is.value) != words::steady(&was.value))
+            else {
+                continue;
+            };
+            let earlier = |stop: &Stop, control: &Control| {
+                stop.before.counterpart(control, &stop.after).map(|control| control.value.clone())
+            };
+            let is_lost = was.value.contains(UNIQUE) && !old.made.controls().any(|used| used.css == was.css);
+            let is_kept = was.value.is_empty()
+                && is.value.contains(UNIQUE)
+                && old.made.intent == Intent::Submit
+                && old.stayed_on_document();
+            let is_computed = old.stayed_on_document()
+                && earlier(old, was) == earlier(new, is)
+                && earlier(old, was).is_some_and(|value| value != was.value)
+                && (was.kind == Kind::Toggle
+                    || (was.value.parse::<f64>().is_ok() && words::numbers(&was.value) != words::numbers(&is.value)));
+            let conditions = match was.kind {
+                Kind::Toggle => Conditions { checked: Some(was.value == "true"), ..Conditions::default() },
+                _ => Conditions { value: Some(was.value.clone()), ..Conditions::default() },
+            };
+            if is_lost || is_kept || is_computed {
+                let what = format!("has {} in {was}, where it had {}", quote(&is.value), quote(&was.value));
+                let defect = if is_lost { Defect::LostData } else { Defect::WrongResult };
+                self.suspect(defect, &was.slot, what, Some(expect(css(&was.css), conditions)));
+            }
+        }
+    }
+
+    fn note_wording(&mut self) {
+        let removed =
+            self.lost.iter().filter(|cell| self.diff.removes_text(&cell.text) && !self.new.after.shows(&cell.text));
+        let added =
+            self.gained.iter().filter(|cell| self.diff.adds_text(&cell.text) && !self.old.after.shows(&cell.text));
+        let notes = removed.map(|cell| (cell, "is no longer shown")).chain(added.map(|cell| (cell, "is new")));
+        self.ruling.changes.extend(notes.map(|(cell, how)| format!("{} {how}", quote(words::steady_part(&cell.text)))));
+    }
+}
+
+/// Whether two texts in the same place are versions of one text, rather than one pushed aside by another.
+fn resembles(was: &Cell, is: &Cell) -> bool {
+    let (old, new) = (words::word_set(&was.steady), words::word_set(&is.steady));
+    was.item.is_some()
+        || (was.live && is.live)
+        || old.intersection(&new).count() * 2 >= old.len().max(new.len()).saturating_sub(1)
+}

@@ -1,0 +1,417 @@
+//! Tells a defect from a difference, given one move as it went on each copy.
+
+mod content;
+
+use std::collections::BTreeSet;
+
+use super::diff::Diff;
+use super::driver::{Stop, Tour, is_write};
+use super::effects::{self, PAUSE, answered, effects, was_taken};
+use super::moves::{Intent, key_of};
+use super::view::{Control, State, View};
+use super::words::{self, page_of, path_pattern, quote};
+use crate::evidence::{FailureKind, Request};
+use crate::journey::{Action, Locator};
+
+/// Kinds of defect, the surest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Defect {
+    ErrorPage,
+    Exception,
+    FailedRequest,
+    Unreachable,
+    NoEffect,
+    Unguarded,
+    Refused,
+    WrongPlace,
+    LostData,
+    WrongResult,
+}
+
+#[derive(Clone, Debug)]
+pub struct Symptom {
+    pub defect: Defect,
+    /// A clause, such as `clicking the button "Save" no longer does anything`.
+    pub description: String,
+    /// The same for each sighting of one symptom.
+    pub signature: String,
+    /// They hold after the move on the old copy, and not on the new one.
+    pub expectations: Vec<Action>,
+}
+
+#[derive(Default)]
+pub struct Ruling {
+    pub symptoms: Vec<Symptom>,
+    /// Differences that fail nothing.
+    pub changes: Vec<String>,
+    /// The move was meant to work differently, so no journey may count on it.
+    pub redesigned: bool,
+}
+
+/// What may be held against the new copy.
+pub enum Charter {
+    /// Whatever the diff does not show to be meant.
+    Review,
+    /// A fix is meant to change behaviour, and its copy has other data. Only what plainly worked and plainly broke.
+    Fix {
+        /// The controls that the repaired journeys use, which those journeys judge.
+        repaired: BTreeSet<Locator>,
+        /// Whether those journeys expect something to go away.
+        hides: bool,
+    },
+}
+
+pub struct Judge<'a> {
+    pub diff: &'a Diff,
+    pub charter: &'a Charter,
+    /// The tour on the old copy.
+    pub tour: &'a Tour,
+}
+
+impl Ruling {
+    fn defect(defect: Defect, description: String, expectations: Vec<Action>) -> Ruling {
+        let symptom = Symptom { defect, signature: description.clone(), description, expectations };
+        Ruling { symptoms: vec![symptom], ..Ruling::default() }
+    }
+
+    pub fn redesign(change: String) -> Ruling {
+        Ruling { changes: vec![change], redesigned: true, ..Ruling::default() }
+    }
+
+    fn about(mut self, signature: &str) -> Ruling {
+        self.symptoms.iter_mut().for_each(|symptom| symptom.signature = signature.to_owned());
+        self
+    }
+}
+
+impl Judge<'_> {
+    /// Whether the stop at `index` is one that the new copy can be held to.
+    pub fn binds(&self, index: usize) -> bool {
+        let old = &self.tour.stops[index];
+        let Charter::Fix { repaired, .. } = self.charter else { return old.went_through() };
+        let is_repaired = |control: &Control| repaired.iter().any(|locator| control.answers_to(locator));
+        old.went_through()
+            && self.is_sound(index)
+            && self.is_sound(index.saturating_sub(1))
+            && !old.made.scripted
+            && !old.made.control().is_some_and(is_repaired)
+    }
+
+    /// Whether the page after the stop at `index` is a fair model. One that a bug has broken is none for its fix.
+    pub fn is_sound(&self, index: usize) -> bool {
+        let stops = &self.tour.stops[..=index];
+        let breaks_page = |request: &Request| !matches!(request.resource.as_str(), "image" | "font" | "media");
+        let is_faulty = |stop: &Stop| !stop.exceptions.is_empty() || stop.failed_requests().any(breaks_page);
+        let loaded = stops.iter().rposition(|stop| !stop.stayed_on_document()).unwrap_or(0);
+        matches!(self.charter, Charter::Review) || !stops[loaded..].iter().any(is_faulty)
+    }
+
+    pub fn rule(&self, old: &Stop, new: &Stop) -> Ruling {
+        if let Some(ruling) = self.failure(old, new).or_else(|| self.errors(old, new)) {
+            return ruling;
+        }
+        let rules = [Self::guards, Self::new_steps, Self::no_effect];
+        if let Some(ruling) = rules.iter().find_map(|rule| rule(self, old, new)) {
+            return ruling;
+        }
+        if matches!(self.charter, Charter::Fix { .. }) {
+            return Ruling::default();
+        }
+        let rules = [Self::refused, Self::lost_write, Self::destination];
+        rules.iter().find_map(|rule| rule(self, old, new)).unwrap_or_else(|| content::compare(self.diff, old, new))
+    }
+
+    /// Rules on a move that the new copy cannot make, because `control` is missing from `view` or cannot be used there.
+    pub fn unreachable(&self, old: &Stop, control: &Control, view: &View, state: Option<State>) -> Ruling {
+        let place = old.before.page();
+        if state.is_none() && self.is_removed(control) {
+            return Ruling::redesign(format!("{control} was removed from {place}"));
+        }
+        let has_double =
+            control.href.is_some() && view.controls.iter().any(|other| other.is_usable() && other.href == control.href);
+        let is_data = state.is_none() && control.item.is_some() && !control.furniture;
+        let may_be_meant = matches!(self.charter, Charter::Fix { hides: true, .. });
+        let mattered = old.had_effect() && !matches!(old.made.intent, Intent::Misfill(_));
+        let row_is_left =
+            || matches!(self.charter, Charter::Review) && control.item.as_ref().is_some_and(|title| view.shows(title));
+        if has_double || may_be_meant || !mattered || (is_data && !row_is_left()) {
+            return Ruling { redesigned: true, ..Ruling::default() };
+        }
+        let how = match state {
+            None => "is gone",
+            Some(State::Hidden) => "is now hidden",
+            Some(State::Disabled) => "is now disabled",
+            Some(State::Covered | State::Usable) => "can no longer be used, since something is in the way",
+        };
+        let width = self.tour.setting.viewport[0];
+        let screen = if width < 600 { format!(" at a width of {width} pixels") } else { String::new() };
+        Ruling::defect(Defect::Unreachable, format!("{control} on {place} {how}{screen}"), self.unworded_effects(old))
+            .about(&format!("{} {how}", key_of(&old.before, control)))
+    }
+
+    /// Whether the author took the control out. A fix has no business doing that.
+    pub fn is_removed(&self, control: &Control) -> bool {
+        let names = [&control.name, &control.id, &control.field.key];
+        matches!(self.charter, Charter::Review)
+            && (self.diff.removes_markup()
+                || self.diff.removes_text(&control.name)
+                || names.iter().any(|name| self.diff.edits_near(name)))
+    }
+
+    /// What the move caused on the old copy, less the wording that the author changed.
+    fn unworded_effects(&self, old: &Stop) -> Vec<Action> {
+        let is_reworded = |effect: &Action| matches!(effect, Action::ExpectText(text) if self.diff.removes_text(text));
+        effects(old).into_iter().filter(|effect| !is_reworded(effect)).collect()
+    }
+
+    fn failure(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let failure = new.failure.as_ref()?;
+        let state = match failure.kind {
+            FailureKind::Hidden => State::Hidden,
+            FailureKind::Disabled => State::Disabled,
+            FailureKind::Covered => State::Covered,
+            FailureKind::Unresponsive => {
+                return Some(Ruling::defect(
+                    Defect::Unreachable,
+                    format!("{} now hangs the page", old.made),
+                    effects(old),
+                ));
+            }
+            _ => return Some(self.guards(old, new).unwrap_or(Ruling { redesigned: true, ..Ruling::default() })),
+        };
+        let is_stuck =
+            |control: &&Control| new.after.counterpart(control, &old.before).is_none_or(|here| !here.is_usable());
+        let control = old.made.controls().find(is_stuck).or(old.made.control())?;
+        Some(self.unreachable(old, control, &new.after, Some(state)))
+    }
+
+    fn errors(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let made = &old.made;
+        let is_misfill = matches!(made.intent, Intent::Misfill(_));
+        let is_fault = |status: u16| status >= if is_misfill { 500 } else { 400 };
+        if let Some(status) = new.status().filter(|status| is_fault(*status)) {
+            if made.intent == Intent::Load && matches!(status, 404 | 410) && old.after.page() != "/" {
+                return Some(Ruling::redesign(format!("the page {} was moved or removed", old.after.page())));
+            }
+            let description =
+                format!("{made} now leads to an error page ({status} at {})", path_pattern(&new.after.url));
+            let expectations = if is_misfill { effects::refusal(old) } else { self.unworded_effects(old) };
+            let expectations =
+                if expectations.is_empty() { vec![effects::arrival(&old.after.url)] } else { expectations };
+            return Some(Ruling::defect(Defect::ErrorPage, description, expectations));
+        }
+        // A fix may lead to a page, or let code run, that has faults of its own.
+        if matches!(self.charter, Charter::Fix { .. }) && (old.after.page() != new.after.page() || !old.had_effect()) {
+            return None;
+        }
+        let known = || self.tour.stops.iter();
+        let first_line = |message: &str| message.lines().next().unwrap_or_default().to_owned();
+        let is_known =
+            |message: &str| known().flat_map(|stop| &stop.exceptions).any(|old| first_line(old) == first_line(message));
+        if let Some(thrown) = new.exceptions.iter().find(|message| old.exceptions.is_empty() && !is_known(message)) {
+            let mut expectations = self.unworded_effects(old);
+            expectations.extend([PAUSE, Action::ExpectNoErrors]);
+            let description = format!("{made} now throws {}", quote(&first_line(thrown)));
+            return Some(Ruling::defect(Defect::Exception, description, expectations).about(&first_line(thrown)));
+        }
+        let same = |one: &Request, other: &Request| {
+            one.method == other.method && path_pattern(&one.url) == path_pattern(&other.url)
+        };
+        let is_new = |failed: &&Request| {
+            failed.status.is_some_and(is_fault) && !known().flat_map(Stop::failed_requests).any(|old| same(old, failed))
+        };
+        new.failed_requests().filter(is_new).find_map(|failed| {
+            let succeeded = |request: &Request| request.status.is_some_and(|status| status < 400);
+            let mut missed: Vec<&Request> =
+                old.requests.iter().filter(|request| request.resource == failed.resource).collect();
+            missed.retain(|request| succeeded(request) && is_write(request) == is_write(failed));
+            missed.retain(|request| !new.requests.iter().any(|again| same(request, again) && succeeded(again)));
+            let likeness = |request: &Request| strsim::normalized_levenshtein(&request.url, &failed.url);
+            let replaced = missed.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))?;
+            if new
+                .after
+                .cells_not_in(&new.before)
+                .iter()
+                .any(|cell| is_write(failed) && self.diff.adds_text(&cell.text))
+            {
+                return Some(Ruling::redesign(format!("{made} is now answered with a new message")));
+            }
+            let request = format!("{} {}", failed.method, path_pattern(&failed.url));
+            let description = format!("{made} now makes a request that fails: {request} answers {}", failed.status?);
+            let expectations = std::iter::once(answered(replaced)).chain(self.unworded_effects(old));
+            let mut expectations: Vec<Action> = expectations.collect();
+            expectations.dedup();
+            Some(Ruling::defect(Defect::FailedRequest, description, expectations).about(&request))
+        })
+    }
+
+    /// A check or a question that stood between the user and a mistake is gone.
+    fn guards(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        if let Intent::Misfill(flaw) = &old.made.intent {
+            let works_at_all = matches!(self.charter, Charter::Review)
+                || self.tour.stops.iter().any(|stop| {
+                    stop.made.intent == Intent::Submit && stop.before.page() == old.before.page() && was_taken(stop)
+                });
+            return Some(match (was_taken(old), was_taken(new)) {
+                (false, true) if works_at_all => {
+                    let description = format!("the form on {} now accepts {flaw}", old.before.page());
+                    Ruling::defect(Defect::Unguarded, description, effects::refusal(old))
+                }
+                (true, false) => Ruling::redesign(format!("the form on {} now refuses {flaw}", old.before.page())),
+                _ => Ruling::default(),
+            });
+        }
+        let question = old.dialogs.first().filter(|_| new.dialogs.is_empty())?;
+        let held_back = old.writes().next().is_none() && old.after.is_unchanged_from(&old.before);
+        let went_ahead = new.writes().next().is_some()
+            || new.after.cells_not_in(&new.before).len() < new.before.cells_not_in(&new.after).len();
+        let is_meant = matches!(self.charter, Charter::Review) && self.diff.removes_text(question);
+        if !held_back || !went_ahead || is_meant {
+            return Some(Ruling::redesign(format!(
+                "{} no longer opens the browser's dialog {}",
+                old.made,
+                quote(question)
+            )));
+        }
+        let survivor =
+            old.after.cells_not_in(&new.after).into_iter().find_map(|cell| effects::shown_unlike(cell, &new.after))?;
+        Some(Ruling::defect(Defect::Unguarded, format!("{} no longer asks first", old.made), vec![PAUSE, survivor]))
+    }
+
+    /// The move now raises a question or a step that the author added.
+    fn new_steps(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let asks = old.dialogs.is_empty() && !new.dialogs.is_empty();
+        let appeared = new.after.cells_not_in(&new.before);
+        let is_new = |control: &Control| {
+            control.is_usable()
+                && self.diff.adds_text(&control.name)
+                && old.after.counterpart(control, &new.after).is_none()
+                && new.before.counterpart(control, &new.after).is_none_or(|earlier| !earlier.is_usable())
+        };
+        let opens_more =
+            !old.made.navigates() && old.made.intent != Intent::Press && new.after.controls.iter().any(is_new);
+        let stalls = effects(old).first().is_some_and(|effect| !effects(new).contains(effect));
+        let says_why = was_taken(old) && !was_taken(new) && appeared.iter().any(|cell| self.diff.adds_text(&cell.text));
+        let holds_back = stalls && new.stayed_on_document() && new.after.controls.iter().any(is_new);
+        (asks || says_why || holds_back || (opens_more && stalls))
+            .then(|| Ruling::redesign(format!("{} now leads to a new step or message", old.made)))
+    }
+
+    fn no_effect(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let is_idle =
+            new.after.is_unchanged_from(&new.before) && new.writes().next().is_none() && new.dialogs.is_empty();
+        let only_restyled = old.after.is_unchanged_from(&old.before) && old.writes().next().is_none();
+        if !is_idle
+            || !old.had_effect()
+            || old.made.intent == Intent::Load
+            || (only_restyled && !new.after.flips.is_empty())
+        {
+            return None;
+        }
+        // It has nothing to do where the copies already differed, or where a fix has done it beforehand.
+        let is_there_already = old.after.page() == new.after.page()
+            && old.after.cells_not_in(&new.after).is_empty()
+            && new.after.cells_not_in(&old.after).is_empty();
+        let differed = !old
+            .before
+            .cells_not_in(&new.before)
+            .iter()
+            .all(|cell| cell.item.is_none() || self.diff.removes_text(&cell.text));
+        let is_fix = matches!(self.charter, Charter::Fix { .. });
+        if (is_there_already && !only_restyled && old.writes().next().is_none())
+            || (differed && old.stayed_on_document() && (is_fix || old.made.intent == Intent::Adjust))
+        {
+            return Some(Ruling::default());
+        }
+        if let Some(change) = self.stricter_form(old, new) {
+            return Some(Ruling::redesign(change));
+        }
+        let expectations = self.unworded_effects(old);
+        if expectations.is_empty() {
+            return Some(Ruling::redesign(format!("{} no longer shows what it did", old.made)));
+        }
+        let description = format!("{} on {} no longer does anything", old.made, old.before.page());
+        Some(Ruling::defect(Defect::NoEffect, description, expectations))
+    }
+
+    /// What the author added to the move's form that may rightly hold it back: a field, a rule or a button.
+    fn stricter_form(&self, old: &Stop, new: &Stop) -> Option<String> {
+        let used: Vec<&Control> = new.made.controls().collect();
+        let form = used.iter().find_map(|control| control.form.as_deref())?;
+        let mut members = new.before.controls.iter().filter(|control| control.form.as_deref() == Some(form));
+        let added = members.find(|control| match old.before.counterpart(control, &new.before) {
+            Some(earlier) => {
+                let (was, is) = (&earlier.field, &control.field);
+                (was.pattern.is_empty() && !is.pattern.is_empty())
+                    || (was.min_length.is_none() && is.min_length.is_some())
+                    || (was.min.is_empty() && was.max.is_empty() && !(is.min.is_empty() && is.max.is_empty()))
+                    || (!was.required && is.required && control.is_usable())
+                    || (was.r#type == "text" && is.r#type != "text")
+            }
+            None => {
+                let repeats_a_field =
+                    !control.field.key.is_empty() && used.iter().any(|other| other.field.key == control.field.key);
+                control.is_usable()
+                    && !repeats_a_field
+                    && (control.takes_input() || (control.submits && old.made.intent == Intent::Adjust))
+            }
+        })?;
+        Some(format!("the form on {} has a new field, button or rule: {added}", old.before.page()))
+    }
+
+    fn refused(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let message =
+            new.after.cells_not_in(&old.after).into_iter().find(|cell| cell.live || !new.before.shows(&cell.text));
+        let stays = new.after.page() == new.before.page()
+            && new.after.cells_not_in(&new.before).iter().all(|cell| !cell.is_typed());
+        if old.made.intent != Intent::Submit || !was_taken(old) || was_taken(new) || !stays {
+            return None;
+        }
+        if let Some(change) = self.stricter_form(old, new) {
+            return Some(Ruling::redesign(change));
+        }
+        let message = message
+            .filter(|cell| !self.tour.stops.iter().any(|stop| was_taken(stop) && stop.after.shows(&cell.text)))?;
+        let description = format!("{} now refuses what it used to take, with {}", old.made, quote(&message.text));
+        let mut expectations = self.unworded_effects(old);
+        expectations.retain(|effect| !matches!(effect, Action::ExpectRequest { .. }));
+        (!expectations.is_empty()).then(|| Ruling::defect(Defect::Refused, description, expectations))
+    }
+
+    fn lost_write(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let carries_input = |request: &&Request| request.resource == "document" || old.made.intent != Intent::Press;
+        let write =
+            old.writes().find(carries_input).filter(|_| !old.made.navigates() && !new.requests.iter().any(is_write))?;
+        let is_search = old.made.controls().any(super::values::is_search);
+        let description = format!("{} no longer sends {} {}", old.made, write.method, path_pattern(&write.url));
+        (!is_search).then(|| Ruling::defect(Defect::LostData, description, vec![answered(write)]))
+    }
+
+    fn destination(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let (was, is) = (old.after.page(), new.after.page());
+        let heading = |view: &View| view.heading().map(|cell| cell.steady.clone());
+        let shared = old.after.cells.len() - old.after.cells_not_in(&new.after).len();
+        if was == is || (heading(&old.after) == heading(&new.after) && shared * 10 >= old.after.cells.len() * 8) {
+            return None;
+        }
+        let change = format!("{} now leads to {is}, not to {was}", old.made);
+        let (link, now) = (old.made.control(), new.made.control());
+        let Some(link) = link
+            .filter(|link| old.made.intent == Intent::Follow && now.is_some_and(|now| now.skeleton == link.skeleton))
+        else {
+            return Some(Ruling::redesign(change));
+        };
+        // The link was not renamed, and it now leads to another page that the site already had.
+        let links = || self.tour.stops.iter().flat_map(|stop| &stop.after.controls);
+        let was_known = links().any(|other| other.href.as_deref().map(page_of).as_ref() == Some(&is));
+        let describes = |view: &View| {
+            let about = words::words(&format!("{} {}", view.url, heading(view).unwrap_or_default())).concat();
+            about.contains(&link.skeleton.replace(' ', ""))
+                || link.skeleton.split(' ').any(|word| word.len() > 3 && about.contains(word))
+        };
+        if !was_known || !describes(&old.after) || describes(&new.after) || self.diff.removes_markup() {
+            return Some(Ruling::redesign(change));
+        }
+        Some(Ruling::defect(Defect::WrongPlace, change, self.unworded_effects(old)))
+    }
+}

@@ -1,0 +1,379 @@
+//! The things that a user could do next on a page.
+
+use std::sync::Arc;
+
+use super::values;
+use super::view::{Control, Kind, State, View};
+use super::words::{self, UNIQUE, path_pattern, pattern, quote};
+use crate::journey::{Action, DialogAnswer, Locator};
+
+/// One thing done, such as following a link or filling in a form and sending it.
+#[derive(Clone, Debug)]
+pub struct Move {
+    /// The same wherever and whenever this thing is on offer.
+    pub key: String,
+    pub intent: Intent,
+    pub acts: Vec<Act>,
+    /// The view that the acts' controls are from.
+    pub home: Arc<View>,
+    /// It is from one of the project's own journeys or flows.
+    pub scripted: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Act {
+    pub action: Action,
+    pub control: Option<Control>,
+    /// Those that found the control in every run so far. The action holds the first.
+    pub locators: Vec<Locator>,
+}
+
+/// In the order that a walk prefers: what builds up state comes before what leaves the page or tears state down.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Intent {
+    /// Loads an address.
+    Load,
+    /// Sends a form with one bad value, described as in "an empty Name".
+    Misfill(String),
+    Submit,
+    Press,
+    /// Changes one field.
+    Adjust,
+    /// Cancels, closes or goes back.
+    Retreat,
+    Follow,
+    Destroy,
+    SignOut,
+}
+
+/// How much of a page is on offer.
+#[derive(Clone, Debug, Default)]
+pub struct Appetite {
+    /// Bad values to try in each form.
+    pub misfills: usize,
+    /// Also the last item of each list, other options, and fields of forms by themselves.
+    pub variety: bool,
+    /// A form with a password is left alone, since it could lock the walk out.
+    pub signed_in: bool,
+    /// A voucher code or the like that the site's own files give away.
+    pub code: Option<String>,
+}
+
+impl Act {
+    pub fn plain(action: Action) -> Act {
+        Act { action, control: None, locators: Vec::new() }
+    }
+
+    fn on(control: &Control, action: impl FnOnce(Locator) -> Action) -> Act {
+        Act { action: action(css(&control.css)), control: Some(control.clone()), locators: Vec::new() }
+    }
+
+    fn fill(control: &Control, value: String) -> Act {
+        Act::on(control, |target| match control.kind {
+            Kind::Select => Action::Select { target, value },
+            _ => Action::Fill { target, value },
+        })
+    }
+
+    fn enter(control: &Control) -> Act {
+        Act::on(control, |target| Action::Press { key: "Enter".into(), on: Some(target) })
+    }
+
+    fn click(control: &Control) -> Act {
+        Act::on(control, |target| Action::Click { target, position: None, dialog: None, popup: control.popup })
+    }
+
+    /// Points the action at the first of `locators`.
+    pub fn aim(&mut self, locators: Vec<Locator>) {
+        use Action::*;
+        if let Some(first) = locators.first()
+            && let DoubleClick(target)
+            | Hover(target)
+            | Check(target)
+            | Uncheck(target)
+            | Click { target, .. }
+            | Fill { target, .. }
+            | Select { target, .. }
+            | Upload { target, .. }
+            | Press { on: Some(target), .. } = &mut self.action
+        {
+            *target = first.clone();
+        }
+        self.locators = locators;
+    }
+}
+
+pub fn css(selector: &str) -> Locator {
+    Locator { css: Some(selector.to_owned()), ..Locator::default() }
+}
+
+impl Move {
+    pub fn load(action: Action) -> Move {
+        Move {
+            key: format!("{action:?}"),
+            intent: Intent::Load,
+            acts: vec![Act::plain(action)],
+            home: Arc::default(),
+            scripted: false,
+        }
+    }
+
+    pub fn goto(url: &str) -> Move {
+        Move::load(Action::Goto(url.to_owned()))
+    }
+
+    pub fn click(view: &Arc<View>, control: &Control) -> Move {
+        let intent = intent_of(control, if control.kind == Kind::Link { Intent::Follow } else { Intent::Press });
+        Move::new(view, control, "", intent, vec![Act::click(control)])
+    }
+
+    fn new(view: &Arc<View>, control: &Control, variant: &str, intent: Intent, mut acts: Vec<Act>) -> Move {
+        if let Some(host) = &control.hover {
+            let host = Control { css: host.clone(), item: control.item.clone(), ..Control::default() };
+            acts.insert(0, Act::on(&host, Action::Hover));
+        }
+        Move { key: format!("{}|{variant}", key_of(view, control)), intent, acts, home: view.clone(), scripted: false }
+    }
+
+    /// A journey's actions as moves. Fields go together with the action that follows them.
+    pub fn scripted<'a>(actions: impl IntoIterator<Item = &'a Action>) -> Vec<Move> {
+        let actions: Vec<&Action> = actions.into_iter().filter(|action| action.acts()).collect();
+        let enters = |action: &Action| matches!(action, Action::Fill { .. } | Action::Select { .. });
+        let groups = actions.chunk_by(|action, next| enters(action) && next.target().is_some());
+        groups
+            .map(|group| Move {
+                key: format!("{group:?}"),
+                intent: match group {
+                    [Action::Goto(_) | Action::Reload | Action::Back] => Intent::Load,
+                    [.., last] if enters(last) => Intent::Adjust,
+                    [_] => Intent::Press,
+                    _ => Intent::Submit,
+                },
+                acts: group.iter().map(|action| Act::plain((*action).clone())).collect(),
+                home: Arc::default(),
+                scripted: true,
+            })
+            .collect()
+    }
+
+    /// The same move, saying yes to the question that it raises.
+    pub fn accepting(&self) -> Option<Move> {
+        let mut again = self.clone();
+        let Action::Click { dialog: answer @ None, .. } = &mut again.acts.last_mut()?.action else { return None };
+        *answer = Some(DialogAnswer::Accept);
+        again.key.push_str("|accept");
+        Some(again)
+    }
+
+    /// The control that sets the move off.
+    pub fn control(&self) -> Option<&Control> {
+        self.acts.last()?.control.as_ref()
+    }
+
+    /// The controls that it uses, without those that are only hovered.
+    pub fn controls(&self) -> impl Iterator<Item = &Control> {
+        self.acts.iter().filter(|act| !matches!(act.action, Action::Hover(_))).filter_map(|act| act.control.as_ref())
+    }
+
+    pub fn actions(&self) -> impl Iterator<Item = Action> {
+        self.acts.iter().map(|act| act.action.clone())
+    }
+
+    pub fn navigates(&self) -> bool {
+        matches!(self.intent, Intent::Load | Intent::Follow)
+    }
+}
+
+/// The move as the subject of a sentence.
+impl std::fmt::Display for Move {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match (self.acts.last().map(|act| &act.action), self.control()) {
+            (Some(Action::Goto(url)), _) => write!(f, "opening {url}"),
+            (Some(Action::Reload), _) => write!(f, "reloading the page"),
+            (Some(Action::Fill { .. }), Some(control)) => write!(f, "typing in {control}"),
+            (Some(Action::Select { value, .. }), Some(control)) => write!(f, "choosing {} in {control}", quote(value)),
+            (Some(Action::Press { key, .. }), Some(control)) => write!(f, "pressing {key} in {control}"),
+            (Some(Action::DoubleClick(_)), Some(control)) => write!(f, "double-clicking {}", quote(control.caption())),
+            (_, Some(control)) => write!(f, "clicking {control}"),
+            (Some(action), None) => write!(f, "the step {action}"),
+            (None, None) => write!(f, "waiting"),
+        }
+    }
+}
+
+/// Names a control so that it is tried once: once a site if pages share it, and once a list if items repeat it.
+pub fn key_of(view: &View, control: &Control) -> String {
+    if let Some(href) = &control.href {
+        let query = href.split_once('?').map(|(_, query)| words::skeleton(query)).unwrap_or_default();
+        let name = if control.item.is_some() && !control.furniture { "" } else { &control.skeleton };
+        return format!("{}?{query} {name}", words::page_of(href));
+    }
+    let page = if control.furniture { String::new() } else { path_pattern(&view.url) };
+    match control.item.as_deref() {
+        Some(title) if title != control.name => format!("{page} {}", control.slot),
+        _ if control.skeleton.is_empty() => format!("{page} {} {}", control.slot, control.name),
+        _ => format!("{page} {:?} {} {}", control.kind, control.skeleton, control.id),
+    }
+}
+
+fn intent_of(control: &Control, usual: Intent) -> Intent {
+    let name = format!("{} {}", control.caption(), control.href.as_deref().unwrap_or_default()).to_lowercase();
+    match () {
+        _ if pattern!("(sign|log).?(out|off)").is_match(&name) => Intent::SignOut,
+        _ if pattern!("delete|remove|destroy|clear|reset|discard|archive|trash|^empty|^[×✕x] $").is_match(&name) => {
+            Intent::Destroy
+        }
+        _ if usual == Intent::Press && pattern!("^(cancel|close|dismiss|back|prev)").is_match(&name) => Intent::Retreat,
+        _ => usual,
+    }
+}
+
+fn is_off_limits(control: &Control) -> bool {
+    let file = pattern!(r"(?i)\.(pdf|zip|gz|csv|xlsx?|docx?|png|jpe?g|gif|svg|webp|mp[34]|xml|json|txt|ics)$");
+    control.leaves
+        || control.href.as_deref().is_some_and(|href| file.is_match(&path_pattern(href)))
+        || pattern!("(delete|close|deactivate).* account").is_match(&control.skeleton)
+}
+
+/// Every move that the page offers, in the page's order. Several may share a key.
+pub fn offered(view: &Arc<View>, appetite: &Appetite) -> Vec<Move> {
+    let mut controls: Vec<&Control> = view.controls.iter().filter(|control| !is_off_limits(control)).collect();
+    if appetite.variety {
+        controls.reverse();
+    }
+    // A record that the walk made itself can be made again in every run of a journey.
+    controls.sort_by_key(|control| {
+        (control.furniture, !control.item.as_deref().is_some_and(|title| title.contains(UNIQUE)))
+    });
+    let mut moves: Vec<Move> = controls.into_iter().flat_map(|control| using(view, control, appetite)).collect();
+    moves.extend(rename_in_place(view));
+    moves
+}
+
+/// The moves that `control` sets off.
+fn using(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> {
+    let form = control.form.as_deref();
+    let fields: Vec<&Control> =
+        form.into_iter().flat_map(|form| view.fields_of(form)).filter(|field| field.is_usable()).collect();
+    let button = view.controls.iter().find(|other| sends(other) && other.form == control.form);
+    if sends(control) && !fields.is_empty() {
+        let is_first = button.is_some_and(|button| button.css == control.css);
+        let misfills = if is_first { appetite.misfills } else { 0 };
+        return submissions(view, control, &fields, &Appetite { misfills, ..appetite.clone() });
+    }
+    let waits_for_button = button.is_some() && !appetite.variety;
+    match control.kind {
+        _ if !control.is_usable() => Vec::new(),
+        Kind::Link | Kind::Button => vec![Move::click(view, control)],
+        _ if waits_for_button || control.field.r#type == "password" => Vec::new(),
+        Kind::Toggle => vec![Move::new(view, control, "", Intent::Adjust, vec![Act::click(control)])],
+        Kind::Select | Kind::Field => {
+            let Some(value) = value_for(view, control, appetite) else { return Vec::new() };
+            let fill = Act::fill(control, value);
+            let mut moves = vec![Move::new(view, control, "", Intent::Adjust, vec![fill.clone()])];
+            let is_line = matches!(control.field.r#type.as_str(), "text" | "search" | "email");
+            if is_line && button.is_none() && values::is_search(control) {
+                moves.push(Move::new(view, control, "enter", Intent::Adjust, vec![fill, Act::enter(control)]));
+            } else if is_line && button.is_none() {
+                moves.extend(submissions(view, control, &[control], appetite));
+            }
+            moves
+        }
+    }
+}
+
+/// Whether the control sends its form. It may be disabled until the form is filled in.
+fn sends(control: &Control) -> bool {
+    control.submits
+        && matches!(control.state, State::Usable | State::Disabled)
+        && !control.opens
+        && intent_of(control, Intent::Press) == Intent::Press
+}
+
+/// The form sent by `trigger`, first with bad values and then with good ones.
+fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetite: &Appetite) -> Vec<Move> {
+    if appetite.signed_in && fields.iter().any(|field| field.field.r#type == "password") {
+        return Vec::new();
+    }
+    let mut groups_chosen = std::collections::BTreeSet::new();
+    let mut enter = |field: &Control| match field.kind {
+        Kind::Toggle if field.value == "true" || field.item.is_some() => None,
+        Kind::Toggle => groups_chosen.insert(field.field.key.clone()).then(|| Act::on(field, Action::Check)),
+        _ => value_for(view, field, appetite).map(|value| Act::fill(field, value)),
+    };
+    let good: Vec<Act> = fields.iter().take(20).filter_map(|field| enter(field)).collect();
+    let send = |mut acts: Vec<Act>, variant: &str, intent| {
+        acts.push(if trigger.takes_input() { Act::enter(trigger) } else { Act::click(trigger) });
+        Move::new(view, trigger, variant, intent, acts)
+    };
+    let mut misfills = Vec::new();
+    for (index, act) in good.iter().enumerate() {
+        let Some(field) = act.control.as_ref().filter(|field| field.kind == Kind::Field && !values::is_search(field))
+        else {
+            continue;
+        };
+        for (rank, bad) in values::unfitting(field).into_iter().enumerate() {
+            let (mut acts, flaw) = (good.clone(), format!("{} {}", bad.flaw, field.caption()));
+            acts[index] = Act::fill(field, bad.value);
+            misfills.push((rank, send(acts, &flaw, Intent::Misfill(flaw.clone()))));
+        }
+    }
+    misfills.sort_by_key(|(rank, _)| *rank);
+    let misfills = misfills.into_iter().map(|(_, misfill)| misfill).take(appetite.misfills);
+    misfills.chain([send(good, "send", Intent::Submit)]).collect()
+}
+
+fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<String> {
+    if control.kind == Kind::Select {
+        let mut others = control.field.options.iter().filter(|option| **option != control.value);
+        return if appetite.variety { others.next() } else { others.next_back() }.cloned();
+    }
+    if values::wants_code(control) && appetite.code.is_some() {
+        return appetite.code.clone();
+    }
+    if values::is_search(control) {
+        let titles = view.cells.iter().filter(|cell| !cell.furniture).filter_map(|cell| cell.item.as_ref());
+        let mut terms = titles.flat_map(|item| item.title.split(' ')).filter(|term| {
+            term.chars().count() >= 4
+                && term.chars().all(char::is_alphabetic)
+                && !term.eq_ignore_ascii_case(&control.value)
+        });
+        // The second walk types in lower case, which a search should not mind.
+        let term = if appetite.variety { terms.next().map(str::to_lowercase) } else { terms.next().map(String::from) };
+        if term.is_some() {
+            return term;
+        }
+    }
+    let variant = control.caption().bytes().map(usize::from).sum::<usize>() + usize::from(appetite.variety);
+    values::fitting(control, variant)
+}
+
+/// A double click on a record that the walk made, which is how many lists edit in place.
+fn rename_in_place(view: &Arc<View>) -> Option<Move> {
+    let cell = view.cells.iter().find(|cell| cell.is_typed() && cell.item.is_some())?;
+    if view.controls.iter().any(|control| control.css == cell.css) {
+        return None;
+    }
+    let text = Control { name: cell.text.clone(), css: cell.css.clone(), ..Control::default() };
+    let target = Locator { text: Some(cell.text.clone()), ..Locator::default() };
+    let key = format!("{}|double", key_of(view, &Control { slot: cell.slot.clone(), name: String::new(), ..text }));
+    Some(Move {
+        key,
+        intent: Intent::Adjust,
+        acts: vec![Act::plain(Action::DoubleClick(target))],
+        home: view.clone(),
+        scripted: false,
+    })
+}
+
+/// The moves that put `control` to the test: its own, and those of its form.
+pub fn involving(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> {
+    let mut moves = offered(view, &Appetite { misfills: usize::MAX, ..appetite.clone() });
+    moves.retain(|offer| match &offer.intent {
+        Intent::Misfill(flaw) if control.takes_input() => flaw.ends_with(control.caption()),
+        _ => offer.controls().any(|used| used.css == control.css),
+    });
+    let misfills = moves.iter().filter(|offer| matches!(offer.intent, Intent::Misfill(_))).count();
+    moves.drain(misfills.min(3)..misfills);
+    moves
+}

@@ -1,0 +1,223 @@
+//! Makes a tour's moves again on another copy, and has each one judged.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::driver::{Driver, Stop};
+use super::effects::checkpoint;
+use super::judge::{Charter, Judge, Ruling, Symptom};
+use super::moves::{self, Appetite, Intent, Move, key_of};
+use super::route::{Draft, Leg, route};
+use super::view::{Control, Kind, State, View};
+use crate::trial::{Lab, Subject};
+
+/// Buttons to try, in case a control has only moved behind one.
+const MAX_OPENERS: usize = 4;
+
+/// A symptom, with the journey that is to prove it.
+#[derive(Clone)]
+pub struct Suspicion {
+    pub symptom: Symptom,
+    pub draft: Draft,
+    /// The page that the new copy was on when the symptom showed.
+    pub page: String,
+}
+
+/// Moves that try a control which differs between the copies, after those that lead to it.
+pub struct FollowUp {
+    pub key: String,
+    pub moves: Vec<Move>,
+}
+
+#[derive(Default)]
+pub struct Replayed {
+    pub suspicions: Vec<Suspicion>,
+    pub changes: Vec<String>,
+    pub follow_ups: Vec<FollowUp>,
+}
+
+struct Replay<'a> {
+    judge: &'a Judge<'a>,
+    appetite: &'a Appetite,
+    driver: Driver,
+    /// The moves so far that go the same way on both copies.
+    legs: Vec<Leg>,
+    /// Openers that have been tried to no avail.
+    spent: BTreeSet<String>,
+    found: Replayed,
+}
+
+pub async fn replay(
+    lab: &Lab,
+    subject: &Subject,
+    judge: &Judge<'_>,
+    appetite: &Appetite,
+    deadline: Instant,
+) -> Result<Replayed> {
+    let driver = Driver::open(lab, subject, &judge.tour.setting).await?;
+    let mut replay =
+        Replay { judge, appetite, driver, legs: Vec::new(), spent: BTreeSet::new(), found: Replayed::default() };
+    for index in (0..judge.tour.stops.len()).take_while(|_| Instant::now() < deadline) {
+        replay.repeat(index).await?;
+    }
+    replay.driver.finish(&judge.tour.setting).await?;
+    Ok(replay.found)
+}
+
+impl Replay<'_> {
+    async fn repeat(&mut self, index: usize) -> Result<()> {
+        let judge = self.judge;
+        let old = &judge.tour.stops[index];
+        if old.failure.is_some() || old.after.url.is_empty() {
+            return Ok(());
+        }
+        let mut leg = Leg::ending(&judge.tour.stops[..=index]);
+        if !self.catch_up(old, &leg).await? {
+            return Ok(());
+        }
+        let mut in_step = true;
+        if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
+            let view = self.driver.view();
+            let ruling = judge.unreachable(old, control, &view, state);
+            if ruling.symptoms.is_empty() || !self.uncover(old).await? {
+                self.record(index, ruling, leg, &view);
+                return Ok(());
+            }
+            self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
+            in_step = false;
+        }
+        let view = self.driver.view();
+        let now = old.made.control().and_then(|was| Some((was, view.counterpart(was, &old.made.home)?)));
+        if let Some((was, _)) = now.filter(|(was, is)| is.leaves || is.popup != was.popup) {
+            self.found.changes.push(format!("{was} on {} now opens elsewhere", old.before.page()));
+            return Ok(());
+        }
+        let Some(new) = self.driver.make(&old.made).await?.cloned() else { return Ok(()) };
+        let ruling = if new.after.url.is_empty() && new.failure.is_none() && new.status().is_none() {
+            Ruling::redesign(format!("{} now leaves the site", old.made))
+        } else {
+            judge.rule(old, &new)
+        };
+        in_step &= new.portable && !ruling.redesigned;
+        if new.portable && new.failure.is_none() {
+            leg.made = new.made.clone();
+        }
+        if in_step
+            && old.went_through()
+            && new.went_through()
+            && old.after.page() == new.after.page()
+            && judge.is_sound(index)
+        {
+            self.plan_follow_ups(index, &new.after);
+        }
+        if in_step || ruling.redesigned {
+            self.record(index, ruling, leg.clone(), &new.after);
+        }
+        if in_step && old.went_through() && new.went_through() {
+            let theirs = checkpoint(&new);
+            self.legs.push(leg.awaiting(checkpoint(old).into_iter().find(|sign| theirs.contains(sign))));
+        }
+        Ok(())
+    }
+
+    /// Gets to the page that the move was made on, if the copies have parted ways.
+    async fn catch_up(&mut self, old: &Stop, leg: &Leg) -> Result<bool> {
+        let view = self.driver.view();
+        let is_here = |view: &View| view.page() == old.before.page();
+        let is_moved_page = view.heading().is_some()
+            && view.heading().map(|cell| &cell.steady) == old.before.heading().map(|cell| &cell.steady);
+        let is_goto = old.made.acts.first().is_some_and(|act| matches!(act.action, crate::journey::Action::Goto(_)));
+        let on_error_page = self.driver.stops.last().is_some_and(Stop::is_error_page);
+        if is_goto || (!on_error_page && (is_here(&view) || is_moved_page)) {
+            return Ok(true);
+        }
+        let Some(from) = &leg.from else { return Ok(false) };
+        Ok(self.driver.make(&Move::goto(from)).await?.is_some_and(|stop| stop.went_through() && is_here(&stop.after)))
+    }
+
+    /// Tries the buttons that may bring the move's controls back within reach, such as a new menu's.
+    async fn uncover(&mut self, old: &Stop) -> Result<bool> {
+        let view = self.driver.view();
+        let is_new = |control: &Control| old.before.counterpart(control, &view).is_none_or(|was| !was.is_usable());
+        // What a bug left open, a fix may rightly put behind a button that was always there.
+        let any_will_do = matches!(self.judge.charter, Charter::Fix { .. });
+        let is_button =
+            |control: &&Control| control.kind != Kind::Link && control.kind != Kind::Field && control.is_usable();
+        let mut buttons: Vec<&Control> = view.controls.iter().filter(is_button).collect();
+        buttons.retain(|control| is_new(control) || (any_will_do && !control.submits && control.item.is_none()));
+        buttons.sort_by_key(|control| (!is_new(control), !control.opens));
+        let openers = buttons.into_iter().map(|control| Move::click(&view, control));
+        let openers: Vec<Move> =
+            openers.filter(|opener| opener.intent < Intent::Destroy && !self.spent.contains(&opener.key)).collect();
+        for opener in openers.into_iter().take(MAX_OPENERS) {
+            self.driver.make(&opener).await?;
+            if obstacle(&old.made, &self.driver.view()).is_none() {
+                return Ok(true);
+            }
+            self.spent.insert(opener.key);
+        }
+        Ok(false)
+    }
+
+    fn record(&mut self, index: usize, ruling: Ruling, last: Leg, view: &View) {
+        if !self.judge.binds(index) {
+            return;
+        }
+        self.found.changes.extend(ruling.changes);
+        for symptom in ruling.symptoms {
+            let (setting, legs) = (self.judge.tour.setting.clone(), self.legs.clone());
+            let draft = Draft { setting, legs, last: last.clone(), expectations: symptom.expectations.clone() };
+            self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });
+        }
+    }
+
+    /// The walk tries few of the controls that it sees, so those that differ between the copies get a turn of their own.
+    fn plan_follow_ups(&mut self, index: usize, view: &View) {
+        let stops = &self.judge.tour.stops;
+        let home: &Arc<View> = &stops[index].after;
+        for was in home.controls.iter().filter(|control| control.is_usable()) {
+            let difference = match view.counterpart(was, home) {
+                None if was.item.is_some() && !was.furniture => continue,
+                None if self.judge.is_removed(was) => {
+                    self.found.changes.push(format!("{was} was removed"));
+                    continue;
+                }
+                None => "gone".to_owned(),
+                Some(is) if !is.is_usable() => format!("{:?}", is.state),
+                Some(is)
+                    if is.href.as_deref().map(super::words::page_of)
+                        != was.href.as_deref().map(super::words::page_of) =>
+                {
+                    format!("{:?}", is.href)
+                }
+                Some(is) if !is.is_wired_like(was) => "rewired".to_owned(),
+                Some(_) => continue,
+            };
+            let key = format!("{} {difference}", key_of(home, was));
+            if self.found.follow_ups.iter().any(|planned| planned.key == key) {
+                continue;
+            }
+            let mut trials = moves::involving(home, was, self.appetite);
+            let is_made =
+                |trial: &Move| stops.iter().any(|stop| stop.made.key == trial.key && stop.before.page() == home.page());
+            if !trials.iter().all(is_made) {
+                let mut moves = route(&stops[..=index]);
+                moves.append(&mut trials);
+                self.found.follow_ups.push(FollowUp { key, moves });
+            }
+        }
+    }
+}
+
+/// The first control of the move that is missing from `view` (no state) or that plainly cannot be used there.
+fn obstacle<'a>(made: &'a Move, view: &View) -> Option<(&'a Control, Option<State>)> {
+    made.controls().enumerate().find_map(|(place, control)| match view.counterpart(control, &made.home) {
+        None => Some((control, None)),
+        // Filling in the earlier fields may yet show or enable a later control.
+        Some(here) if place == 0 && !here.is_usable() && control.is_usable() => Some((control, Some(here.state))),
+        Some(_) => None,
+    })
+}

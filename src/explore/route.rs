@@ -1,0 +1,211 @@
+//! Ways back to a state that a tour reached, with as few of its moves as will do.
+
+use anyhow::Result;
+
+use super::driver::Stop;
+use super::moves::{Act, Intent, Move};
+use super::words::{UNIQUE, page_of};
+use crate::journey::{Action, Journey};
+
+/// A move with the pages that it starts and ends on, so that the moves between can be left out.
+#[derive(Clone, Debug)]
+pub struct Leg {
+    pub made: Move,
+    /// `None` if the address would show something else in another run.
+    pub from: Option<String>,
+    pub to: String,
+    /// Whether it may have done more than loading `to` would.
+    pub matters: bool,
+}
+
+/// Whether the address shows the same in every run. Once the server has been written to, an id may be of a new record.
+pub fn is_lasting(url: &str, earlier: &[Stop]) -> bool {
+    let signs_in = |stop: &Stop| stop.made.controls().any(|control| control.field.r#type == "password");
+    let wrote = || earlier.iter().any(|stop| stop.writes().next().is_some() && !signs_in(stop));
+    !url.is_empty() && !url.contains(UNIQUE) && !(page_of(url).contains('*') && wrote())
+}
+
+impl Leg {
+    /// The leg for the last of `stops`.
+    pub fn ending(stops: &[Stop]) -> Leg {
+        let (stop, earlier) = stops.split_last().expect("a leg has a stop");
+        let redirected = stop.requests.iter().any(|request| matches!(request.status, Some(301..=303 | 307 | 308)));
+        let matters = match stop.made.intent {
+            Intent::Load => !is_lasting(&stop.after.url, stops),
+            Intent::Follow => redirected || stop.before.url == stop.after.url || !is_lasting(&stop.after.url, stops),
+            Intent::Misfill(_) => stop.writes().next().is_some() && stop.before.page() != stop.after.page(),
+            Intent::Press | Intent::Adjust | Intent::Submit => true,
+            _ => stop.had_effect(),
+        };
+        Leg {
+            made: stop.made.clone(),
+            from: is_lasting(&stop.before.url, earlier).then(|| stop.before.url.clone()),
+            to: stop.after.url.clone(),
+            matters,
+        }
+    }
+
+    /// The legs of the stops that went through.
+    pub fn all(stops: &[Stop]) -> Vec<Leg> {
+        (1..=stops.len()).filter(|end| stops[end - 1].went_through()).map(|end| Leg::ending(&stops[..end])).collect()
+    }
+
+    /// Waits for `expectation` before the next leg, as a journey must where the walk waited for the page to settle.
+    pub fn awaiting(mut self, expectation: Option<Action>) -> Leg {
+        self.made.acts.extend(expectation.map(Act::plain));
+        self
+    }
+}
+
+/// The legs' moves, with a page load wherever one does not start where the last ended.
+pub fn stitch<'a>(legs: impl IntoIterator<Item = &'a Leg>) -> Vec<Move> {
+    let (mut moves, mut at) = (Vec::new(), "");
+    for leg in legs {
+        let loads_anyway = matches!(leg.made.acts.first().map(|act| &act.action), Some(Action::Goto(_)));
+        if let Some(from) = leg.from.as_deref().filter(|from| *from != at && !loads_anyway) {
+            moves.push(Move::goto(from));
+        }
+        moves.push(leg.made.clone());
+        at = &leg.to;
+    }
+    moves
+}
+
+/// The moves that lead to where `stops` ended, without the detours.
+pub fn route(stops: &[Stop]) -> Vec<Move> {
+    let legs: Vec<Leg> = Leg::all(stops).into_iter().filter(|leg| leg.matters).collect();
+    let mut moves = stitch(&legs);
+    let end = stops.last().map(|stop| stop.after.url.as_str());
+    moves.extend(end.filter(|end| legs.last().is_none_or(|leg| leg.to != *end)).map(Move::goto));
+    moves
+}
+
+/// A journey in the making: the legs that lead up to one move, and what is expected of it.
+#[derive(Clone)]
+pub struct Draft {
+    /// Has the viewport, clock and storage.
+    pub setting: Journey,
+    pub legs: Vec<Leg>,
+    pub last: Leg,
+    pub expectations: Vec<Action>,
+}
+
+impl Draft {
+    pub fn journey(&self, name: &str) -> Journey {
+        let moves = stitch(self.legs.iter().chain([&self.last]));
+        let actions = moves.iter().flat_map(Move::actions).chain(self.expectations.iter().cloned());
+        Journey { name: name.to_owned(), steps: Journey::new(name, actions).steps, ..self.setting.clone() }
+    }
+
+    fn keeping(&self, keep: impl Fn(usize, &Leg) -> bool) -> Draft {
+        let legs = self.legs.iter().enumerate().filter(|(index, leg)| keep(*index, leg)).map(|(_, leg)| leg.clone());
+        Draft { legs: legs.collect(), ..self.clone() }
+    }
+
+    /// The shortest draft found, in at most `trials` runs, for which `holds`. `None` if it holds for none.
+    pub async fn shrink(
+        &self,
+        trials: usize,
+        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
+    ) -> Result<Option<Draft>> {
+        let first = self.legs.iter().position(|leg| leg.matters);
+        let latest = self.legs.iter().rposition(|leg| leg.matters);
+        // Most moves need nothing, or a sign-in, or the move just before.
+        let mut guesses = vec![
+            self.keeping(|_, _| false),
+            self.keeping(|index, _| Some(index) == first),
+            self.keeping(|index, _| Some(index) == first || Some(index) == latest),
+            self.keeping(|_, leg| leg.matters),
+            self.clone(),
+        ];
+        guesses.dedup_by_key(|guess| guess.legs.len());
+        // Without a page to start from, a move has nothing to act on.
+        guesses.retain(|guess| !guess.legs.is_empty() || self.legs.is_empty() || self.last.from.is_some());
+        for guess in guesses {
+            if holds(&guess).await? {
+                return guess.drop_legs(trials, holds).await.map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    /// Takes away runs of legs, from half of them down to one at a time.
+    async fn drop_legs(
+        mut self,
+        mut trials: usize,
+        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
+    ) -> Result<Draft> {
+        let mut size = self.legs.len() / 2;
+        while size > 0 {
+            let mut end = self.legs.len();
+            while end > 0 && trials > 0 {
+                let start = end.saturating_sub(size);
+                let shorter = self.keeping(|index, _| !(start..end).contains(&index));
+                if !shorter.legs.is_empty() {
+                    trials -= 1;
+                    if holds(&shorter).await? {
+                        self = shorter;
+                    }
+                }
+                end = start;
+            }
+            size = if size == 1 { 0 } else { size.div_ceil(2) };
+        }
+        Ok(self)
+    }
+
+    /// Leaves out each field that need not be filled in, in at most `trials` runs.
+    pub async fn drop_fields(
+        mut self,
+        mut trials: usize,
+        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
+    ) -> Result<Draft> {
+        for leg in (0..=self.legs.len()).rev() {
+            let acts = self.legs.get(leg).unwrap_or(&self.last).made.acts.clone();
+            let sent = acts.iter().rposition(|act| act.action.acts()).unwrap_or(0);
+            for index in (0..sent).rev() {
+                let optional = acts[index]
+                    .control
+                    .as_ref()
+                    .is_some_and(|control| control.takes_input() && !control.field.required);
+                if optional && trials > 0 {
+                    trials -= 1;
+                    let mut shorter = self.clone();
+                    shorter.legs.get_mut(leg).unwrap_or(&mut shorter.last).made.acts.remove(index);
+                    if holds(&shorter).await? {
+                        self = shorter;
+                    }
+                }
+            }
+        }
+        Ok(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::explore::moves::css;
+
+    fn leg(button: &str, from: &str, to: &str) -> Leg {
+        let made = Move::scripted([&Action::click(css(button))]).remove(0);
+        Leg { made, from: Some(from.into()), to: to.into(), matters: true }
+    }
+
+    #[tokio::test]
+    async fn shrinking_keeps_the_needed_legs_and_loads_the_pages_between() {
+        let legs = ["a", "b", "c", "d", "e", "f", "g"].map(|name| leg(name, &format!("/{name}"), "/next"));
+        let draft = Draft {
+            setting: Journey::new("", []),
+            legs: legs.into(),
+            last: leg("z", "/next", "/"),
+            expectations: vec![],
+        };
+        let has = |draft: &Draft, page: &str| draft.legs.iter().any(|leg| leg.from.as_deref() == Some(page));
+        let shrunk = draft.shrink(20, async |draft| Ok(has(draft, "/b") && has(draft, "/e"))).await.unwrap().unwrap();
+        let steps: Vec<Action> = shrunk.journey("").steps.into_iter().map(|step| step.action).collect();
+        let (goto, click) = (|url: &str| Action::Goto(url.into()), |name| Action::click(css(name)));
+        assert_eq!(steps, [goto("/b"), click("b"), goto("/e"), click("e"), click("z")]);
+        assert!(draft.shrink(20, async |_| Ok(false)).await.unwrap().is_none());
+    }
+}

@@ -1,0 +1,102 @@
+//! The proof's short walk: does a fix break something else?
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::diff::{Diff, File};
+use super::driver::hasty;
+use super::judge::Charter;
+use super::moves::{Appetite, Move};
+use super::survey::{Pair, Survey};
+use super::walker::Itinerary;
+use crate::gate::ChangedFile;
+use crate::journey::{Action, Journey};
+use crate::trial::{Lab, Subject};
+
+const MAX_JOURNEYS: usize = 1;
+const MOVES_AFTER_JOURNEY: usize = 6;
+const FOLLOW_UPS: usize = 3;
+const MAX_SUSPICIONS: usize = 3;
+
+/// Something that worked before and is broken or gone after.
+pub struct Breakage {
+    pub description: String,
+    /// Passes before and fails after.
+    pub journey: Journey,
+}
+
+pub struct Walk {
+    pub pages: usize,
+    pub actions: usize,
+    pub broken: Vec<Breakage>,
+    /// Differences that may be intended, in words.
+    pub changes: Vec<String>,
+}
+
+/// Tries pages and controls on `before`, starting from the states that the repaired `journeys` reach and favouring what
+/// `changed_files` touch, and replays them on `after`. Counts bound the work; `budget` only cuts off a slow app.
+pub async fn compare(
+    lab: &Lab,
+    before: &Subject,
+    after: &Subject,
+    journeys: &[Journey],
+    changed_files: &[ChangedFile],
+    budget: Duration,
+) -> Result<Walk> {
+    let deadline = Instant::now() + budget;
+    let files = changed_files.iter().map(|file| File {
+        path: file.after.path.clone(),
+        before: Some(file.before.text.clone().into_bytes()),
+        after: Some(file.after.text.clone().into_bytes()),
+    });
+    let diff = Diff::new(files.collect());
+    let actions = || journeys.iter().flat_map(|journey| &journey.steps).map(|step| &step.action);
+    let charter = Charter::Fix {
+        repaired: actions().filter_map(Action::target).cloned().collect(),
+        hides: actions().any(expects_absence),
+    };
+    let pair = Pair { lab, old: before, new: after };
+
+    let mut survey = Survey::default();
+    let home = [super::setting(lab, [Action::Goto("/".into())])];
+    let mut starts: Vec<&Journey> = if journeys.is_empty() { &home } else { journeys }.iter().collect();
+    starts.sort_by_key(|journey| std::cmp::Reverse(journey.steps.iter().filter(|step| step.action.acts()).count()));
+    for journey in starts.into_iter().take(MAX_JOURNEYS) {
+        let itinerary = Itinerary {
+            setting: Journey { steps: Vec::new(), position: None, ..journey.clone() },
+            opening: Move::scripted(journey.steps.iter().map(|step| &step.action)),
+            entries: diff.entries(&lab.config).into_iter().take(2).collect(),
+            max_moves: MOVES_AFTER_JOURNEY,
+            appetite: Appetite { signed_in: true, ..Appetite::default() },
+            links_first: true,
+            deadline,
+        };
+        survey.walk(pair, &diff, &charter, itinerary, FOLLOW_UPS).await?;
+    }
+
+    let mut broken = Vec::new();
+    let (quick, careful) = (hasty(lab), lab.options());
+    for suspicion in survey.take_suspicions().into_iter().take(MAX_SUSPICIONS) {
+        let shrunk = suspicion.draft.shrink(0, async |draft| suspicion.shows(draft, pair, &quick).await).await?;
+        if let Some(draft) = shrunk
+            && suspicion.shows(&draft, pair, &careful).await?
+        {
+            let name = super::words::identifier(&suspicion.symptom.description, &mut BTreeSet::new());
+            broken.push(Breakage { journey: draft.journey(&name), description: suspicion.symptom.description });
+            break;
+        }
+    }
+    Ok(Walk { pages: survey.pages.len(), actions: survey.actions, broken, changes: survey.changes })
+}
+
+fn expects_absence(action: &Action) -> bool {
+    match action {
+        Action::ExpectNoText(_) => true,
+        Action::Expect { conditions, .. } => {
+            conditions.count == Some(0) || conditions.visible == Some(false) || conditions.enabled == Some(false)
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,164 @@
+//! Values for fields: ones that fit what a field declares, and ones that it should refuse.
+
+use regex::Regex;
+
+use super::view::{Control, Field};
+use super::words::{UNIQUE, pattern};
+
+const WORDS: [&str; 8] = ["Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "Grove", "Heron"];
+/// Stands in for `{{unique}}` while a value is checked against a field.
+const TOKEN: &str = "a1b2c3d4";
+
+/// A value that should be refused.
+pub struct BadValue {
+    pub value: String,
+    /// Goes before the field's name: "an empty".
+    pub flaw: &'static str,
+}
+
+fn clues(control: &Control) -> String {
+    let Field { key, r#type, hint, placeholder, .. } = &control.field;
+    format!("{} {} {key} {type} {hint} {placeholder}", control.name, control.id).to_lowercase()
+}
+
+pub fn is_search(control: &Control) -> bool {
+    pattern!("search|filter|query|find").is_match(&clues(control)) || control.field.key == "q"
+}
+
+/// Whether the field asks for a code that only the app knows, such as a voucher's.
+pub fn wants_code(control: &Control) -> bool {
+    pattern!("coupon|promo|voucher|discount|gift|invit|referral").is_match(&clues(control))
+}
+
+/// The first thing in a page or one of its files that looks like such a code.
+pub fn find_code(text: &str) -> Option<String> {
+    let codes = pattern!(r"(?-u:\b)[A-Z]{4,}-?[0-9]{1,4}[A-Z]*(?-u:\b)").find_iter(text);
+    codes.map(|code| code.as_str().to_owned()).next()
+}
+
+/// A value that the field should accept and does not hold yet. `variant` tells one field's text from another's.
+pub fn fitting(control: &Control, variant: usize) -> Option<String> {
+    let field = &control.field;
+    let mut words = WORDS.iter().cycle().skip(variant % WORDS.len()).take(WORDS.len());
+    let word = words.find(|word| !control.value.to_lowercase().contains(&word.to_lowercase())).unwrap_or(&WORDS[0]);
+    let within = |usual: &str| {
+        [&field.min, &field.max].into_iter().find(|end| !end.is_empty()).map_or(usual, |end| end).to_owned()
+    };
+    let usual = match field.r#type.as_str() {
+        "file" => return None,
+        "number" | "range" => return Some(number(control, variant)),
+        "date" => return Some(within("2031-03-14")),
+        "datetime-local" => return Some(within("2031-03-14T10:30")),
+        "month" => return Some(within("2031-03")),
+        "week" => return Some(within("2031-W11")),
+        "time" => return Some(within("10:30")),
+        "color" => return Some("#336699".into()),
+        "password" => "Sample-phrase-42".to_owned(),
+        _ => by_purpose(control, word, variant),
+    };
+    let example = field.placeholder.trim_start_matches("e.g.").trim().to_owned();
+    let padded = format!("{usual} {}", "and so on ".repeat(field.min_length.unwrap_or(0).min(2000) / 10 + 1));
+    let padded =
+        padded.chars().take(field.min_length.unwrap_or(0) + UNIQUE.len()).collect::<String>().trim().to_owned();
+    let plain = [word.to_string(), format!("{}{UNIQUE}", word.to_lowercase()), "Sample-phrase-42".into(), example];
+    let shapes =
+        ["202-555-0142", "+12025550142", "AB1 2CD", "AB-1234", "ABC-123", "AB1234", "ABC123", "12/31", "12.50"];
+    let runs = (1..=20)
+        .flat_map(|length| ["1234567890", "ABCDEFGHIJ", "abcdefghij"].map(|run| run.repeat(2)[..length].to_owned()));
+    let rule = rule(field);
+    let mut candidates = [usual, padded].into_iter().chain(plain).chain(shapes.map(String::from)).chain(runs);
+    candidates.find(|value| !value.is_empty() && fits(field, rule.as_ref(), value))
+}
+
+fn by_purpose(control: &Control, word: &str, variant: usize) -> String {
+    let clues = clues(control);
+    let is = |pattern: &Regex| pattern.is_match(&clues);
+    let lower = word.to_lowercase();
+    match () {
+        _ if is(pattern!("e-?mail")) => format!("{lower}.{UNIQUE}@example.com"),
+        _ if is(pattern!(r"(?-u:\b)url|website")) => format!("https://example.com/{lower}"),
+        _ if is(pattern!(r"(?-u:\b)tel(?-u:\b)|phone")) => "2025550142".into(),
+        _ if is(pattern!("zip|post.?code|postal")) => "12345".into(),
+        _ if is(pattern!("user.?name|slug|handle")) => format!("{lower}_{UNIQUE}"),
+        _ if is(pattern!(r"numeric|decimal|amount|price|quantity|qty|(?-u:\b)age(?-u:\b)")) => number(control, variant),
+        _ if is(pattern!(r"(?-u:\b)date(?-u:\b)|yyyy")) => "2031-03-14".into(),
+        _ => format!("{word} {UNIQUE}"),
+    }
+}
+
+fn number(control: &Control, variant: usize) -> String {
+    let bound = |text: &str, open: f64| text.parse::<f64>().ok().filter(|value| value.is_finite()).unwrap_or(open);
+    let (min, max) = (bound(&control.field.min, f64::MIN), bound(&control.field.max, f64::MAX));
+    let wanted = [3.0 + (variant % 3) as f64, 2.0, max, min].into_iter().map(|value| value.max(min).min(max));
+    let mut texts = wanted.filter(|value| value.abs() < 1e15).map(|value| value.to_string());
+    texts.find(|text| *text != control.value).unwrap_or_else(|| control.value.clone())
+}
+
+fn rule(field: &Field) -> Option<Regex> {
+    (!field.pattern.is_empty()).then(|| Regex::new(&format!("^(?:{})$", field.pattern)).ok()).flatten()
+}
+
+fn fits(field: &Field, rule: Option<&Regex>, value: &str) -> bool {
+    let value = value.replace(UNIQUE, TOKEN);
+    let lengths = field.min_length.unwrap_or(0)..=field.max_length.unwrap_or(usize::MAX);
+    lengths.contains(&value.chars().count()) && rule.is_none_or(|rule| rule.is_match(&value))
+}
+
+/// Values that the field should refuse: first those that it declares, then those that only the app may check.
+pub fn unfitting(control: &Control) -> Vec<BadValue> {
+    let field = &control.field;
+    let is_text = matches!(field.r#type.as_str(), "text" | "textarea" | "search");
+    let past = |end: &str, by: f64| end.parse::<f64>().ok().filter(|_| field.r#type == "number").map(|end| end + by);
+    let malformed = match rule(field) {
+        Some(rule) => ["1", "x", "!?"].into_iter().find(|value| !rule.is_match(value)),
+        None => (field.r#type == "url" || clues(control).contains("email")).then_some("not valid"),
+    };
+    let found = [
+        (malformed.map(String::from), "a malformed"),
+        (past(&field.min, -1.0).map(|value| value.to_string()), "too low a"),
+        (past(&field.max, 1.0).map(|value| value.to_string()), "too high a"),
+        (field.min_length.filter(|length| *length > 1).map(|_| "x".into()), "too short a"),
+        (field.required.then(String::new), "an empty"),
+        (wants_code(control).then(|| "NO-SUCH-CODE".into()), "an unknown"),
+        ((is_text && field.pattern.is_empty()).then(|| "   ".into()), "a blank"),
+        ((is_text && field.min_length.is_none()).then(|| "x".into()), "a one-letter"),
+        ((field.r#type == "text" && field.max_length.is_none()).then(|| "long ".repeat(52)), "a very long"),
+        ((field.r#type == "number" && field.min.is_empty()).then(|| "-1".into()), "a negative"),
+    ];
+    found.into_iter().filter_map(|(value, flaw)| Some(BadValue { value: value?, flaw })).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn control(field: Value) -> Control {
+        serde_json::from_value(json!({ "kind": "field", "field": field })).unwrap()
+    }
+
+    #[test]
+    fn a_value_fits_what_the_field_declares() {
+        let value = |field| fitting(&control(field), 0).unwrap();
+        assert_eq!(value(json!({ "type": "text" })), "Amber {{unique}}");
+        assert_eq!(value(json!({ "type": "email" })), "amber.{{unique}}@example.com");
+        assert_eq!(value(json!({ "type": "text", "pattern": "[0-9]{4}" })), "1234");
+        assert_eq!(value(json!({ "type": "text", "pattern": "[A-Z]{2}-\\d{4}" })), "AB-1234");
+        assert_eq!(value(json!({ "type": "text", "max_length": 6 })), "Amber");
+        assert_eq!(value(json!({ "type": "number", "min": "18", "max": "99" })), "18");
+        assert!(value(json!({ "type": "textarea", "min_length": 50 })).replace(UNIQUE, TOKEN).len() >= 50);
+    }
+
+    #[test]
+    fn an_edit_gets_a_value_that_the_field_does_not_hold() {
+        let filled = Control { value: "Amber {{unique}}".into(), ..control(json!({ "type": "text" })) };
+        assert_eq!(fitting(&filled, 0).unwrap(), "Birch {{unique}}");
+    }
+
+    #[test]
+    fn declared_limits_are_overstepped_first() {
+        let bad = unfitting(&control(json!({ "type": "number", "min": "1", "max": "9", "required": true })));
+        assert_eq!(bad.iter().map(|bad| bad.value.as_str()).collect::<Vec<_>>(), ["0", "10", ""]);
+    }
+}

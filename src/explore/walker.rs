@@ -1,0 +1,349 @@
+//! Chooses the next move, so that one tab gets as far into a site as it can.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use anyhow::Result;
+
+use super::diff::Diff;
+use super::driver::{Driver, Stop, Tour};
+use super::moves::{self, Appetite, Intent, Move};
+use super::route::{is_lasting, route};
+use super::values;
+use super::view::View;
+use crate::journey::{Action, Journey};
+use crate::trial::{Lab, Subject};
+
+/// New tabs that a walk may open to get back to moves that it had to leave behind.
+const MAX_TOURS: usize = 4;
+/// Moves on one page and links of one list, beyond those that the diff touches.
+const MAX_ON_PAGE: usize = 16;
+const MAX_IN_LIST: usize = 4;
+/// Times that a page is loaded again to see what later moves did to it.
+const MAX_REVISITS: usize = 2;
+
+/// What one walk is to do. Counts bound it first, so that it goes the same way on a busy machine.
+#[derive(Clone)]
+pub struct Itinerary {
+    /// Has the viewport, clock and storage.
+    pub setting: Journey,
+    /// Made first: a page load, a sign-in or a journey's steps.
+    pub opening: Vec<Move>,
+    /// Pages to load even if no link leads to them.
+    pub entries: Vec<String>,
+    /// Not counting the opening.
+    pub max_moves: usize,
+    pub appetite: Appetite,
+    /// See many pages, rather than much of each.
+    pub links_first: bool,
+    pub deadline: Instant,
+}
+
+/// A move that was on offer and has not been made.
+struct Pending {
+    offer: Move,
+    /// The move that brought it into sight, if loading the page does not.
+    opener: Option<Move>,
+    /// The tour, and how many of its stops came before.
+    seen: (usize, usize),
+    /// This tour cannot get back to it.
+    stranded: bool,
+}
+
+struct Page {
+    url: String,
+    /// How many moves had changed the app's state when the page was last seen.
+    age: usize,
+    revisits: usize,
+}
+
+pub struct Walker<'a> {
+    lab: &'a Lab,
+    subject: &'a Subject,
+    diff: &'a Diff,
+    pub itinerary: Itinerary,
+    tours: Vec<Tour>,
+    moves_left: usize,
+    tried: BTreeSet<String>,
+    /// Moves made on each page and in each list.
+    spent: BTreeMap<String, usize>,
+    pending: Vec<Pending>,
+    pages: Vec<Page>,
+    age: usize,
+    searched_for_code: bool,
+}
+
+impl<'a> Walker<'a> {
+    pub fn new(lab: &'a Lab, subject: &'a Subject, diff: &'a Diff, itinerary: Itinerary) -> Walker<'a> {
+        Walker {
+            lab,
+            subject,
+            diff,
+            moves_left: itinerary.max_moves,
+            itinerary,
+            tours: Vec::new(),
+            tried: BTreeSet::new(),
+            spent: BTreeMap::new(),
+            pending: Vec::new(),
+            pages: Vec::new(),
+            age: 0,
+            searched_for_code: false,
+        }
+    }
+
+    /// Walks in a new tab until nothing is left within reach. `None` once the whole walk is over.
+    pub async fn next_tour(&mut self) -> Result<Option<Tour>> {
+        let Some(opening) = self.next_opening() else { return Ok(None) };
+        let mut driver = Driver::open(self.lab, self.subject, &self.itinerary.setting).await?;
+        for step in &opening {
+            if !driver.make(step).await?.is_some_and(Stop::went_through) {
+                break;
+            }
+        }
+        while self.has_budget() {
+            self.look_for_code(&driver).await;
+            self.note(&driver.stops);
+            if !self.advance(&mut driver).await? {
+                break;
+            }
+        }
+        let tour = driver.finish(&self.itinerary.setting).await?;
+        self.tours.push(tour.clone());
+        Ok(Some(tour))
+    }
+
+    fn has_budget(&self) -> bool {
+        self.moves_left > 0 && Instant::now() < self.itinerary.deadline
+    }
+
+    fn next_opening(&mut self) -> Option<Vec<Move>> {
+        if self.tours.is_empty() {
+            return Some(self.itinerary.opening.clone());
+        }
+        if !self.has_budget() || self.tours.len() >= MAX_TOURS {
+            return None;
+        }
+        // Signing out ends a tour, and a bad value is not worth one.
+        self.pending
+            .retain(|left| !self.tried.contains(&left.offer.key) && !matches!(left.offer.intent, Intent::Misfill(_)));
+        let index = (0..self.pending.len()).min_by_key(|index| {
+            let offer = &self.pending[*index].offer;
+            (!self.diff.touches(offer), offer.intent.clone())
+        })?;
+        let (tour, stops) = self.pending.remove(index).seen;
+        self.pages.clear();
+        self.pending.iter_mut().for_each(|left| left.stranded = true);
+        let opening = route(&self.tours[tour].stops[..stops]);
+        self.moves_left = self.moves_left.checked_sub(opening.len())?;
+        Some(opening)
+    }
+
+    /// Makes the best next move. False if there is none.
+    async fn advance(&mut self, driver: &mut Driver) -> Result<bool> {
+        if let Some(entry) = self.next_entry(&driver.view()) {
+            self.make(driver, &Move::goto(&entry)).await?;
+            return Ok(true);
+        }
+        for limit in [Intent::Follow, Intent::Destroy, Intent::SignOut] {
+            if let Some(offer) = self.best_here(&driver.view(), &limit) {
+                self.attempt(driver, offer).await?;
+                return Ok(limit != Intent::SignOut);
+            }
+            if let Some(index) = self.best_elsewhere(&driver.view(), &limit) {
+                self.return_to(driver, index).await?;
+                return Ok(true);
+            }
+            if let Some(page) = self.pages.iter_mut().find(|page| page.age < self.age && page.revisits < MAX_REVISITS) {
+                (page.age, page.revisits) = (self.age, page.revisits + 1);
+                let url = page.url.clone();
+                let load = if url == driver.view().url { Move::load(Action::Reload) } else { Move::goto(&url) };
+                self.make(driver, &load).await?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// The next page that the diff names, once this page has only links left.
+    fn next_entry(&mut self, view: &Arc<View>) -> Option<String> {
+        let pages = &self.pages;
+        self.itinerary
+            .entries
+            .retain(|entry| !pages.iter().any(|page| super::words::page_of(&page.url) == super::words::page_of(entry)));
+        let is_done_here = || self.best_here(view, &Intent::Retreat).is_none();
+        (!self.itinerary.entries.is_empty() && is_done_here()).then(|| self.itinerary.entries.remove(0))
+    }
+
+    fn best_here(&self, view: &Arc<View>, limit: &Intent) -> Option<Move> {
+        let offers = moves::offered(view, &self.itinerary.appetite).into_iter();
+        offers.filter(|offer| offer.intent <= *limit && self.is_wanted(offer)).min_by_key(|offer| self.rank(offer))
+    }
+
+    fn best_elsewhere(&self, view: &View, limit: &Intent) -> Option<usize> {
+        let within_reach =
+            |left: &Pending| !left.stranded && left.offer.intent <= *limit && self.is_wanted(&left.offer);
+        let waiting = self.pending.iter().enumerate().filter(|(_, left)| within_reach(left));
+        waiting
+            .min_by_key(|(_, left)| (!self.diff.touches(&left.offer), left.offer.home.url != view.url))
+            .map(|best| best.0)
+    }
+
+    fn rank(&self, offer: &Move) -> (bool, Intent, bool) {
+        let intent = match &offer.intent {
+            Intent::Misfill(_) => Intent::Misfill(String::new()),
+            // A second walk takes fields before buttons, to meet them in other states.
+            Intent::Adjust if self.itinerary.appetite.variety => Intent::Load,
+            intent => intent.clone(),
+        };
+        let touched = self.diff.touches(offer);
+        (self.itinerary.links_first && intent != Intent::Follow && !touched, intent, !touched)
+    }
+
+    fn is_wanted(&self, offer: &Move) -> bool {
+        let leads_here = || offer.control().and_then(|control| control.href.as_ref()) == Some(&offer.home.url);
+        let has_room = |(account, limit): (String, usize)| self.spent.get(&account).is_none_or(|spent| *spent < limit);
+        !self.tried.contains(&offer.key)
+            && !leads_here()
+            && (account(offer).is_none_or(has_room) || self.diff.touches(offer))
+    }
+
+    async fn attempt(&mut self, driver: &mut Driver, offer: Move) -> Result<()> {
+        self.tried.insert(offer.key.clone());
+        if let Some((account, _)) = account(&offer) {
+            *self.spent.entry(account).or_default() += 1;
+        }
+        let Some(stop) = self.make(driver, &offer).await? else { return Ok(()) };
+        let asked = !stop.dialogs.is_empty() && stop.after.is_unchanged_from(&stop.before);
+        // Doing it twice shows what only a second record, or the page after next, brings out.
+        let is_worth_repeating = self.itinerary.appetite.variety
+            && matches!(offer.intent, Intent::Submit | Intent::Press)
+            && stop.stayed_on_document()
+            && stop.had_effect();
+        let again = match offer.accepting() {
+            Some(accepting) if asked => Some(accepting),
+            _ if is_worth_repeating => {
+                moves::offered(&stop.after, &self.itinerary.appetite).into_iter().find(|next| next.key == offer.key)
+            }
+            _ => None,
+        };
+        if let Some(again) = again {
+            self.note(&driver.stops);
+            self.make(driver, &again).await?;
+        }
+        Ok(())
+    }
+
+    async fn make(&mut self, driver: &mut Driver, next: &Move) -> Result<Option<Stop>> {
+        self.moves_left = self.moves_left.saturating_sub(1);
+        let stop = driver.make(next).await?.cloned();
+        let changes_state = matches!(next.intent, Intent::Submit | Intent::Destroy);
+        self.age += usize::from(changes_state && stop.as_ref().is_some_and(Stop::had_effect));
+        Ok(stop)
+    }
+
+    /// Gets back to where a pending move was on offer, and makes it.
+    async fn return_to(&mut self, driver: &mut Driver, index: usize) -> Result<()> {
+        self.pending[index].stranded = true;
+        let Pending { offer, opener, .. } = &self.pending[index];
+        let (key, url, opener) = (offer.key.clone(), offer.home.url.clone(), opener.clone());
+        for step in way_to(&url, &driver.stops, 3).into_iter().flatten().chain(opener) {
+            self.make(driver, &step).await?;
+            let offers = moves::offered(&driver.view(), &self.itinerary.appetite);
+            if let Some(offer) = offers.into_iter().find(|offer| offer.key == key) {
+                self.note(&driver.stops);
+                return self.attempt(driver, offer).await;
+            }
+        }
+        Ok(())
+    }
+
+    /// Remembers the page, and the moves on it for later.
+    fn note(&mut self, stops: &[Stop]) {
+        let Some(stop) = stops.last().filter(|stop| stop.went_through()) else { return };
+        let view = &stop.after;
+        let answers_a_write =
+            stop.requests.iter().rfind(|request| request.resource == "document").is_some_and(super::driver::is_write);
+        match self.pages.iter_mut().find(|page| super::words::page_of(&page.url) == view.page()) {
+            Some(page) if !stop.stayed_on_document() => page.age = self.age,
+            None if is_lasting(&view.url, stops) && !answers_a_write => {
+                self.pages.push(Page { url: view.url.clone(), age: self.age, revisits: 0 });
+            }
+            _ => {}
+        }
+        let opener = (stop.stayed_on_document() && stop.before.url == view.url).then(|| stop.made.clone());
+        for offer in moves::offered(view, &self.itinerary.appetite) {
+            match self.pending.iter_mut().find(|left| left.offer.key == offer.key) {
+                Some(left) if left.stranded && left.seen.0 < self.tours.len() => {
+                    *left = Pending {
+                        offer,
+                        opener: opener.clone(),
+                        seen: (self.tours.len(), stops.len()),
+                        stranded: false,
+                    };
+                }
+                None if !self.tried.contains(&offer.key) => {
+                    let seen = (self.tours.len(), stops.len());
+                    self.pending.push(Pending { offer, opener: opener.clone(), seen, stranded: false });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Once a field asks for a voucher or the like, looks for one in what the site has sent to the browser.
+    async fn look_for_code(&mut self, driver: &Driver) {
+        if self.searched_for_code
+            || !driver.view().controls.iter().any(|control| control.takes_input() && values::wants_code(control))
+        {
+            return;
+        }
+        self.searched_for_code = true;
+        let code = &mut self.itinerary.appetite.code;
+        *code = driver.stops.iter().find_map(|stop| values::find_code(&stop.after.all_text));
+        let requests =
+            driver.stops.iter().rev().flat_map(|stop| &stop.requests).filter(|request| request.method == "GET");
+        let mut files: Vec<_> =
+            requests.filter(|request| matches!(request.resource.as_str(), "fetch" | "xhr" | "script")).collect();
+        files.sort_by_key(|request| request.resource == "script");
+        let base_path = self.subject.url().path().trim_end_matches('/').to_owned();
+        for file in files.into_iter().take(12) {
+            if code.is_none() {
+                let body = self.subject.fetch(&format!("{base_path}{}", file.url)).await.unwrap_or_default();
+                *code = values::find_code(&crate::redact::text(&String::from_utf8_lossy(&body)));
+            }
+        }
+    }
+}
+
+/// The page or list that a move counts against, and how many moves that allows.
+fn account(offer: &Move) -> Option<(String, usize)> {
+    let control = offer.control()?;
+    match offer.intent {
+        Intent::Follow if control.item.is_some() && !control.furniture => Some((control.slot.clone(), MAX_IN_LIST)),
+        Intent::Press | Intent::Adjust => Some((offer.home.page(), MAX_ON_PAGE)),
+        _ => None,
+    }
+}
+
+/// Moves that lead to `url`. A new record's page is reached by links, because its address differs from run to run.
+fn way_to(url: &str, stops: &[Stop], hops: usize) -> Option<Vec<Move>> {
+    let here = &stops.last()?.after;
+    let link_on = |view: &Arc<View>| {
+        let link = view.controls.iter().find(|control| control.is_usable() && control.href.as_deref() == Some(url))?;
+        (view.url != url).then(|| Move::click(view, link))
+    };
+    if here.url == url {
+        return Some(vec![Move::load(Action::Reload)]);
+    }
+    if is_lasting(url, stops) {
+        return Some(vec![Move::goto(url)]);
+    }
+    if let Some(link) = link_on(here) {
+        return Some(vec![link]);
+    }
+    let link = stops.iter().rev().find_map(|stop| link_on(&stop.after))?;
+    let mut way = way_to(&link.home.url, stops, hops.checked_sub(1)?)?;
+    way.push(link);
+    Some(way)
+}
