@@ -1,8 +1,26 @@
 //! `proofloop explore`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::PathBuf;
 
-pub async fn run(args: Args, settings: crate::settings::Settings) -> anyhow::Result<u8> {
-    unimplemented!()
+use anyhow::Result;
+
+use crate::explore::Limits;
+use crate::report;
+use crate::settings::Settings;
+use crate::workflow::review::explore;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The new file to write the journeys to [default: explored.toml in the journeys' folder]
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+pub async fn run(Args { to, limits }: Args, settings: Settings) -> Result<u8> {
+    let json = settings.json;
+    let finished = explore(settings, &limits, to.as_deref()).await?;
+    report::print(&finished.folder, &finished.report, json);
+    Ok(finished.report.exit_code)
 }

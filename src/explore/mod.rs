@@ -8,8 +8,11 @@ mod diff;
 mod driver;
 mod effects;
 mod judge;
+mod keep;
 mod moves;
+mod outline;
 mod replay;
+mod rounds;
 mod route;
 mod short;
 mod survey;
@@ -22,16 +25,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::evidence::Picture;
-use crate::journey::{Action, Journey};
-use crate::trial::Lab;
 
+pub use diff::{Diff, File};
+pub use driver::hasty;
+pub use judge::Charter;
+pub use keep::{first_journeys, journey_file};
+pub use outline::Outline;
+pub use replay::Suspicion;
+pub use rounds::{Limits, Login, rounds, setting};
 pub use short::compare;
-
-/// An unnamed journey that starts from the project's own browser state.
-fn setting(lab: &Lab, actions: impl IntoIterator<Item = Action>) -> Journey {
-    let storage_state = lab.config.browser.storage_state.as_ref().map(|path| lab.config.folder.join(path));
-    Journey { storage_state, ..Journey::new("", actions) }
-}
+pub use survey::{Pair, Shows, Survey};
+pub use words::identifier;
 
 /// What `review` found.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
@@ -51,7 +55,7 @@ pub struct Review {
 pub struct Finding {
     pub name: String,
     pub description: String,
-    /// Relative to the run's folder.
+    /// Relative to the run's folder. Empty for a test case of the team's own suite.
     pub journey_file: String,
     pub steps: Vec<String>,
     pub before: Option<Picture>,

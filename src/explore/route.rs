@@ -90,6 +90,11 @@ pub struct Draft {
     pub expectations: Vec<Action>,
 }
 
+/// What must stay true while a draft is shrunk.
+pub trait Test {
+    fn holds(&self, draft: &Draft) -> impl Future<Output = Result<bool>> + Send;
+}
+
 impl Draft {
     pub fn journey(&self, name: &str) -> Journey {
         let moves = stitch(self.legs.iter().chain([&self.last]));
@@ -102,12 +107,8 @@ impl Draft {
         Draft { legs: legs.collect(), ..self.clone() }
     }
 
-    /// The shortest draft found, in at most `trials` runs, for which `holds`. `None` if it holds for none.
-    pub async fn shrink(
-        &self,
-        trials: usize,
-        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
-    ) -> Result<Option<Draft>> {
+    /// The shortest draft found, in at most `trials` runs, for which the test holds.
+    pub async fn shrink(&self, trials: usize, test: &impl Test) -> Result<Option<Draft>> {
         let first = self.legs.iter().position(|leg| leg.matters);
         let latest = self.legs.iter().rposition(|leg| leg.matters);
         // Most moves need nothing, or a sign-in, or the move just before.
@@ -122,19 +123,15 @@ impl Draft {
         // Without a page to start from, a move has nothing to act on.
         guesses.retain(|guess| !guess.legs.is_empty() || self.legs.is_empty() || self.last.from.is_some());
         for guess in guesses {
-            if holds(&guess).await? {
-                return guess.drop_legs(trials, holds).await.map(Some);
+            if test.holds(&guess).await? {
+                return guess.drop_legs(trials, test).await.map(Some);
             }
         }
         Ok(None)
     }
 
     /// Takes away runs of legs, from half of them down to one at a time.
-    async fn drop_legs(
-        mut self,
-        mut trials: usize,
-        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
-    ) -> Result<Draft> {
+    async fn drop_legs(mut self, mut trials: usize, test: &impl Test) -> Result<Draft> {
         let mut size = self.legs.len() / 2;
         while size > 0 {
             let mut end = self.legs.len();
@@ -143,7 +140,7 @@ impl Draft {
                 let shorter = self.keeping(|index, _| !(start..end).contains(&index));
                 if !shorter.legs.is_empty() {
                     trials -= 1;
-                    if holds(&shorter).await? {
+                    if test.holds(&shorter).await? {
                         self = shorter;
                     }
                 }
@@ -155,11 +152,7 @@ impl Draft {
     }
 
     /// Leaves out each field that need not be filled in, in at most `trials` runs.
-    pub async fn drop_fields(
-        mut self,
-        mut trials: usize,
-        mut holds: impl AsyncFnMut(&Draft) -> Result<bool>,
-    ) -> Result<Draft> {
+    pub async fn drop_fields(mut self, mut trials: usize, test: &impl Test) -> Result<Draft> {
         for leg in (0..=self.legs.len()).rev() {
             let acts = self.legs.get(leg).unwrap_or(&self.last).made.acts.clone();
             let sent = acts.iter().rposition(|act| act.action.acts()).unwrap_or(0);
@@ -172,7 +165,7 @@ impl Draft {
                     trials -= 1;
                     let mut shorter = self.clone();
                     shorter.legs.get_mut(leg).unwrap_or(&mut shorter.last).made.acts.remove(index);
-                    if holds(&shorter).await? {
+                    if test.holds(&shorter).await? {
                         self = shorter;
                     }
                 }
@@ -192,6 +185,14 @@ mod tests {
         Leg { made, from: Some(from.into()), to: to.into(), matters: true }
     }
 
+    struct Needs(&'static [&'static str]);
+
+    impl Test for Needs {
+        async fn holds(&self, draft: &Draft) -> Result<bool> {
+            Ok(self.0.iter().all(|page| draft.legs.iter().any(|leg| leg.from.as_deref() == Some(page))))
+        }
+    }
+
     #[tokio::test]
     async fn shrinking_keeps_the_needed_legs_and_loads_the_pages_between() {
         let legs = ["a", "b", "c", "d", "e", "f", "g"].map(|name| leg(name, &format!("/{name}"), "/next"));
@@ -201,11 +202,10 @@ mod tests {
             last: leg("z", "/next", "/"),
             expectations: vec![],
         };
-        let has = |draft: &Draft, page: &str| draft.legs.iter().any(|leg| leg.from.as_deref() == Some(page));
-        let shrunk = draft.shrink(20, async |draft| Ok(has(draft, "/b") && has(draft, "/e"))).await.unwrap().unwrap();
+        let shrunk = draft.shrink(20, &Needs(&["/b", "/e"])).await.unwrap().unwrap();
         let steps: Vec<Action> = shrunk.journey("").steps.into_iter().map(|step| step.action).collect();
         let (goto, click) = (|url: &str| Action::Goto(url.into()), |name| Action::click(css(name)));
         assert_eq!(steps, [goto("/b"), click("b"), goto("/e"), click("e"), click("z")]);
-        assert!(draft.shrink(20, async |_| Ok(false)).await.unwrap().is_none());
+        assert!(draft.shrink(20, &Needs(&["/absent"])).await.unwrap().is_none());
     }
 }

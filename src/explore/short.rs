@@ -9,7 +9,8 @@ use super::diff::{Diff, File};
 use super::driver::hasty;
 use super::judge::Charter;
 use super::moves::{Appetite, Move};
-use super::survey::{Pair, Survey};
+use super::route::Test;
+use super::survey::{Pair, Shows, Survey};
 use super::walker::Itinerary;
 use crate::gate::ChangedFile;
 use crate::journey::{Action, Journey};
@@ -60,7 +61,7 @@ pub async fn compare(
     let pair = Pair { lab, old: before, new: after };
 
     let mut survey = Survey::default();
-    let home = [super::setting(lab, [Action::Goto("/".into())])];
+    let home = [super::rounds::setting(lab, [Action::Goto("/".into())])];
     let mut starts: Vec<&Journey> = if journeys.is_empty() { &home } else { journeys }.iter().collect();
     starts.sort_by_key(|journey| std::cmp::Reverse(journey.steps.iter().filter(|step| step.action.acts()).count()));
     for journey in starts.into_iter().take(MAX_JOURNEYS) {
@@ -77,18 +78,17 @@ pub async fn compare(
     }
 
     let mut broken = Vec::new();
-    let (quick, careful) = (hasty(lab), lab.options());
     for suspicion in survey.take_suspicions().into_iter().take(MAX_SUSPICIONS) {
-        let shrunk = suspicion.draft.shrink(0, async |draft| suspicion.shows(draft, pair, &quick).await).await?;
+        let shrunk = suspicion.draft.shrink(0, &Shows { suspicion: &suspicion, pair, options: hasty(lab) }).await?;
         if let Some(draft) = shrunk
-            && suspicion.shows(&draft, pair, &careful).await?
+            && (Shows { suspicion: &suspicion, pair, options: lab.options() }).holds(&draft).await?
         {
             let name = super::words::identifier(&suspicion.symptom.description, &mut BTreeSet::new());
             broken.push(Breakage { journey: draft.journey(&name), description: suspicion.symptom.description });
             break;
         }
     }
-    Ok(Walk { pages: survey.pages.len(), actions: survey.actions, broken, changes: survey.changes })
+    Ok(Walk { pages: survey.outline.page_count(), actions: survey.actions, broken, changes: survey.changes })
 }
 
 fn expects_absence(action: &Action) -> bool {

@@ -7,12 +7,14 @@ use anyhow::Result;
 use super::diff::Diff;
 use super::driver::{Driver, Tour};
 use super::judge::{Charter, Defect, Judge};
+use super::keep::title;
+use super::outline::Outline;
 use super::replay::{FollowUp, Suspicion, replay};
-use super::route::Draft;
+use super::route::{Draft, Leg, Test};
+use super::view::as_journey_text;
 use super::walker::{Itinerary, Walker};
 use super::words::page_of;
 use crate::browser::RunOptions;
-use crate::evidence::JourneyResult;
 use crate::trial::{Lab, Subject};
 
 /// The two copies that are compared.
@@ -26,7 +28,7 @@ pub struct Pair<'a> {
 /// What the walks so far have turned up.
 #[derive(Default)]
 pub struct Survey {
-    pub pages: BTreeSet<String>,
+    pub outline: Outline,
     pub actions: usize,
     pub changes: Vec<String>,
     /// Whether a move may have changed what a server holds.
@@ -76,7 +78,7 @@ impl Survey {
 
     async fn replay(&mut self, pair: Pair<'_>, judge: &Judge<'_>, itinerary: &Itinerary) -> Result<Vec<FollowUp>> {
         let Tour { stops, .. } = judge.tour;
-        self.pages.extend(stops.iter().filter(|stop| stop.went_through()).map(|stop| stop.after.page()));
+        self.outline.add(judge.tour);
         self.actions += stops.len();
         self.wrote |= stops.iter().flat_map(|stop| &stop.requests).any(super::driver::is_write);
         // What was walked is replayed even when time is up, within reason.
@@ -104,23 +106,36 @@ impl Survey {
 }
 
 impl Suspicion {
-    /// Whether `result`, a run of `draft` on the new copy, fails by this symptom and not on the way to it.
-    pub fn explains(&self, draft: &Draft, result: &JourneyResult, base_path: &str) -> bool {
-        let steps = draft.journey("").steps.len();
-        let blamed = draft.expectations.len()
-            + if self.symptom.defect == Defect::Unreachable { draft.last.made.acts.len() } else { 0 };
-        let url = result.url.strip_prefix(base_path.trim_end_matches('/')).unwrap_or(&result.url);
-        let page = page_of(&super::view::as_journey_text(url, &result.unique));
-        // A single-page app's route depends on the moves before, which shrinking may leave out.
-        let document = |page: &str| page.split('#').next().map(str::to_owned);
-        result.failure.as_ref().is_some_and(|failure| failure.step + blamed >= steps)
-            && document(&page) == document(&self.page)
+    /// What the journey checks, as a phrase to name it by.
+    pub fn title(&self) -> String {
+        let Leg { made, from, to, .. } = &self.draft.last;
+        title(made, from.as_deref().unwrap_or_default(), to)
     }
 
-    /// Whether `draft` passes on the old copy and fails on the new one by this symptom.
-    pub async fn shows(&self, draft: &Draft, pair: Pair<'_>, options: &RunOptions) -> Result<bool> {
+    /// The first step of `draft`'s journey at which a failure is this symptom, and not a mishap on the way to it.
+    pub fn first_blamed_step(&self, draft: &Draft) -> usize {
+        let acts = if self.symptom.defect == Defect::Unreachable { draft.last.made.acts.len() } else { 0 };
+        draft.journey("").steps.len() - draft.expectations.len() - acts
+    }
+}
+
+/// Holds for a draft that passes on the old copy and fails on the new one by the suspected symptom.
+pub struct Shows<'a> {
+    pub suspicion: &'a Suspicion,
+    pub pair: Pair<'a>,
+    pub options: RunOptions,
+}
+
+impl Test for Shows<'_> {
+    async fn holds(&self, draft: &Draft) -> Result<bool> {
+        let Shows { suspicion, pair, options } = self;
         let journey = draft.journey("suspicion");
         let (old, new) = tokio::try_join!(pair.old.run(&journey, options), pair.new.run(&journey, options))?;
-        Ok(old.passed && self.explains(draft, &new, pair.new.url().path()))
+        let url = new.url.strip_prefix(pair.new.url().path().trim_end_matches('/')).unwrap_or(&new.url);
+        let page = page_of(&as_journey_text(url, &new.unique));
+        // A single-page app's route depends on the moves before, which shrinking may leave out.
+        let is_in_place = page.split('#').next() == suspicion.page.split('#').next();
+        let is_blamed = new.failure.is_some_and(|failure| failure.step >= suspicion.first_blamed_step(draft));
+        Ok(old.passed && is_blamed && is_in_place)
     }
 }

@@ -1,0 +1,241 @@
+//! Turns a walk into journeys that a person would keep: one for each thing that the site does.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow};
+use futures::future::try_join_all;
+
+use super::diff::Diff;
+use super::driver::{Driver, Stop, Tour, hasty};
+use super::effects::{checkpoint, effects, expect, refusal, was_taken};
+use super::moves::{Intent, Move, css};
+use super::rounds::{Limits, Login, rounds};
+use super::route::{Draft, Leg, Test, stitch};
+use super::walker::Walker;
+use super::words::{UNIQUE, identifier, numbers, page_of};
+use crate::evidence::JourneyResult;
+use crate::journey::{Action, Conditions, Journey, Suite};
+use crate::trial::{Lab, Subject, describe};
+
+const MAX_JOURNEYS: usize = 30;
+const SHRINK_TRIALS: usize = 8;
+/// A journey is kept once it has passed this many times in a row on one fresh copy.
+const STEADY_RUNS: usize = 2;
+const MAX_RUNS: usize = 6;
+
+/// Journeys that pass on the project as it is.
+pub struct Explored {
+    pub journeys: Vec<Journey>,
+    /// The last run of each.
+    pub results: Vec<JourneyResult>,
+    pub pages: usize,
+    login_flow: Option<String>,
+}
+
+/// One thing that the site does.
+struct Feature {
+    title: String,
+    draft: Draft,
+}
+
+struct Passes<'a>(&'a Lab);
+
+impl Test for Passes<'_> {
+    async fn holds(&self, draft: &Draft) -> Result<bool> {
+        Ok(self.0.baseline().run(&draft.journey("draft"), &hasty(self.0)).await?.passed)
+    }
+}
+
+/// Walks the lab's baseline and writes journeys for what it finds, leaving out those that the project has.
+pub async fn first_journeys(lab: &Lab, limits: &Limits) -> Result<Explored> {
+    let login = Login::find(lab, lab.baseline(), limits.login.as_deref()).await?;
+    let diff = Diff::default();
+    let mut tours = Vec::new();
+    // The other rounds would only find the same features again.
+    let is_distinct = |index: usize, signed_in: bool| index == 0 || (login.is_some() && !signed_in);
+    for (index, mut itinerary) in rounds(lab, &diff, login.as_ref(), limits).into_iter().enumerate() {
+        if is_distinct(index, itinerary.appetite.signed_in) {
+            itinerary.appetite.misfills = 2;
+            itinerary.max_moves = itinerary.max_moves.saturating_mul(2).min(limits.max_actions);
+            let mut walker = Walker::new(lab, lab.baseline(), &diff, itinerary);
+            while let Some(tour) = walker.next_tour().await? {
+                tours.push(tour);
+            }
+        }
+    }
+    let stops = tours.iter().flat_map(|tour| &tour.stops).filter(|stop| stop.went_through());
+    let pages = stops.map(|stop| stop.after.page()).collect::<BTreeSet<_>>().len();
+
+    let features = features(&tours);
+    let drafts = try_join_all(features.iter().map(|feature| shorten(lab, &feature.draft))).await?;
+    let mut taken: BTreeSet<String> = lab.suite.journeys.iter().map(|journey| journey.name.clone()).collect();
+    let mut known: Vec<Vec<Action>> = lab.suite.journeys.iter().map(doings).collect();
+    let mut journeys = Vec::new();
+    for (feature, draft) in features.iter().zip(drafts) {
+        let Some(journey) = draft.map(|draft| with_login(draft, login.as_ref())) else { continue };
+        if !known.contains(&doings(&journey)) {
+            known.push(doings(&journey));
+            journeys.push(Journey { name: identifier(&feature.title, &mut taken), ..journey });
+        }
+    }
+    let fresh =
+        lab.historical(&[]).await?.map_err(|failure| anyhow!("the app did not start again: {}", describe(&failure)))?;
+    let (journeys, results) = steady(lab, &fresh, journeys).await?.into_iter().unzip();
+    Ok(Explored { journeys, results, pages, login_flow: login.and_then(|login| login.flow) })
+}
+
+/// The text of a journey file that is to join `suite`.
+pub fn journey_file(explored: &Explored, suite: &Suite) -> String {
+    let mut text =
+        "# Written by `proofloop explore` from what the site did. Keep the journeys that say what it should do.\n"
+            .to_owned();
+    text.extend(explored.journeys.iter().map(|journey| format!("\n{}", journey.to_toml())));
+    if let Some((name, steps)) = explored.login_flow.as_ref().and_then(|name| suite.flows.get_key_value(name)) {
+        let lines: String = steps.iter().map(|step| format!("  {},\n", step.action)).collect();
+        text = text.replace(&lines, &format!("  {{ use = {} }},\n", toml::Value::from(name.as_str())));
+    }
+    crate::redact::text(&text)
+}
+
+fn doings(journey: &Journey) -> Vec<Action> {
+    journey.steps.iter().map(|step| step.action.clone()).filter(Action::acts).collect()
+}
+
+/// The moves that had an effect, each once. If there are too many, links are the first to go.
+fn features(tours: &[Tour]) -> Vec<Feature> {
+    let (mut features, mut seen) = (Vec::new(), BTreeSet::new());
+    for tour in tours {
+        let mut legs = Vec::new();
+        for (index, stop) in tour.stops.iter().enumerate().filter(|(_, stop)| stop.went_through()) {
+            let last = Leg::ending(&tour.stops[..=index]);
+            let mut expectations = outcome(stop);
+            let key = if stop.made.navigates() { stop.after.page() } else { stop.made.key.clone() };
+            if !expectations.is_empty() && !stop.made.scripted && seen.insert(key) {
+                // Numbers depend on the legs before, which are about to be cut.
+                expectations.retain(|expectation| !has_numbers(expectation));
+                let draft =
+                    Draft { setting: tour.setting.clone(), legs: legs.clone(), last: last.clone(), expectations };
+                let asks = !stop.dialogs.is_empty() && stop.after.is_unchanged_from(&stop.before);
+                let title =
+                    title(&stop.made, &stop.before.url, &stop.after.url) + if asks { " asks first" } else { "" };
+                features.push(Feature { title, draft });
+            }
+            legs.push(last.awaiting(checkpoint(stop).into_iter().next()));
+        }
+    }
+    while features.len() > MAX_JOURNEYS {
+        let links = features.iter().filter(|feature| feature.draft.last.made.navigates()).count();
+        let is_spare = |feature: &Feature| feature.draft.last.made.navigates() == (links > MAX_JOURNEYS / 3);
+        features.remove(features.iter().rposition(is_spare).unwrap_or(features.len() - 1));
+    }
+    features
+}
+
+fn has_numbers(expectation: &Action) -> bool {
+    match expectation {
+        Action::ExpectText(text) | Action::ExpectNoText(text) => !numbers(text).is_empty(),
+        other => matches!(other, Action::Expect { conditions, .. } if conditions.value.is_none()),
+    }
+}
+
+/// What a journey that ends with this move expects.
+fn outcome(stop: &Stop) -> Vec<Action> {
+    if matches!(stop.made.intent, Intent::Misfill(_)) {
+        return if was_taken(stop) || stop.writes().any(|write| write.resource != "document") {
+            Vec::new()
+        } else {
+            refusal(stop)
+        };
+    }
+    let mut expectations = effects(stop);
+    let (before, after) = (stop.before.lists(), stop.after.lists());
+    let resized =
+        after.iter().find(|(list, items)| before.get(*list).is_some_and(|earlier| earlier.len() != items.len()));
+    if let Some((list, items)) = resized.filter(|_| stop.stayed_on_document() && stop.writes().next().is_none()) {
+        expectations.push(expect(css(list), Conditions { count: Some(items.len()), ..Conditions::default() }));
+    }
+    expectations
+}
+
+/// A phrase to name a journey by, whose last move leads from one address to another.
+pub fn title(made: &Move, from: &str, to: &str) -> String {
+    let caption = made.control().map_or("", |control| control.caption());
+    let place = |url: &str| if page_of(url) == "/" { "home".to_owned() } else { page_of(url).replace(".html", "") };
+    match &made.intent {
+        Intent::Load => format!("open {}", place(to)),
+        Intent::Follow if caption.contains(UNIQUE) => format!("open one of {}", place(to)),
+        Intent::Follow => format!("open {caption}"),
+        Intent::Misfill(flaw) => format!("{caption} refuses {flaw}"),
+        Intent::Submit if page_of(from) != "/" && !made.scripted => format!("{caption} on {}", place(from)),
+        Intent::Adjust if caption.is_empty() => "edit in place".to_owned(),
+        Intent::Adjust => format!("change {caption}"),
+        _ => caption.to_owned(),
+    }
+}
+
+/// Cuts the draft to the legs that it needs, and makes it again to see what it causes by itself.
+async fn shorten(lab: &Lab, draft: &Draft) -> Result<Option<Draft>> {
+    let Some(mut draft) = draft.shrink(SHRINK_TRIALS, &Passes(lab)).await? else { return Ok(None) };
+    let mut driver = Driver::open(lab, lab.baseline(), &draft.setting).await?;
+    let mut last = None;
+    for step in stitch(draft.legs.iter().chain([&draft.last])) {
+        last = driver.make(&step).await?.filter(|stop| stop.went_through()).map(outcome);
+    }
+    driver.finish(&draft.setting).await?;
+    let Some(expectations) = last.filter(|expectations| !expectations.is_empty()) else { return Ok(None) };
+    draft.expectations = expectations;
+    draft.expectations.push(Action::ExpectNoErrors);
+    Ok(Some(draft))
+}
+
+/// The draft's journey, signing in by the project's own steps.
+fn with_login(mut draft: Draft, login: Option<&Login>) -> Journey {
+    let Some(login) = login.filter(|_| draft.legs.iter().any(|leg| leg.made.scripted)) else {
+        return draft.journey("");
+    };
+    let landing = draft.legs.iter().rfind(|leg| leg.made.scripted).map(|leg| Action::Goto(leg.to.clone()));
+    draft.legs.retain(|leg| !leg.made.scripted);
+    let mut journey = draft.journey("");
+    if journey.steps.len() > draft.expectations.len() + 1
+        && journey.steps.first().map(|step| &step.action) == landing.as_ref()
+    {
+        journey.steps.remove(0);
+    }
+    journey.steps.splice(0..0, Journey::new("", login.actions.clone()).steps);
+    journey
+}
+
+/// Runs the journeys again and again, dropping each expectation that does not hold every time.
+async fn steady(lab: &Lab, subject: &Subject, journeys: Vec<Journey>) -> Result<Vec<(Journey, JourneyResult)>> {
+    let options = lab.options();
+    let mut standings: Vec<(Journey, Vec<JourneyResult>)> =
+        journeys.into_iter().map(|journey| (journey, Vec::new())).collect();
+    for _ in 0..MAX_RUNS {
+        let mut open: Vec<_> = standings
+            .iter_mut()
+            .filter(|(journey, passes)| passes.len() < STEADY_RUNS && ends_in_a_check(journey))
+            .collect();
+        let results = try_join_all(open.iter().map(|(journey, _)| subject.run(journey, &options))).await?;
+        for ((journey, passes), result) in open.iter_mut().zip(results) {
+            let Some(step) = result.failure.as_ref().map(|failure| failure.step) else {
+                passes.push(result);
+                continue;
+            };
+            passes.clear();
+            match journey.steps.get(step) {
+                Some(failed) if failed.action.is_expectation() => drop(journey.steps.remove(step)),
+                _ => journey.steps.clear(),
+            }
+        }
+    }
+    Ok(standings
+        .into_iter()
+        .filter_map(|(journey, passes)| Some((journey, passes.into_iter().nth(STEADY_RUNS - 1)?)))
+        .collect())
+}
+
+/// Whether the journey still expects something of its last action, beyond that nothing throws.
+fn ends_in_a_check(journey: &Journey) -> bool {
+    let mut tail = journey.steps.iter().rev().map(|step| &step.action).take_while(|action| !action.acts());
+    tail.any(|action| action.is_expectation() && *action != Action::ExpectNoErrors)
+}

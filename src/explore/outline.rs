@@ -1,0 +1,60 @@
+//! A short account of the pages that walks have seen, for a model that is to write journeys.
+
+use anyhow::Result;
+
+use super::diff::Diff;
+use super::driver::Tour;
+use super::rounds::{Limits, Login, rounds};
+use super::walker::Walker;
+use crate::trial::{Lab, Subject};
+
+const MAX_LINES_A_PAGE: usize = 60;
+
+#[derive(Default)]
+pub struct Outline {
+    /// Each page, and a line for each control and text that it has had.
+    pages: Vec<(String, Vec<String>)>,
+}
+
+impl Outline {
+    /// Walks `subject` once for its outline.
+    pub async fn of(lab: &Lab, subject: &Subject) -> Result<Outline> {
+        let (diff, mut outline) = (Diff::default(), Outline::default());
+        let login = Login::find(lab, subject, None).await?;
+        let mut itinerary =
+            rounds(lab, &diff, login.as_ref(), &Limits { max_actions: 50, ..Limits::default() }).remove(0);
+        itinerary.appetite.misfills = 0;
+        if let Some(tour) = Walker::new(lab, subject, &diff, itinerary).next_tour().await? {
+            outline.add(&tour);
+        }
+        Ok(outline)
+    }
+
+    pub(super) fn add(&mut self, tour: &Tour) {
+        for view in tour.stops.iter().filter(|stop| stop.went_through()).map(|stop| &stop.after) {
+            let page = view.page();
+            let index = self.pages.iter().position(|(known, _)| *known == page).unwrap_or_else(|| {
+                self.pages.push((page, Vec::new()));
+                self.pages.len() - 1
+            });
+            let controls = view.controls.iter().filter(|control| control.is_usable());
+            let texts = view.cells.iter().filter(|cell| !cell.control).map(|cell| super::words::quote(&cell.text));
+            let lines = &mut self.pages[index].1;
+            for line in controls.map(ToString::to_string).chain(texts) {
+                if lines.len() < MAX_LINES_A_PAGE && !lines.contains(&line) {
+                    lines.push(line);
+                }
+            }
+        }
+    }
+
+    pub fn page_count(&self) -> usize {
+        self.pages.len()
+    }
+}
+
+impl std::fmt::Display for Outline {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.pages.iter().try_for_each(|(page, lines)| writeln!(f, "{page}\n  {}", lines.join("\n  ")))
+    }
+}

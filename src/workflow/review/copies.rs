@@ -1,0 +1,83 @@
+//! The base and the change, served side by side with the same data.
+
+use anyhow::{Result, anyhow};
+
+use crate::explore::Pair;
+use crate::patch::Overwrite;
+use crate::trial::{Lab, Subject, describe};
+
+pub struct Copies<'a> {
+    lab: &'a Lab,
+    to_base: Vec<Overwrite>,
+    running: Option<(Subject, Subject)>,
+    /// Whether the app has been seen to take writes.
+    keeps_data: bool,
+    /// Whether anything but a walk, which does the same on both, has run since they started.
+    uneven: bool,
+    used: bool,
+}
+
+impl<'a> Copies<'a> {
+    pub fn new(lab: &'a Lab, to_base: Vec<Overwrite>) -> Copies<'a> {
+        Copies { lab, to_base, running: None, keeps_data: false, uneven: false, used: false }
+    }
+
+    pub fn note_writes(&mut self, wrote: bool) {
+        let app = &self.lab.config.app;
+        self.keeps_data |= wrote && app.static_folder.is_none() && app.reset.is_none();
+    }
+
+    pub fn keeps_data(&self) -> bool {
+        self.keeps_data
+    }
+
+    /// The copies as they are.
+    pub async fn pair(&mut self) -> Result<Pair<'_>> {
+        self.uneven = true;
+        self.lend().await
+    }
+
+    /// Copies that hold the same data, for a walk.
+    pub async fn level_pair(&mut self) -> Result<Pair<'_>> {
+        if self.uneven {
+            self.wipe();
+        }
+        self.lend().await
+    }
+
+    /// Makes sure that the next pair holds no data from earlier runs.
+    pub fn wipe(&mut self) {
+        if self.keeps_data && self.used {
+            (self.running, self.uneven, self.used) = (None, false, false);
+        }
+    }
+
+    /// The base once more, at another address than either copy of the pair.
+    pub async fn second_base(&self) -> Result<Subject> {
+        self.lab
+            .historical(&self.to_base)
+            .await?
+            .map_err(|failure| anyhow!("the base did not start: {}", describe(&failure)))
+    }
+
+    async fn lend(&mut self) -> Result<Pair<'_>> {
+        let running = match self.running.take() {
+            Some(running) => running,
+            None => tokio::try_join!(self.second_base(), self.fresh_change())?,
+        };
+        self.used = true;
+        let (old, new) = &*self.running.insert(running);
+        Ok(Pair { lab: self.lab, old, new })
+    }
+
+    /// The lab's own baseline is left untouched where it could be spoilt, since a repair starts from it.
+    async fn fresh_change(&self) -> Result<Subject> {
+        if self.lab.config.app.static_folder.is_some() {
+            return Ok(self.lab.baseline().clone());
+        }
+        self.lab
+            .historical(&[])
+            .await?
+            .map_err(|failure| anyhow!("the app did not start again: {}", describe(&failure)))
+    }
+}

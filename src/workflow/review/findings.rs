@@ -1,0 +1,98 @@
+//! Records what was proved, and writes each finding's journey into the run's folder.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::evidence::JourneyResult;
+use crate::explore::{Diff, Finding, identifier};
+use crate::journey::Journey;
+use crate::ledger::{EvidenceId, Ledger, Side};
+use crate::redact;
+
+/// A cause of more hunks than this is not narrow enough to point at.
+const MAX_CAUSE: usize = 3;
+
+/// One run on each side.
+pub struct Runs {
+    pub base: JourneyResult,
+    pub change: JourneyResult,
+}
+
+pub struct Proved {
+    pub description: String,
+    /// `None` for a test case of the team's own suite.
+    pub journey: Option<Journey>,
+    /// Never empty. The first has the pictures.
+    pub repeats: Vec<Runs>,
+    /// The hunks whose reversal makes the journey pass, the likeliest first.
+    pub cause: Vec<usize>,
+}
+
+impl Proved {
+    pub fn narrow_cause(&self) -> &[usize] {
+        if self.cause.len() <= MAX_CAUSE { &self.cause } else { &[] }
+    }
+
+    fn name(&self) -> &str {
+        &self.repeats[0].change.name
+    }
+}
+
+/// `own` are the first runs of the project's journeys.
+pub fn write(ledger: &Ledger, diff: &Diff, base: &str, proved: &[Proved], own: &[Runs]) -> Result<Vec<Finding>> {
+    let evidence = record_runs(ledger, proved, own)?;
+    let (mut findings, mut files) = (Vec::new(), BTreeSet::new());
+    for proved in proved {
+        let hunk = proved.narrow_cause().first().map(|index| &diff.hunks[*index]);
+        let mut finding = Finding {
+            name: proved.name().to_owned(),
+            description: sentence(&proved.description),
+            before: proved.repeats[0].base.picture.clone(),
+            after: proved.repeats[0].change.picture.clone(),
+            file: hunk.map(|hunk| hunk.path.clone()),
+            line: hunk.map(|hunk| hunk.line),
+            hunk: hunk.map(|hunk| hunk.text.clone()),
+            evidence: evidence.clone(),
+            ..Finding::default()
+        };
+        for picture in finding.before.iter_mut().chain(&mut finding.after) {
+            ledger.save_picture(picture)?;
+        }
+        if let Some(journey) = &proved.journey {
+            let remarks = [&finding.description, &format!("This passes at {base} and fails on the change.")];
+            finding.journey_file =
+                save_journey(ledger, &identifier(&journey.name, &mut files), &remarks.map(String::as_str), journey)?;
+            finding.steps = journey.steps.iter().map(|step| step.action.to_string()).collect();
+        }
+        findings.push(finding);
+    }
+    Ok(findings)
+}
+
+/// One record for each side and repeat. The first repeat has every journey.
+fn record_runs(ledger: &Ledger, proved: &[Proved], own: &[Runs]) -> Result<Vec<EvidenceId>> {
+    let mut evidence = Vec::new();
+    for repeat in 0..proved.first().map_or(usize::from(!own.is_empty()), |first| first.repeats.len()) {
+        let others = own.iter().filter(|runs| repeat == 0 && proved.iter().all(|one| one.name() != runs.change.name));
+        let runs = proved.iter().map(|one| &one.repeats[repeat]).chain(others);
+        let (base, change): (Vec<_>, Vec<_>) = runs.map(|runs| (runs.base.clone(), runs.change.clone())).unzip();
+        evidence.push(ledger.record_journeys(Side::Base, None, repeat as u32 + 1, &base)?);
+        evidence.push(ledger.record_journeys(Side::Baseline, None, repeat as u32 + 1, &change)?);
+    }
+    Ok(evidence)
+}
+
+/// Writes a journey file into the run's `findings/`, with `remarks` as comments, and returns its path there.
+pub fn save_journey(ledger: &Ledger, stem: &str, remarks: &[&str], journey: &Journey) -> Result<String> {
+    let file = format!("findings/{stem}.toml");
+    let comment = |remark: &&str| format!("# {}\n", remark.replace(char::is_control, " "));
+    let text: String = remarks.iter().map(comment).chain([journey.to_toml()]).collect();
+    ledger.save(&file, redact::text(&text).as_bytes())?;
+    Ok(file)
+}
+
+fn sentence(clause: &str) -> String {
+    let mut letters = clause.trim_end_matches('.').chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).chain(['.']).collect()
+}
