@@ -16,7 +16,8 @@ use crate::trial::{Lab, Subject, Visit};
 
 const LOOK: &str = include_str!("page/look.js");
 const NAME: &str = include_str!("page/name.js");
-const SETTLE_LIMIT: Duration = Duration::from_secs(3);
+/// Long enough for a debounce, and too short to wait until a passing message has gone again.
+const SETTLE_LIMIT: Duration = Duration::from_millis(1800);
 
 pub struct Driver {
     visit: Visit,
@@ -93,6 +94,8 @@ impl Driver {
         let exceptions =
             evidence.exceptions.iter().skip(exceptions).map(|thrown| self.clean(&thrown.message)).collect();
         let dialogs = evidence.dialogs.iter().skip(dialogs).map(|message| self.clean(message)).collect();
+        let fault = failure.as_ref().map(|failure| &failure.message);
+        tracing::debug!(copy = self.base.port(), intent = ?made.intent, to = after.url, fault, "{made}");
         self.stops.push(Stop { made, before, after, requests, exceptions, dialogs, failure, portable });
         Ok(self.stops.last())
     }
