@@ -165,7 +165,11 @@ fn command(program: &Path, profile: &Path) -> Command {
         let name = name.to_string_lossy().to_uppercase();
         INHERITED.contains(&name.as_str()) || INHERITED_PARTS.iter().any(|part| name.contains(part))
     });
-    command.env_clear().envs(inherited).env("TZ", "UTC").env("TMPDIR", profile);
+    command.env_clear().envs(inherited).env("TZ", "UTC");
+    // Its temporary files go with the profile, unless that makes the path of its socket too long.
+    if profile.as_os_str().len() < 56 {
+        command.env("TMPDIR", profile);
+    }
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
     command
 }

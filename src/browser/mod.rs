@@ -12,12 +12,15 @@ mod remote;
 mod storage;
 mod tab;
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context as _, Result};
 use chromiumoxide::cdp::browser_protocol::browser::GetVersionParams;
 use serde_json::json;
+use tokio::sync::Mutex;
+use tokio::task::JoinHandle;
 use url::Url;
 
 use crate::cleanup::Cleanup;
@@ -34,7 +37,7 @@ pub use tab::Tab;
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 
 pub struct Browser {
-    link: tokio::sync::Mutex<Link>,
+    link: Mutex<Link>,
     /// Absent for the local browser.
     remote: Option<Remote>,
     version: String,
@@ -45,6 +48,8 @@ pub struct Browser {
 struct Link {
     connection: Connection,
     version: String,
+    /// Contexts that are made ahead, while the app starts or other journeys run.
+    spares: VecDeque<JoinHandle<Result<Context>>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -89,10 +94,11 @@ impl Browser {
     pub async fn start(settings: &Settings, cleanup: &Cleanup) -> Result<Browser> {
         let mut notices = Vec::new();
         let remote = Remote::acquire(settings, cleanup, &mut notices).await?;
-        let link = match &remote {
+        let mut link = match &remote {
             Some(remote) => remote.connect().await?,
             None => launch::launch(cleanup).await?,
         };
+        link.keep_spares(settings.parallelism().min(2));
         Ok(Browser { version: link.version.clone(), link: link.into(), remote, notices })
     }
 
@@ -141,14 +147,27 @@ impl Browser {
         if let Some(remote) = self.remote.as_ref().filter(|_| link.connection.is_closed()) {
             *link = remote.connect().await?;
         }
-        let browser = link.connection.browser();
+        let next = link.spares.pop_front().unwrap_or_else(|| link.prepare_context());
+        link.keep_spares(1);
         drop(link);
-        let made = tokio::time::timeout(ANSWER_LIMIT, Context::create(browser)).await;
-        made.context("the browser stopped answering")?.context("the browser could not open a private context")
+        next.await?
     }
 }
 
 impl Link {
+    fn keep_spares(&mut self, count: usize) {
+        while self.spares.len() < count {
+            self.spares.push_back(self.prepare_context());
+        }
+    }
+
+    fn prepare_context(&self) -> JoinHandle<Result<Context>> {
+        let made = tokio::time::timeout(ANSWER_LIMIT, Context::create(self.connection.browser()));
+        tokio::spawn(async {
+            made.await.context("the browser stopped answering")?.context("the browser could not open a private context")
+        })
+    }
+
     async fn greet(connection: Connection) -> Result<Link> {
         let browser = connection.browser();
         // New pages and workers wait until they have been set up, so that nothing they do is missed.
@@ -156,7 +175,11 @@ impl Link {
         let attach = json!({ "autoAttach": true, "waitForDebuggerOnStart": true, "flatten": true, "filter": filter });
         browser.post("Target.setAutoAttach", attach);
         let version = tokio::time::timeout(ANSWER_LIMIT, browser.call(GetVersionParams::default())).await;
-        Ok(Link { version: version.context("the browser did not answer")??.product, connection })
+        Ok(Link {
+            version: version.context("the browser did not answer")??.product,
+            connection,
+            spares: VecDeque::new(),
+        })
     }
 }
 

@@ -22,6 +22,11 @@ use network::Network;
 pub use pages::{Page, Pages};
 pub use setup::{Setup, viewport};
 
+/// Further popups are closed at once.
+const MOST_PAGES: usize = 20;
+/// A worker that has logged more than this is no longer listened to. Pages limit themselves.
+const MOST_WORKER_MESSAGES: usize = 2000;
+
 /// Dropping it closes the context.
 pub struct Context {
     pub browser: Session,
@@ -39,6 +44,7 @@ pub struct State {
     /// Absent while the context is waiting for a journey.
     setup: Option<Arc<Setup>>,
     targets: Vec<(Session, TargetKind)>,
+    worker_messages: usize,
     /// The index of the current step.
     pub step: usize,
     /// Counts the events that show the page at work.
@@ -81,7 +87,7 @@ impl Context {
     pub fn configure(&self, setup: Arc<Setup>) {
         let mut state = self.state();
         for (session, kind) in &state.targets {
-            setup.apply(session, *kind);
+            setup.apply(session, *kind, false);
         }
         state.setup = Some(setup);
     }
@@ -111,7 +117,10 @@ impl Observer {
 impl Listener for Observer {
     fn event(&self, from: &Session, method: &str, params: &Value) {
         self.state().apply(from, method, params);
-        self.changed.send_replace(());
+        // With the debugger on, every question put to the page is announced as a new script.
+        if !method.starts_with("Debugger.") {
+            self.changed.send_replace(());
+        }
     }
 }
 
@@ -126,6 +135,12 @@ impl State {
         match method {
             "Target.attachedToTarget" => self.attach(from, params),
             "Target.detachedFromTarget" => self.detach(text(&params["sessionId"])),
+            "Runtime.consoleAPICalled" if self.documents().all(|document| document.id != from.id) => {
+                self.worker_messages += 1;
+                if self.worker_messages % MOST_WORKER_MESSAGES == 0 {
+                    from.post("Runtime.disable", json!({}));
+                }
+            }
             _ => {}
         }
         self.pages.apply(from, method, params);
@@ -147,6 +162,10 @@ impl State {
     fn attach(&mut self, parent: &Session, params: &Value) {
         let session = parent.connection().session(text(&params["sessionId"]));
         let kind = match text(&params["targetInfo"]["type"]) {
+            "page" if self.pages.open_count() >= MOST_PAGES => {
+                session.post("Runtime.runIfWaitingForDebugger", json!({}));
+                return parent.post("Target.closeTarget", json!({ "targetId": params["targetInfo"]["targetId"] }));
+            }
             "page" => TargetKind::Page,
             "iframe" => TargetKind::Frame,
             "worker" => TargetKind::Worker,
@@ -155,7 +174,7 @@ impl State {
         };
         setup::observe(&session, kind);
         if let Some(setup) = &self.setup {
-            setup.apply(&session, kind);
+            setup.apply(&session, kind, true);
         }
         session.post("Runtime.runIfWaitingForDebugger", json!({}));
         if kind == TargetKind::Page {

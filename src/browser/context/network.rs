@@ -17,7 +17,7 @@ use crate::evidence::{OutsideHost, Request};
 /// Past this many, only documents and calls are recorded: a dev server's modules must not crowd them out.
 const MOST_ASSETS: usize = 600;
 const MOST_RECORDED: usize = 1500;
-const MOST_TRACKED: usize = 3000;
+const MOST_TRACKED: usize = 2000;
 const LONGEST_URL: usize = 2000;
 const LONGEST_BODY: usize = 4000;
 
@@ -50,6 +50,8 @@ struct Open {
     /// False once nothing is left to hear its answer.
     matters: bool,
     is_stream: bool,
+    /// The body of a fetch may never end unless it is read, and page/activity.js knows when that is.
+    is_fetch: bool,
 }
 
 impl Network {
@@ -118,7 +120,7 @@ impl Network {
         let has_room = self.requests.len() < if is_call { MOST_RECORDED } else { MOST_ASSETS };
         let open = Open {
             method: method.clone(),
-            url: url.chars().take(4 * LONGEST_URL).collect(),
+            url: url.chars().take(2 * LONGEST_URL).collect(),
             record: has_room.then_some(self.requests.len()),
             session: from.id.clone(),
             frame: text(&params["frameId"]).to_owned(),
@@ -126,6 +128,7 @@ impl Network {
             began: Instant::now(),
             matters: !(is_stream && RELOAD_STREAMS.iter().any(|path| url.contains(path))),
             is_stream,
+            is_fetch: resource == "fetch",
         };
         self.open.insert(text(&params["requestId"]).to_owned(), open);
         if has_room {
@@ -146,6 +149,7 @@ impl Network {
         let status = response["status"].as_u64().and_then(|status| u16::try_from(status).ok()).unwrap_or_default();
         let mime_type = text(&response["mimeType"]);
         open.is_stream |= mime_type == "text/event-stream";
+        open.matters &= !open.is_fetch;
         if let Some(request) = open.record.and_then(|index| self.requests.get_mut(index)) {
             request.status = Some(status);
             request.mime_type = mime_type.to_owned();

@@ -67,12 +67,19 @@ impl Page {
         }
     }
 
+    pub fn awaits_document(&self) -> bool {
+        matches!(self.navigation, Navigation::Loading(_))
+    }
+
     fn apply(&mut self, method: &str, params: &Value) {
         let request = text(&params["requestId"]);
         let is_main_frame = params["frameId"] == *self.id;
-        let is_loading = matches!(self.navigation, Navigation::Loading(_));
+        let is_loading = self.awaits_document();
         match method {
             "Page.frameRequestedNavigation" if is_main_frame && params["disposition"] == "currentTab" => {
+                self.navigation = Navigation::Asked(Instant::now());
+            }
+            "Page.frameStartedNavigating" if is_main_frame && !is_loading => {
                 self.navigation = Navigation::Asked(Instant::now());
             }
             "Network.requestWillBeSent" if is_main_frame && params["type"] == "Document" => {
@@ -114,6 +121,10 @@ impl Pages {
 
     pub fn count(&self) -> usize {
         self.pages.len()
+    }
+
+    pub fn open_count(&self) -> usize {
+        self.pages.iter().filter(|page| !page.closed).count()
     }
 
     pub fn get(&mut self, index: usize) -> &mut Page {

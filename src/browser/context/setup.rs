@@ -104,7 +104,8 @@ impl Setup {
         self.base.owns(url) || self.options.allow_hosts.as_ref().is_none_or(is_listed)
     }
 
-    pub(super) fn apply(&self, session: &Session, kind: TargetKind) {
+    /// `uses_first_document` is false for the blank page that a journey starts from, and leaves at once.
+    pub(super) fn apply(&self, session: &Session, kind: TargetKind, uses_first_document: bool) {
         if kind != TargetKind::Worker {
             self.intercept(session);
         }
@@ -115,7 +116,7 @@ impl Setup {
             return;
         }
         let script = AddScriptToEvaluateOnNewDocumentParams::new(self.document_script.clone());
-        session.order(AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(true), ..script });
+        session.order(AddScriptToEvaluateOnNewDocumentParams { run_immediately: Some(uses_first_document), ..script });
         if self.options.diagnostics || self.options.coverage {
             session.post("Debugger.enable", json!({}));
         }

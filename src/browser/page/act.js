@@ -68,15 +68,34 @@ function scroll(alignment) {
   element.scrollIntoView({ block, inline: alignment ?? "nearest", behavior: "instant" });
 }
 
+/** @param {[number, number]} position from the corner of the subject's padding box */
+function pointAt([x, y]) {
+  const { left, top } = target().getBoundingClientRect();
+  return { x: left + target().clientLeft + x, y: top + target().clientTop + y };
+}
+
 /**
- * @param {[number, number] | null} position from the corner of the padding box
+ * An element may be larger than what shows it, so that no alignment brings a given position into sight.
+ * @param {[number, number]} position
+ */
+function scrollToPosition(position) {
+  for (const holder of [...ancestry(target()).slice(1), window]) {
+    if (holder === document.scrollingElement) continue;
+    const box = holder instanceof Element ? holder.getBoundingClientRect() : new DOMRect(0, 0, innerWidth, innerHeight);
+    const { x, y } = pointAt(position);
+    const left = x < box.left || x >= box.right ? x - box.left - box.width / 2 : 0;
+    const top = y < box.top || y >= box.bottom ? y - box.top - box.height / 2 : 0;
+    holder.scrollBy({ left, top, behavior: "instant" });
+  }
+}
+
+/**
+ * @param {[number, number] | null} position
  * @returns {Point | undefined}
  */
 function pointOf(position) {
-  const element = target();
   if (position) {
-    const { left, top } = element.getBoundingClientRect();
-    const [x, y] = [left + element.clientLeft + position[0], top + element.clientTop + position[1]];
+    const { x, y } = pointAt(position);
     return x >= 0 && y >= 0 && x < innerWidth && y < innerHeight ? { x, y } : undefined;
   }
   for (const box of boxes()) {
@@ -120,6 +139,7 @@ async function aim(position, still, round) {
   for (const alignment of [first, ...ALIGNMENTS]) {
     const before = place();
     scroll(alignment);
+    if (position) scrollToPosition(position);
     if (place() !== before) await requireStable();
     const point = pointOf(position);
     cover = coverAt(point, injected.retarget(target(), "button-link"));

@@ -126,6 +126,7 @@ function trackActivity() {
       OffscreenCanvas: "convertToBlob",
       Permissions: "query",
       ReadableStream: "pipeTo",
+      ReadableStreamBYOBReader: "read",
       ReadableStreamDefaultReader: "read",
       Response: "text json blob arrayBuffer bytes formData",
       Scheduler: "postTask yield",
@@ -140,6 +141,8 @@ function trackActivity() {
       [page.WebAssembly, "compile instantiate compileStreaming instantiateStreaming"],
     ];
     for (const [type, names] of Object.entries(promising)) owners.push([page[type]?.prototype, names]);
+    const streamIterator = Object.getPrototypeOf(new ReadableStream()[Symbol.asyncIterator]?.() ?? {});
+    owners.push([streamIterator, "next"]);
     const settled = Function.call.bind(Promise.prototype.finally);
     for (const [owner, names] of owners) {
       for (const name of names.split(" ")) {
@@ -260,6 +263,7 @@ function trackActivity() {
       }
       const all = (/** @type {string} */ selector) => (root === document ? select : selectInShadow)(root, selector);
       if (all("animate, animateMotion, animateTransform, set, marquee").length) return "an animation";
+      if ([...all("meta[http-equiv=refresh i]")].some((meta) => parseFloat(meta.content) < 30)) return "a refresh";
       if ([...all("video, audio")].some(isPlaying)) return "playing media";
       for (const element of all("*")) if (element.shadowRoot) roots.push(element.shadowRoot);
     }

@@ -13,6 +13,8 @@ mod pointer;
 mod wait;
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -48,7 +50,7 @@ pub struct Tab {
     acted: Instant,
     result: JourneyResult,
     /// The page has stopped answering, so it is not asked for evidence.
-    is_hung: bool,
+    is_hung: AtomicBool,
     has_given_input: bool,
     current: CurrentStep,
 }
@@ -95,7 +97,7 @@ impl Tab {
             opened: now,
             acted: now,
             result,
-            is_hung: false,
+            is_hung: false.into(),
             has_given_input: false,
             current,
         };
@@ -131,7 +133,7 @@ impl Tab {
         let (began, index) = (Instant::now(), self.result.steps.len());
         let action = step.action.resolved(&self.result.unique);
         self.context.state().step = index;
-        self.is_hung = false;
+        self.is_hung = false.into();
         let failure = match self.perform(&action).await {
             Ok(()) => None,
             Err(Stop::Obstructed(obstruction)) => Some(self.explain(index, step, *obstruction).await?),
@@ -312,13 +314,17 @@ impl Tab {
         if self.is_disconnected() {
             return Err(CallError::Disconnected.into());
         }
-        if self.is_hung || self.page().crashed {
+        if self.is_hung.load(Relaxed) || self.page().crashed {
             return Ok(None);
         }
         match tokio::time::timeout(EVIDENCE_LIMIT, request).await {
             Ok(Ok(evidence)) => Ok(Some(evidence)),
             Ok(Err(Stop::Error(error))) => Err(error),
-            Ok(Err(Stop::Obstructed(_))) | Err(_) => Ok(None),
+            Ok(Err(Stop::Obstructed(_))) => Ok(None),
+            Err(_) => {
+                self.is_hung.store(true, Relaxed);
+                Ok(None)
+            }
         }
     }
 

@@ -199,7 +199,7 @@ impl Tab {
         let awaited = match goal {
             Goal::Step(action) => return self.attempt(action, round).await,
             Goal::Committed if page.is_navigating() => "the next page did not arrive",
-            Goal::Loaded(before) if page.navigations <= before => "the page did not navigate",
+            Goal::Loaded(before) if page.navigations <= before || page.awaits_document() => "the page did not navigate",
             Goal::Loaded(_) if !page.loaded => "the page did not finish loading",
             Goal::Popup(index) => {
                 let mut state = self.context.state();
@@ -250,9 +250,10 @@ impl Tab {
             return Obstruction::page(FailureKind::Navigation, format!("the page{address} did not arrive in time"));
         }
         let answer = page.session.send("Runtime.evaluate", serde_json::json!({ "expression": "0" }));
-        self.is_hung = timeout(Duration::from_secs(3), answer).await.is_err();
+        let is_hung = timeout(Duration::from_secs(3), answer).await.is_err();
+        self.is_hung = is_hung.into();
         match last {
-            _ if self.is_hung => Obstruction::page(FailureKind::Unresponsive, "the page stopped responding"),
+            _ if is_hung => Obstruction::page(FailureKind::Unresponsive, "the page stopped responding"),
             Some(obstruction) => obstruction,
             None => Obstruction::page(FailureKind::Unresponsive, "the page was too busy to take the step in time"),
         }
@@ -297,7 +298,7 @@ impl Tab {
     pub(super) async fn wait_for_lull(&self, deadline: Instant) {
         let watch = async {
             let (mut lull, mut changes, mut calm_since) = (Lull::default(), self.context.changes(), Instant::now());
-            while !self.is_hung && self.check_page().is_ok() {
+            while self.check_page().is_ok() {
                 let outlook = self.outlook(deadline).await;
                 if outlook.finite.is_some() {
                     calm_since = Instant::now();
