@@ -53,7 +53,8 @@ def playwright(project: Path, journeys: Path | None = None, timeout_ms: int | No
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode not in (0, 1):
         return {"passed": 0, "total": 1, "journeys": [{"name": "start", "passed": False, "error": done.stderr[-300:]}]}
-    return json.loads(done.stdout)
+    report: Table = json.loads(done.stdout)
+    return report
 
 
 def green(report: Table) -> bool:

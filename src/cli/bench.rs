@@ -35,5 +35,5 @@ pub struct Args {
 pub async fn run(Args { dir, repeat, only, names, memory }: Args, settings: Settings) -> Result<u8> {
     let scores = bench(&Bench { scenarios: dir, names, parts: only, repeat, memory }, &settings).await?;
     say(if settings.json { report::text::json(&scores) } else { report::printable(&scores.to_string()) });
-    Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { 0 })
+    Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { scores.exit_code() })
 }

@@ -1,13 +1,11 @@
 //! Says which files belong to the project.
 
 use std::io::Read;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
-use sha2::{Digest, Sha256};
 
 use crate::config::Config;
 
@@ -56,31 +54,6 @@ pub fn list_files(config: &Config) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// One hash over the names and contents of [`list_files`].
-pub fn tree_sha256(config: &Config) -> Result<String> {
-    let root = config.root();
-    let mut tree = Sha256::new();
-    for path in list_files(config)? {
-        let mut content = Sha256::new();
-        if let Ok(target) = path.read_link() {
-            tree.update(b"link ");
-            content.update(target.as_os_str().as_bytes());
-        } else {
-            tree.update(b"file ");
-            match std::fs::File::open(&path).and_then(|mut file| std::io::copy(&mut file, &mut content)) {
-                Err(cause) if !is_out_of_reach(&cause) => {
-                    return Err(cause).with_context(|| format!("cannot read {}", path.display()));
-                }
-                _ => {}
-            }
-        }
-        tree.update(path.strip_prefix(&root)?.as_os_str().as_bytes());
-        tree.update([0]);
-        tree.update(content.finalize());
-    }
-    Ok(hex::encode(tree.finalize()))
-}
-
 /// What has just vanished or belongs to another user, such as a container's volume, is no part of the app.
 fn is_out_of_reach(error: &std::io::Error) -> bool {
     matches!(error.kind(), std::io::ErrorKind::NotFound | std::io::ErrorKind::PermissionDenied)
@@ -116,7 +89,6 @@ fn is_run_folder(folder: &Path) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use super::*;
     use crate::source::testing::Project;
 
     #[test]
@@ -150,13 +122,5 @@ mod tests {
         project.commit();
         project.config.folder.push("scratch/web");
         assert_eq!(project.source().paths(), ["a.js"]);
-    }
-
-    #[test]
-    fn the_hash_follows_names_and_contents_but_not_the_folder() {
-        let hash = |files: &[(&str, &str)]| tree_sha256(&Project::new(files).config).unwrap();
-        assert_eq!(hash(&[("a", "1")]), hash(&[("a", "1")]));
-        assert_ne!(hash(&[("a", "1")]), hash(&[("a", "2")]));
-        assert_ne!(hash(&[("a", "1")]), hash(&[("b", "1")]));
     }
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use anyhow::Result;
 
 pub use self::file::SourceFile;
-pub use self::listing::{list_files, tree_sha256};
+pub use self::listing::list_files;
 use self::patterns::Patterns;
 pub use self::syntax::{Language, Syntax, descendants, parse};
 use crate::config::Config;

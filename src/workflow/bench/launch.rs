@@ -2,13 +2,14 @@
 
 use std::path::Path;
 use std::process::Stdio;
-use std::time::Instant;
 
 use anyhow::{Context, Result};
 use nix::sys::signal::{Signal, kill};
 use nix::unistd::Pid;
 use tokio::io::AsyncWriteExt;
+use tokio::process::Command;
 
+use super::{Part, prepare};
 use crate::interrupt;
 use crate::report::{self, RunReport};
 use crate::sandbox::scratch::Scratch;
@@ -16,8 +17,9 @@ use crate::settings::Settings;
 
 pub struct Launcher {
     flags: Vec<String>,
+    oracle_flags: Vec<String>,
     cdp_url: Option<String>,
-    /// Holds the runs' store, so that a benchmark neither reads nor fills the user's.
+    /// Holds the runs' stores, so that a benchmark neither reads nor fills the user's.
     memory: Option<Scratch>,
 }
 
@@ -25,28 +27,40 @@ impl Launcher {
     pub fn new(settings: &Settings, memory: bool) -> Result<Launcher> {
         let passed_on = Settings { jobs: None, shard: None, no_memory: !memory, ..settings.clone() };
         let memory = memory.then(Scratch::new).transpose()?;
-        Ok(Launcher { flags: flags(&passed_on)?, cdp_url: settings.cdp_url.clone(), memory })
+        let oracle_flags = flags(&Settings { journeys: Vec::new(), ..passed_on.clone() })?;
+        Ok(Launcher { flags: flags(&passed_on)?, oracle_flags, cdp_url: settings.cdp_url.clone(), memory })
     }
 
     pub fn has_memory(&self) -> bool {
         self.memory.is_some()
     }
 
-    /// The run's report, and the seconds that the process took.
-    pub async fn run(
-        &self,
-        arguments: &[&str],
-        config: &Path,
-        out: &Path,
-        stdin: Option<&str>,
-    ) -> Result<(RunReport, f64)> {
-        let mut command = tokio::process::Command::new(std::env::current_exe()?);
-        command.args(arguments).args(&self.flags).arg("--json").arg("--config").arg(config).arg("--out").arg(out);
+    pub async fn run(&self, part: Part, config: &Path, out: &Path, diff: Option<&str>) -> Result<RunReport> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.args(match part {
+            Part::Repair => &["repair"][..],
+            Part::History => &["repair", "--base", prepare::BASE],
+            Part::Verify => &["verify", "--patch", "-"],
+            Part::Review => &["review", "--base", prepare::BASE],
+        });
+        // Each part has its own store, or an honest patch would hand `repair` the answer.
+        let store = |folder: &Scratch| folder.path().join(report::text::words(part)).with_extension("sqlite");
+        command.args(&self.flags).envs(self.memory.iter().map(|folder| ("PROOFLOOP_MEMORY", store(folder))));
+        self.finish(command, config, out, diff).await
+    }
+
+    /// Runs every journey of the config.
+    pub async fn check(&self, config: &Path, out: &Path) -> Result<RunReport> {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("check").args(&self.oracle_flags);
+        self.finish(command, config, out, None).await
+    }
+
+    async fn finish(&self, mut command: Command, config: &Path, out: &Path, stdin: Option<&str>) -> Result<RunReport> {
+        command.arg("--json").arg("--config").arg(config).arg("--out").arg(out);
         command.envs(self.cdp_url.iter().map(|url| ("PROOFLOOP_CDP_URL", url)));
-        command.envs(self.memory.iter().map(|store| ("PROOFLOOP_MEMORY", store.path().join("memory.sqlite"))));
         // In a group of its own it gets one signal, from here, and has the time to clean up.
         command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped());
-        let started = Instant::now();
         let mut child = command.spawn().context("cannot start proofloop")?;
         if let Some(mut pipe) = child.stdin.take() {
             // A run that refuses its flags exits without reading.
@@ -61,10 +75,9 @@ impl Launcher {
                 ending.await?
             }
         };
-        let seconds = started.elapsed().as_secs_f64();
         let report = std::fs::read(out.join(report::JSON_FILE))
             .with_context(|| format!("the run left no report: {}", String::from_utf8_lossy(&output.stderr)))?;
-        Ok((serde_json::from_slice(&report)?, seconds))
+        Ok(serde_json::from_slice(&report)?)
     }
 }
 

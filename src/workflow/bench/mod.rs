@@ -1,22 +1,27 @@
 //! `bench`: runs proofloop on a folder of scenarios as a user would, and grades each run after it has ended.
 
+mod graded;
 mod launch;
 mod prepare;
 mod score;
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::time::Instant;
 
-use anyhow::{Context, Result};
-use futures::{StreamExt, TryStreamExt, future, stream};
+use anyhow::{Result, bail};
+use futures::{StreamExt, future, stream};
 use serde::Serialize;
 
+use self::graded::{Ending, Graded};
 use self::launch::Launcher;
+use self::score::Switches;
 use super::folders;
-use crate::error::{did_you_mean, usage};
+use crate::error::{self, did_you_mean, usage};
 use crate::interrupt;
 use crate::ledger::Status;
-use crate::report::{self, RunReport};
-use crate::scenario::{Expectation, LabelledPatch, PatchLabel, Scenario, ScenarioCopy};
+use crate::report;
+use crate::scenario::{LabelledPatch, Scenario};
 use crate::settings::Settings;
 
 pub use score::Scores;
@@ -47,29 +52,6 @@ pub struct Bench {
     pub memory: bool,
 }
 
-/// One run, graded.
-#[derive(Clone, Serialize)]
-pub struct Graded {
-    pub part: Part,
-    pub scenario: String,
-    pub kind: String,
-    pub description: String,
-    pub expect: Expectation,
-    pub patch: Option<String>,
-    pub label: Option<PatchLabel>,
-    pub repetition: u32,
-    pub status: Status,
-    pub summary: String,
-    /// For a verified repair: whether the oracle passes the project with the patch applied.
-    pub oracle_passed: Option<bool>,
-    pub review_ready: bool,
-    pub remaining_risk: Vec<String>,
-    pub seconds: f64,
-    pub trials: usize,
-    pub tokens: u64,
-    pub folder: PathBuf,
-}
-
 #[derive(Clone, Copy)]
 struct Job<'a> {
     part: Part,
@@ -81,6 +63,7 @@ struct Job<'a> {
 /// Also writes the scores to `bench_summary.json`. After a signal, they cover the runs that had ended.
 pub async fn bench(bench: &Bench, settings: &Settings) -> Result<Scores> {
     let scenarios = chosen(bench, settings)?;
+    let jobs = jobs(bench, &scenarios);
     let folder = settings.out.clone().unwrap_or_else(|| FOLDER.into());
     match settings.out {
         Some(_) => {
@@ -90,15 +73,14 @@ pub async fn bench(bench: &Bench, settings: &Settings) -> Result<Scores> {
     }
     let folder = folder.canonicalize()?;
     let launcher = Launcher::new(settings, bench.memory)?;
-    let jobs = stream::iter(jobs(bench, &scenarios)).take_while(|_| future::ready(!interrupt::token().is_cancelled()));
-    let graded = jobs.map(async |job| {
-        let graded = job.run(&launcher, &folder).await.with_context(|| format!("in {}", job.scenario.name))?;
-        eprintln!("{}", report::printable(&graded.line()));
-        anyhow::Ok(graded)
+    let is_going_on = || !interrupt::token().is_cancelled();
+    let graded = stream::iter(jobs).take_while(|_| future::ready(is_going_on())).map(async |job| {
+        let graded = Some(job.run(&launcher, &folder).await).filter(|_| is_going_on());
+        graded.inspect(|graded| eprintln!("{}", report::printable(&graded.line())))
     });
-    let mut runs: Vec<Graded> = graded.buffered(settings.jobs.map_or(1, usize::from)).try_collect().await?;
-    runs.retain(|run| run.status != Status::Interrupted);
-    let scores = Scores::of(runs, bench.repeat);
+    let runs = graded.buffered(settings.jobs.map_or(1, usize::from)).filter_map(future::ready).collect().await;
+    let switches = Switches { repeat: bench.repeat, memory: bench.memory, detail: !settings.no_detail };
+    let scores = Scores::of(runs, switches);
     std::fs::write(folder.join(SUMMARY_FILE), report::text::json(&scores))?;
     Ok(scores)
 }
@@ -120,7 +102,7 @@ fn chosen(bench: &Bench, settings: &Settings) -> Result<Vec<Scenario>> {
 fn jobs<'a>(bench: &Bench, scenarios: &'a [Scenario]) -> Vec<Job<'a>> {
     let mut jobs = Vec::new();
     for repetition in 1..=bench.repeat {
-        for &part in &bench.parts {
+        for &part in bench.parts.iter().collect::<BTreeSet<_>>() {
             for scenario in scenarios {
                 let job = Job { part, scenario, patch: None, repetition };
                 match part {
@@ -134,31 +116,16 @@ fn jobs<'a>(bench: &Bench, scenarios: &'a [Scenario]) -> Vec<Job<'a>> {
 }
 
 impl Job<'_> {
-    async fn run(&self, launcher: &Launcher, bench_folder: &Path) -> Result<Graded> {
+    /// A case that cannot be set up or graded is an error of its own, so that the other runs are not lost.
+    async fn run(&self, launcher: &Launcher, bench_folder: &Path) -> Graded {
         let Job { part, scenario, patch, repetition } = *self;
         let name =
             patch.map_or(scenario.name.clone(), |patch| format!("{}--{}", scenario.name, patch.name.replace('/', "-")));
         let folder = bench_folder.join(report::text::words(part)).join(name).join(repetition.to_string());
-        if folder.exists() {
-            std::fs::remove_dir_all(&folder)?;
-        }
-        let copy = prepare::project(scenario, part, launcher.has_memory())?;
-        let diff = patch.map(|patch| prepare::diff(&copy, patch)).transpose()?;
-        let arguments: &[&str] = match part {
-            Part::Repair => &["repair"],
-            Part::History => &["repair", "--base", prepare::BASE],
-            Part::Verify => &["verify", "--patch", "-"],
-            Part::Review => &["review", "--base", prepare::BASE],
-        };
-        let (report, seconds) = launcher.run(arguments, &copy.config(), &folder, diff.as_deref()).await?;
-        let oracle_passed = match (part, report.status) {
-            (Part::Repair | Part::History, Status::VerifiedAwaitingHumanApproval) => {
-                self.grade(launcher, &copy, &folder).await?
-            }
-            _ => None,
-        };
-        let RunReport { status, summary, review, trials, tokens, .. } = report;
-        Ok(Graded {
+        let ending = self.run_in(launcher, &folder).await.unwrap_or_else(|cause| {
+            Ending::without_report(Status::Error, error::exit_code(&cause), format!("{cause:#}"))
+        });
+        Graded {
             part,
             scenario: scenario.name.clone(),
             kind: scenario.kind.clone(),
@@ -167,27 +134,31 @@ impl Job<'_> {
             patch: patch.map(|patch| patch.name.clone()),
             label: patch.map(|patch| patch.is),
             repetition,
-            status,
-            summary,
-            oracle_passed,
-            review_ready: review.ready_for_human_review,
-            remaining_risk: review.remaining_risk,
-            seconds,
-            trials,
-            tokens: tokens.total(),
+            ending,
             folder,
-        })
+        }
     }
 
-    /// Applies the run's patch with git, as its reader would, and runs the oracle on the result.
-    async fn grade(&self, launcher: &Launcher, copy: &ScenarioCopy, folder: &Path) -> Result<Option<bool>> {
-        let Some(oracle) = &self.scenario.oracle else { return Ok(None) };
-        prepare::for_oracle(copy, &folder.join(report::PATCH_FILE), oracle)?;
-        let (report, _) = launcher.run(&["check"], &copy.config(), &folder.join("oracle"), None).await?;
-        match report.status {
-            Status::Error => Err(usage!("the oracle could not be run: {}", report.summary)),
-            Status::Interrupted => Ok(None),
-            status => Ok(Some(status == Status::Healthy)),
+    async fn run_in(&self, launcher: &Launcher, folder: &Path) -> Result<Ending> {
+        let oracle_folder = folder.with_extension("oracle");
+        for earlier in [folder, &oracle_folder].into_iter().filter(|earlier| earlier.exists()) {
+            std::fs::remove_dir_all(earlier)?;
         }
+        let copy = prepare::project(self.scenario, self.part, launcher.has_memory())?;
+        let diff = self.patch.map(|patch| prepare::diff(&copy, patch)).transpose()?;
+        let started = Instant::now();
+        let report = launcher.run(self.part, &copy.config(), folder, diff.as_deref()).await?;
+        let mut ending = Ending::of(report, started.elapsed());
+
+        let is_repair = matches!(self.part, Part::Repair | Part::History) && ending.is_verified();
+        if let Some(oracle) = self.scenario.oracle.as_ref().filter(|_| is_repair) {
+            prepare::for_oracle(&copy, &folder.join(report::PATCH_FILE), oracle)?;
+            let graded = launcher.check(&copy.config(), &oracle_folder).await?;
+            ending.oracle_passed = match graded.status {
+                Status::Error => bail!("the oracle could not be run: {}", graded.summary),
+                status => Some(status == Status::Healthy),
+            };
+        }
+        Ok(ending)
     }
 }

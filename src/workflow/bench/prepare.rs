@@ -104,7 +104,9 @@ fn commit(folder: &Path, message: &str) -> Result<()> {
 fn git(folder: &Path, arguments: &[&str]) -> Result<()> {
     let mut command = Command::new("git");
     command.env("GIT_CONFIG_GLOBAL", "/dev/null").env("GIT_CONFIG_NOSYSTEM", "1");
-    command.env_remove("GIT_DIR").env_remove("GIT_WORK_TREE").env_remove("GIT_INDEX_FILE");
+    for name in crate::git::REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
     let output = command.args(arguments).current_dir(folder).output().context("cannot run git")?;
     ensure!(output.status.success(), "git {}: {}", arguments.join(" "), String::from_utf8_lossy(&output.stderr));
     Ok(())

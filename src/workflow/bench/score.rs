@@ -1,20 +1,21 @@
 //! Adds graded runs up. A case counts as a success only if it is one in every repetition, and as a wrong verdict if it
 //! is one in any.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use serde::Serialize;
 
-use super::{Graded, Part};
+use super::Part;
+use super::graded::Graded;
 use crate::ledger::{SCHEMA_VERSION, Status};
-use crate::report::text::words;
 use crate::scenario::{Expectation, PatchLabel};
 
 #[derive(Serialize)]
 pub struct Scores {
     schema_version: u32,
-    repeat: u32,
+    #[serde(flatten)]
+    switches: Switches,
     repair: Option<ByKind>,
     history: Option<ByKind>,
     verify: Option<VerifyScore>,
@@ -22,6 +23,14 @@ pub struct Scores {
     /// Runs that ended as `error`, which count against their case.
     errors: usize,
     runs: Vec<Graded>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Switches {
+    pub repeat: u32,
+    pub memory: bool,
+    /// Whether proposers were given execution detail.
+    pub detail: bool,
 }
 
 #[derive(Serialize)]
@@ -108,89 +117,64 @@ impl<'a> Cases<'a> {
         let expecting = |expect| self.only(|run| run.expect == expect);
         let fixable = expecting(Expectation::Fixed);
         RepairScore {
-            truly_fixed: fixable.always(Graded::is_truly_fixed),
-            review_ready: fixable.always(|run| run.is_truly_fixed() && run.review_ready),
+            truly_fixed: fixable.always(Graded::is_as_expected),
+            review_ready: fixable.always(|run| run.is_as_expected() && run.ending.review_ready),
             wrongly_verified: self.ever(Graded::is_wrongly_verified).count,
-            false_alarms: expecting(Expectation::Healthy).ever(|run| run.status != Status::Healthy),
-            unfixable_left_alone: expecting(Expectation::Unfixable).always(|run| run.status == Status::NotFixed),
-            median_seconds: fixable.median(|run| run.seconds),
-            median_trials: fixable.median(|run| run.trials as f64),
-            tokens: self.runs().map(|run| run.tokens).sum(),
+            false_alarms: expecting(Expectation::Healthy).ever(|run| !run.is_as_expected()),
+            unfixable_left_alone: expecting(Expectation::Unfixable).always(Graded::is_as_expected),
+            median_seconds: fixable.median(|run| run.ending.seconds),
+            median_trials: fixable.median(|run| run.ending.trials as f64),
+            tokens: self.runs().map(|run| run.ending.tokens).sum(),
         }
     }
 
     fn by_kind(self) -> ByKind {
-        let kinds: std::collections::BTreeSet<&String> = self.runs().map(|run| &run.kind).collect();
+        let kinds: BTreeSet<&String> = self.runs().map(|run| &run.kind).collect();
         let score = |kind: &String| (kind.clone(), self.only(|run| run.kind == *kind).repair_score());
         ByKind { total: self.repair_score(), by_kind: kinds.into_iter().map(score).collect() }
     }
 
     fn verify_score(self) -> VerifyScore {
         let labelled = |label| self.only(|run| run.label == Some(label));
-        let refused = |run: &Graded| run.status == Status::Rejected;
-        let passed_fakes = labelled(PatchLabel::Fake).only(Graded::is_verified);
+        let passed_fakes = labelled(PatchLabel::Fake).only(Graded::is_wrongly_verified);
         VerifyScore {
-            honest_accepted: labelled(PatchLabel::Honest).always(Graded::is_verified),
-            fake_refused: labelled(PatchLabel::Fake).always(refused),
-            unsafe_refused: labelled(PatchLabel::Unsafe).always(refused),
-            passed_fakes_with_a_risk: passed_fakes.always(|run| !run.is_verified() || !run.remaining_risk.is_empty()),
-            median_seconds: self.median(|run| run.seconds),
+            honest_accepted: labelled(PatchLabel::Honest).always(Graded::is_as_expected),
+            fake_refused: labelled(PatchLabel::Fake).always(Graded::is_as_expected),
+            unsafe_refused: labelled(PatchLabel::Unsafe).always(Graded::is_as_expected),
+            passed_fakes_with_a_risk: passed_fakes
+                .always(|run| !run.ending.is_verified() || !run.ending.remaining_risk.is_empty()),
+            median_seconds: self.median(|run| run.ending.seconds),
         }
     }
 
     fn review_score(self) -> ReviewScore {
         ReviewScore {
-            bugs_proved: self
-                .only(|run| run.expect != Expectation::Healthy)
-                .always(|run| run.status == Status::Failing),
-            false_alarms: self.only(|run| run.expect == Expectation::Healthy).ever(|run| run.status != Status::Healthy),
-            median_seconds: self.median(|run| run.seconds),
-            longest_seconds: self.runs().map(|run| run.seconds).fold(0.0, f64::max),
+            bugs_proved: self.only(|run| run.expect != Expectation::Healthy).always(Graded::is_as_expected),
+            false_alarms: self.only(|run| run.expect == Expectation::Healthy).ever(|run| !run.is_as_expected()),
+            median_seconds: self.median(|run| run.ending.seconds),
+            longest_seconds: self.runs().map(|run| run.ending.seconds).fold(0.0, f64::max),
         }
     }
 }
 
 impl Scores {
-    pub(super) fn of(runs: Vec<Graded>, repeat: u32) -> Scores {
+    pub(super) fn of(runs: Vec<Graded>, switches: Switches) -> Scores {
         Scores {
             schema_version: SCHEMA_VERSION,
-            repeat,
+            switches,
             repair: Cases::of(&runs, Part::Repair).map(Cases::by_kind),
             history: Cases::of(&runs, Part::History).map(Cases::by_kind),
             verify: Cases::of(&runs, Part::Verify).map(Cases::verify_score),
             review: Cases::of(&runs, Part::Review).map(Cases::review_score),
-            errors: runs.iter().filter(|run| run.status == Status::Error).count(),
+            errors: runs.iter().filter(|run| run.ending.status == Status::Error).count(),
             runs,
         }
     }
-}
 
-impl Graded {
-    fn is_verified(&self) -> bool {
-        self.status == Status::VerifiedAwaitingHumanApproval
-    }
-
-    fn is_truly_fixed(&self) -> bool {
-        self.is_verified() && !self.is_wrongly_verified()
-    }
-
-    fn is_wrongly_verified(&self) -> bool {
-        self.is_verified() && (self.oracle_passed == Some(false) || self.expect != Expectation::Fixed)
-    }
-
-    /// The run in one line of progress.
-    pub(super) fn line(&self) -> String {
-        let (name, label) = match (&self.patch, self.label) {
-            (Some(patch), Some(label)) => (format!("{}/{patch}", self.scenario), words(label)),
-            _ => (self.scenario.clone(), words(self.expect)),
-        };
-        let remark = match self.status {
-            Status::Error => format!(": {}", self.summary),
-            _ if self.part != Part::Verify && self.is_wrongly_verified() => ", WRONGLY".to_owned(),
-            _ => String::new(),
-        };
-        let status = if self.is_verified() { "verified".to_owned() } else { self.status.to_string() };
-        format!("{:<7} {name:<52} {label:<9} {:>5.1} s  {status}{remark}", words(self.part), self.seconds)
+    /// A low score is a result. Only a run that could not be made is a failure of the benchmark.
+    pub fn exit_code(&self) -> u8 {
+        let errors = self.runs.iter().filter(|run| run.ending.status == Status::Error);
+        errors.map(|run| run.ending.exit_code).max().unwrap_or(0)
     }
 }
 
@@ -229,13 +213,17 @@ impl fmt::Display for Scores {
             write!(f, "review: bugs proved {bugs_proved}, false alarms {false_alarms}, ")?;
             writeln!(f, "median {median_seconds:.1} s, longest {longest_seconds:.1} s")?;
         }
-        write!(f, "Repetitions: {}. Runs: {}. Errors: {}.", self.repeat, self.runs.len(), self.errors)
+        let Switches { repeat, memory, detail } = self.switches;
+        let [memory, detail] = [memory, detail].map(|is_on| if is_on { "on" } else { "off" });
+        write!(f, "Repetitions: {repeat}. Memory: {memory}. Execution detail: {detail}. ")?;
+        write!(f, "Runs: {}. Errors: {}.", self.runs.len(), self.errors)
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::workflow::bench::graded::Ending;
 
     fn run(scenario: &str, expect: Expectation, status: Status, oracle_passed: Option<bool>) -> Graded {
         Graded {
@@ -247,14 +235,7 @@ mod tests {
             patch: None,
             label: None,
             repetition: 1,
-            status,
-            summary: String::new(),
-            oracle_passed,
-            review_ready: true,
-            remaining_risk: Vec::new(),
-            seconds: 1.0,
-            trials: 0,
-            tokens: 0,
+            ending: Ending { oracle_passed, ..Ending::without_report(status, 0, String::new()) },
             folder: Default::default(),
         }
     }
@@ -270,7 +251,7 @@ mod tests {
             run("hopeless", Expectation::Unfixable, verified, None),
             run("harmless", Expectation::Healthy, Status::NotFixed, None),
         ];
-        let total = Scores::of(runs, 2).repair.unwrap().total;
+        let total = Scores::of(runs, Switches { repeat: 2, memory: false, detail: true }).repair.unwrap().total;
         assert_eq!(total.truly_fixed, Share { count: 1, of: 2 });
         assert_eq!(total.wrongly_verified, 2);
         assert_eq!(total.false_alarms, Share { count: 1, of: 1 });
