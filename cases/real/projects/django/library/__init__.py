@@ -1,0 +1,1 @@
+"""A small catalogue, only there to be managed through the admin."""
