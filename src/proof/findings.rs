@@ -102,7 +102,8 @@ pub fn code(text: &str) -> String {
 
 fn one_line(text: &str) -> String {
     const LONGEST: usize = 100;
-    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    // Secrets are masked first, since one that is cut short would no longer be recognised.
+    let line = crate::redact::text(text).split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

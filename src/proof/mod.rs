@@ -1,9 +1,14 @@
 //! Decides whether a patch that turns the journeys green is a repair. Nothing else can make a [`Proof`].
 
+mod change;
+mod execution;
 mod findings;
 mod inquiry;
 mod probes;
 mod repeats;
+mod steps;
+mod trace;
+mod words;
 
 use anyhow::Result;
 use futures::future::try_join_all;

@@ -1,7 +1,31 @@
 //! The probes, each of which looks for one kind of patch that is green but wrong.
+//!
+//! Refusing an honest patch is a fault too. So the change itself only says where to look, and a probe refuses only
+//! when its whole condition holds. Anything less becomes a remaining risk.
 
+mod access;
+mod announcement;
+mod branches;
+mod counts;
+mod coverage;
+mod early_outcome;
+mod edits_kept;
 mod errors;
+mod escaping;
+mod inputs;
+mod lost_controls;
+mod paging;
+mod parts;
+mod patched_code;
+mod pinned_values;
+mod references;
+mod reload;
+mod sessions;
+mod silenced_code;
+mod swallowed_errors;
+mod validation;
 mod walk;
+mod writes;
 
 use anyhow::Result;
 use futures::future::BoxFuture;
@@ -17,12 +41,50 @@ pub struct Definition {
 }
 
 /// Probes that read the change and the recorded runs, and start no run of their own.
-pub const ON_RECORD: &[Definition] = &[errors::PROBE];
+pub const ON_RECORD: &[Definition] = &[
+    errors::PROBE,
+    references::PROBE,
+    access::PROBE,
+    branches::PROBE,
+    announcement::PROBE,
+    silenced_code::PROBE,
+    coverage::PROBE,
+];
 
-pub const WITH_RUNS: &[Definition] = &[];
+/// Probes that run journeys of their own, where the change gives them cause.
+pub const WITH_RUNS: &[Definition] = &[
+    patched_code::PROBE,
+    early_outcome::PROBE,
+    writes::PROBE,
+    inputs::PROBE,
+    pinned_values::PROBE,
+    swallowed_errors::PROBE,
+    validation::PROBE,
+    escaping::PROBE,
+    sessions::PROBE,
+    edits_kept::PROBE,
+    reload::PROBE,
+    counts::PROBE,
+    paging::PROBE,
+    lost_controls::PROBE,
+    parts::PROBE,
+];
 
 /// The walk acts at will on the app's data, so nothing can be run after it.
 pub const LAST: &[Definition] = &[walk::PROBE];
 
 /// The names that `proof.waive` takes.
-pub const NAMES: &[&str] = &[errors::PROBE.name, walk::PROBE.name];
+pub const NAMES: &[&str] = &{
+    let stages = [ON_RECORD, WITH_RUNS, LAST];
+    let mut names = [""; ON_RECORD.len() + WITH_RUNS.len() + LAST.len()];
+    let (mut stage, mut filled) = (0, 0);
+    while stage < stages.len() {
+        let mut index = 0;
+        while index < stages[stage].len() {
+            names[filled + index] = stages[stage][index].name;
+            index += 1;
+        }
+        (stage, filled) = (stage + 1, filled + index);
+    }
+    names
+};
