@@ -91,6 +91,18 @@ pub enum ProbeOutcome {
 }
 
 impl Proof {
+    /// The proof that a run had recorded whole before it was killed. The ledger has checked its hash chain.
+    pub fn from_ledger(ledger: &Ledger) -> Option<Proof> {
+        let records = ledger.records();
+        let proof = records.iter().rev().find_map(|record| match &record.event {
+            Event::Proved { proof, .. } => Some(proof),
+            _ => None,
+        })?;
+        let is_recorded = |id: &EvidenceId| records.iter().any(|record| record.id == *id);
+        let has_patch = crate::ledger::saved_files(&records).values().any(|sha256| *sha256 == proof.patch_sha256);
+        (has_patch && proof.evidence.iter().all(is_recorded)).then(|| Proof(proof.clone()))
+    }
+
     pub fn record(&self) -> &ProofRecord {
         &self.0
     }
