@@ -7,13 +7,15 @@ use anyhow::Result;
 use url::Url;
 
 use super::supervisor::protocol::Readiness;
-use crate::config::App;
+use crate::config::{App, Config};
 use crate::error::usage;
 use crate::evidence::CommandResult;
 use crate::redact;
 
 pub type Variables = BTreeMap<String, String>;
 
+/// How long an app may take to answer after the command that put it in the background has ended well.
+pub const DAEMON_PATIENCE: Duration = Duration::from_secs(3);
 /// Lines of output in the record of a command.
 const LAST_LINES: usize = 60;
 
@@ -95,4 +97,22 @@ pub fn require(key: &str, result: &CommandResult) -> Result<()> {
 pub fn setup_variables() -> Result<Variables> {
     const DISCARD_PORT: u16 = 9;
     Ok(copy_variables(&unique_name("setup"), DISCARD_PORT, &format!("http://127.0.0.1:{DISCARD_PORT}").parse()?))
+}
+
+/// Every command in the config that runs in the sandbox.
+pub fn all(config: &Config) -> impl Iterator<Item = &String> {
+    let app = &config.app;
+    let single = [&app.setup, &app.build, &app.start, &app.reset, &app.teardown].into_iter().flatten();
+    single.chain(&app.checks).chain(config.journeys.command.iter().map(|suite| &suite.run))
+}
+
+/// The host and port of one of the config's services.
+pub fn split_service(address: &str) -> Result<(String, u16)> {
+    let parts =
+        address.rsplit_once(':').and_then(|(host, port)| Some((host.trim_matches(['[', ']']), port.parse().ok()?)));
+    let (host, port) = parts.ok_or_else(|| usage!("app.services has {address:?}; write each as HOST:PORT"))?;
+    if host.parse::<std::net::Ipv6Addr>().is_ok_and(|ip| !ip.is_loopback()) {
+        return Err(usage!("app.services has {address:?}; give an IPv6 service by its host name"));
+    }
+    Ok((host.to_lowercase(), port))
 }

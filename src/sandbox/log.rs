@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use tokio::net::unix::pipe::Receiver;
 
 /// The most output that is kept, and so the most that one piece of evidence holds.
-pub const KEPT_BYTES: usize = 16 * 1024;
+const KEPT_BYTES: usize = 16 * 1024;
 /// What a pipe holds by default, so that one read empties it.
 const PIPE_BYTES: usize = 64 * 1024;
 
@@ -38,6 +38,10 @@ impl Log {
             }
         });
         Ok(writer)
+    }
+
+    pub fn add(&self, bytes: &[u8]) {
+        self.lock().add(bytes);
     }
 
     pub fn mark(&self) -> u64 {
@@ -72,15 +76,19 @@ impl Tail {
     fn take_from(&mut self, pipe: &Receiver) -> io::Result<usize> {
         let mut buffer = vec![0; PIPE_BYTES];
         let count = nix::unistd::read(pipe, &mut buffer)?;
-        self.written += count as u64;
-        self.bytes.extend(&buffer[count.saturating_sub(KEPT_BYTES)..count]);
-        self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES));
+        self.add(&buffer[..count]);
         Ok(count)
+    }
+
+    fn add(&mut self, bytes: &[u8]) {
+        self.written += bytes.len() as u64;
+        self.bytes.extend(&bytes[bytes.len().saturating_sub(KEPT_BYTES)..]);
+        self.bytes.drain(..self.bytes.len().saturating_sub(KEPT_BYTES));
     }
 }
 
 /// Marks text whose beginning is lost. Its first line goes too, since half a secret would not be recognised.
-pub fn after_cut(text: &str) -> String {
+fn after_cut(text: &str) -> String {
     format!("[earlier output was cut]\n{}", text.split_once('\n').map_or("", |(_, rest)| rest))
 }
 

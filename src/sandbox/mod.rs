@@ -1,6 +1,7 @@
 //! Private copies of the app, each served at its own preview URL.
 
 mod commands;
+mod daytona;
 mod junit;
 mod local;
 mod log;
@@ -16,49 +17,79 @@ use std::process::ExitCode;
 use std::sync::Arc;
 
 use anyhow::Result;
+use tokio::sync::OnceCell;
 use url::Url;
 
+use self::daytona::{Daytona, DaytonaCopy};
 use self::local::{Local, LocalCopy};
 use crate::cleanup::Cleanup;
 use crate::config::{CommandSuite, Config};
 use crate::evidence::{CommandResult, JourneyResult};
 use crate::patch::Overwrite;
-use crate::settings::Settings;
+use crate::settings::{SandboxChoice, Settings};
 
 pub struct Sandbox {
-    local: Arc<Local>,
+    here: Arc<ThisMachine>,
+    daytona: Option<Arc<Daytona>>,
+}
+
+/// The local sandbox. Beside a cloud sandbox it only runs suites, and so is made when first needed.
+struct ThisMachine {
+    config: Arc<Config>,
+    settings: Settings,
+    cleanup: Cleanup,
+    local: OnceCell<Local>,
 }
 
 pub struct AppCopy {
-    local: Arc<Local>,
-    copy: Arc<LocalCopy>,
+    here: Arc<ThisMachine>,
+    place: Place,
+}
+
+enum Place {
+    Local(Arc<LocalCopy>),
+    Daytona(Arc<DaytonaCopy>),
+}
+
+impl ThisMachine {
+    async fn local(&self) -> Result<&Local> {
+        self.local.get_or_try_init(|| Local::provision(self.config.clone(), &self.settings, &self.cleanup)).await
+    }
 }
 
 impl Sandbox {
     /// Takes a snapshot of the project and runs `setup` in it. `cleanup` removes everything again.
     pub async fn provision(config: Arc<Config>, settings: &Settings, cleanup: &Cleanup) -> Result<Sandbox> {
-        Ok(Sandbox { local: Arc::new(Local::provision(config, settings, cleanup).await?) })
+        let here = ThisMachine { config, settings: settings.clone(), cleanup: cleanup.clone(), local: OnceCell::new() };
+        let daytona = match settings.sandbox {
+            SandboxChoice::Local => here.local().await.map(|_| None)?,
+            SandboxChoice::Daytona => Some(Arc::new(Daytona::provision(here.config.clone(), settings, cleanup).await?)),
+        };
+        Ok(Sandbox { here: Arc::new(here), daytona })
     }
 
-    /// Makes a copy that is not yet running. `name` is unique in this sandbox.
+    /// Makes a copy that is not yet running. `$PROOFLOOP_COPY` begins with `name`.
     pub async fn copy(&self, name: &str) -> Result<AppCopy> {
-        let copy = LocalCopy::new(&self.local, name)?;
-        copy.restore(&[]).await?;
-        Ok(AppCopy { local: self.local.clone(), copy })
+        let place = match &self.daytona {
+            Some(daytona) => Place::Daytona(DaytonaCopy::new(daytona.clone(), name).await?),
+            None => Place::Local(LocalCopy::new(self.here.local().await?, name).await?),
+        };
+        Ok(AppCopy { here: self.here.clone(), place })
     }
 
     pub fn provider(&self) -> &'static str {
-        "local"
+        if self.daytona.is_some() { "daytona" } else { "local" }
     }
 
     /// The confinement that was achieved, for the report.
     pub fn isolation(&self) -> String {
-        self.local.isolation()
+        self.here.local.get().filter(|_| self.daytona.is_none()).map_or(daytona::ISOLATION, Local::isolation).to_owned()
     }
 
     /// What the user should hear once, such as weaker isolation or where a kept sandbox is. Asked at the run's end.
     pub fn notices(&self) -> Vec<String> {
-        self.local.notices()
+        let local = self.here.local.get().into_iter().flat_map(Local::notices);
+        self.daytona.iter().flat_map(|daytona| daytona.notices()).chain(local).collect()
     }
 }
 
@@ -66,66 +97,98 @@ impl AppCopy {
     /// Stops the app, restores the snapshot, writes `overwrites`, clears compiled caches, builds, starts and waits until
     /// the app answers. The inner error is the command that failed.
     pub async fn start(&self, overwrites: &[Overwrite]) -> Result<Result<(), CommandResult>> {
-        self.copy.start(overwrites).await
+        match &self.place {
+            Place::Local(copy) => copy.start(overwrites).await,
+            Place::Daytona(copy) => copy.start(overwrites).await,
+        }
     }
 
     /// The base URL. It stays the same across restarts.
     pub fn url(&self) -> Url {
-        self.copy.url().clone()
+        match &self.place {
+            Place::Local(copy) => copy.url().clone(),
+            Place::Daytona(copy) => copy.url().clone(),
+        }
     }
 
     /// Headers that the browser must send to reach the preview.
     pub fn preview_headers(&self) -> Vec<(String, String)> {
-        Vec::new()
+        match &self.place {
+            Place::Local(_) => Vec::new(),
+            Place::Daytona(_) => vec![(daytona::SKIP_WARNING.0.to_owned(), daytona::SKIP_WARNING.1.to_owned())],
+        }
     }
 
     /// Runs one of the config's fixed commands, such as `reset` or a check, confined like the app.
     pub async fn run(&self, command: &str) -> Result<CommandResult> {
-        self.copy.run(command).await
+        match &self.place {
+            Place::Local(copy) => copy.run(command).await,
+            Place::Daytona(copy) => copy.run(command).await,
+        }
     }
 
     /// Runs a team's own suite against this copy. Each test case is a result.
     pub async fn run_suite(&self, suite: &CommandSuite) -> Result<Vec<JourneyResult>> {
-        self.local.run_suite(suite, self.copy.url(), self.copy.variables()).await
+        let mut variables = match &self.place {
+            Place::Local(copy) => copy.variables(),
+            Place::Daytona(copy) => copy.variables(),
+        };
+        let headers: commands::Variables = self.preview_headers().into_iter().collect();
+        variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
+        self.here.local().await?.run_suite(suite, &self.url(), variables).await
     }
 
     /// The present end of the app's log.
     pub async fn log_mark(&self) -> u64 {
-        self.copy.log_mark()
+        match &self.place {
+            Place::Local(copy) => copy.log_mark(),
+            Place::Daytona(copy) => copy.log_mark().await,
+        }
     }
 
     /// What the app wrote after `mark`, cut to a bounded length, with the copy's folder removed from paths.
     pub async fn log_since(&self, mark: u64) -> String {
-        self.copy.log_since(mark)
+        match &self.place {
+            Place::Local(copy) => copy.log_since(mark),
+            Place::Daytona(copy) => copy.log_since(mark).await,
+        }
     }
 
     /// The file as this copy has it now. The path is relative to the project's folder.
     pub async fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.copy.read(path)
+        match &self.place {
+            Place::Local(copy) => copy.read(path),
+            Place::Daytona(copy) => copy.read(path).await,
+        }
     }
 }
 
 /// Runs a team's own suite against a site that is already running, from a scratch copy of the project.
 pub async fn run_suite_against(sandbox: &Sandbox, suite: &CommandSuite, url: &Url) -> Result<Vec<JourneyResult>> {
-    let variables =
-        commands::copy_variables(&commands::unique_name("site"), url.port_or_known_default().unwrap_or_default(), url);
-    sandbox.local.run_suite(suite, url, variables).await
+    let port = url.port_or_known_default().unwrap_or_default();
+    let variables = commands::copy_variables(&commands::unique_name("site"), port, url);
+    sandbox.here.local().await?.run_suite(suite, url, variables).await
 }
 
-/// Takes over the process if proofloop was started as one of its own helpers, such as a relay inside the sandbox.
+/// Takes over the process if proofloop was started as one of its own helpers.
 pub fn run_helper_process() -> Option<ExitCode> {
-    std::env::args_os().nth(1).filter(|argument| argument == supervisor::ARGUMENT)?;
-    Some(supervisor::main().map_or_else(
-        |error| {
-            eprintln!("{error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    ))
+    let arguments: Vec<_> = std::env::args_os().skip(1).collect();
+    let outcome = match &arguments[..] {
+        [role] if role == supervisor::ARGUMENT => supervisor::main(),
+        [role, folder] if role == scratch::JANITOR_ARGUMENT => scratch::janitor(folder.as_ref()),
+        _ => return None,
+    };
+    if let Err(error) = &outcome {
+        eprintln!("{error:#}");
+    }
+    Some(if outcome.is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 /// What `doctor` says about the chosen sandbox: what works, or an error that says how to mend it. With `fix` it also
 /// deletes cloud sandboxes that were left behind.
 pub async fn examine(settings: &Settings, fix: bool) -> Result<String> {
-    local::examine(settings).await
+    match settings.sandbox {
+        SandboxChoice::Local => local::examine(settings).await,
+        SandboxChoice::Daytona => daytona::examine(fix).await,
+    }
 }

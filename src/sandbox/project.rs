@@ -1,12 +1,14 @@
 //! What of a project goes into a sandbox.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context, Result};
 
 use super::relocate;
-use super::tree::{self, Entry, Listing, normalize};
+use super::tree::{self, Entry, Listing, Mirror, normalize};
 use crate::config::Config;
 use crate::error::usage;
 
@@ -14,7 +16,7 @@ use crate::error::usage;
 pub const APP: &str = "app";
 
 /// Where tools keep code that they compiled from the app's source. It could be served in place of an edit.
-const COMPILED_CACHES: &[&str] = &[
+pub const COMPILED_CACHES: &[&str] = &[
     "__pycache__",
     ".angular/cache",
     ".next/cache",
@@ -94,6 +96,22 @@ impl Contents {
         Ok(contents)
     }
 
+    /// Copies the files to `folder`, which commands will see at `inside`.
+    pub fn write(self, config: &Config, folder: &Path, inside: &Path) -> Result<Mirror> {
+        let included = self.packages.iter().map(|(path, source)| (source.clone(), inside.join(path)));
+        let moves: Vec<_> = included.chain([(config.root(), inside.join(APP))]).collect();
+        let packages: BTreeSet<_> =
+            self.packages.into_iter().map(|(path, _)| path).chain(package_folders(&self.listing)).collect();
+        let mut mirror = Mirror::new(folder.to_owned(), Arc::new(self.listing));
+        mirror.restore()?;
+        withhold_own_keys(config, folder)?;
+        for path in packages {
+            relocate::mend_files(&folder.join(path), &moves)?;
+        }
+        mirror.accept_changes();
+        Ok(mirror)
+    }
+
     /// Git knows nothing of an empty `uploads`, but the app may count on it.
     fn add_empty_folders(&mut self, config: &Config) {
         let root = config.root();
@@ -145,6 +163,22 @@ pub fn holds_packages(folder: &Path) -> bool {
     folder.ends_with("node_modules") || folder.join("pyvenv.cfg").is_file()
 }
 
+/// The virtualenvs and `node_modules` that hold scripts.
+pub fn package_folders(listing: &Listing) -> Vec<PathBuf> {
+    let marks = listing.keys().filter(|path| path.ends_with("pyvenv.cfg") || path.ends_with("node_modules/.bin"));
+    marks.filter_map(|mark| mark.parent()).map(Path::to_owned).collect()
+}
+
+/// Advice for a command that failed, if the project has packages that its copies lack.
+pub fn missing_packages_hint(config: &Config) -> Option<String> {
+    let is_provided = config.app.setup.is_some() || !config.app.include.is_empty();
+    let installed = ["node_modules", ".venv", "venv"].into_iter().find(|name| config.folder.join(name).is_dir());
+    let name = installed.filter(|_| !is_provided)?;
+    Some(format!(
+        "[Folders that git ignores are not copied. If the app needs {name}, add include = [\"{name}\"] to [app].]"
+    ))
+}
+
 fn is_bytecode(path: &Path) -> bool {
     path.ends_with("__pycache__")
 }
@@ -154,7 +188,7 @@ pub fn is_compiled_cache(path: &Path) -> bool {
 }
 
 /// Takes proofloop's own keys out of a `.env` that was copied only because git does not ignore it.
-pub fn withhold_own_keys(config: &Config, copy: &Path) -> Result<()> {
+fn withhold_own_keys(config: &Config, copy: &Path) -> Result<()> {
     let path = locate(config, Path::new(".env"))?;
     let file = copy.join(&path);
     let included = config.app.include.iter().any(|it| locate(config, it).is_ok_and(|it| it == path));

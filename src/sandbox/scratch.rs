@@ -10,6 +10,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
+pub const JANITOR_ARGUMENT: &str = "__janitor";
+
+/// The time that a killed run's processes take to end.
+const SETTLING: std::time::Duration = std::time::Duration::from_millis(500);
 const PREFIX: &str = "proofloop-";
 const LOCK: &str = ".proofloop-lock";
 
@@ -61,6 +65,14 @@ impl Drop for Scratch {
     fn drop(&mut self) {
         self.remove().ok();
     }
+}
+
+/// The body of a process that waits for the owner of `folder` to be killed, and then sweeps.
+pub fn janitor(folder: &Path) -> Result<()> {
+    File::open(folder.join(LOCK))?.lock()?;
+    std::thread::sleep(SETTLING);
+    folder.parent().into_iter().for_each(sweep);
+    Ok(())
 }
 
 /// Removes this user's abandoned folders in `parent`.

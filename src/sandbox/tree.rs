@@ -1,16 +1,19 @@
 //! Copies a tree of files, and later restores the copy by touching only what has changed.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::{self, Metadata};
+use std::fs::{self, FileTimes, Metadata};
 use std::io;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 
 use super::scratch::remove_all;
 
+/// The time of access that a copied file starts with, in seconds.
+pub const NEVER_READ: i64 = 1;
 /// Fewer files than this are not worth another thread.
 const FILES_PER_THREAD: usize = 200;
 
@@ -27,7 +30,7 @@ pub enum Entry {
 
 /// Changes whenever a file does: a program can set the time of modification back, but not that of the last change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Stamp {
+struct Stamp {
     inode: u64,
     size: u64,
     modified: (i64, i64),
@@ -42,7 +45,7 @@ pub struct Mirror {
 }
 
 impl Stamp {
-    pub fn of(file: &Metadata) -> Stamp {
+    fn of(file: &Metadata) -> Stamp {
         let (modified, changed) = ((file.mtime(), file.mtime_nsec()), (file.ctime(), file.ctime_nsec()));
         Stamp { inode: file.ino(), size: file.size(), modified, changed }
     }
@@ -61,7 +64,7 @@ impl Entry {
         }
     }
 
-    fn create(&self, path: &Path) -> io::Result<()> {
+    pub fn create(&self, path: &Path) -> io::Result<()> {
         match self {
             Entry::Folder => fs::create_dir(path),
             Entry::Link(target) => symlink(target, path),
@@ -123,6 +126,10 @@ impl Mirror {
         Ok(())
     }
 
+    pub fn listing(&self) -> &Arc<Listing> {
+        &self.listing
+    }
+
     /// Takes the listed files as they now are for intact.
     pub fn accept_changes(&mut self) {
         for (path, stamp) in &mut self.stamps {
@@ -171,7 +178,11 @@ fn copy_file(source: &Path, target: &Path) -> io::Result<()> {
     if original.mode() & 0o600 != 0o600 {
         fs::set_permissions(target, fs::Permissions::from_mode(original.mode() | 0o600))?;
     }
-    fs::File::open(target)?.set_modified(original.modified()?)
+    fs::File::open(target)?.set_times(never_read().set_modified(original.modified()?))
+}
+
+pub fn never_read() -> FileTimes {
+    FileTimes::new().set_accessed(UNIX_EPOCH + Duration::from_secs(NEVER_READ.cast_unsigned()))
 }
 
 /// Resolves `.` and `..` without asking the file system. `None` if the path climbs above its start.
@@ -213,7 +224,7 @@ mod tests {
 
         let app = copy.join("app");
         fs::write(app.join("same-size"), "two").unwrap();
-        fs::File::open(app.join("same-size")).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        fs::File::open(app.join("same-size")).unwrap().set_modified(UNIX_EPOCH).unwrap();
         fs::write(app.join("added"), "two").unwrap();
         fs::remove_file(app.join("removed")).unwrap();
         fs::remove_dir_all(app.join("sub")).unwrap();

@@ -3,54 +3,68 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
 use super::bubblewrap::{self, Bubblewrap};
 use super::host::View;
 use super::services::Services;
 use crate::config::Config;
+use crate::error::usage;
+use crate::sandbox::supervisor::{self, protocol::Grants};
+
+/// Names the most confinement to use, for an app that cannot run under more.
+const CEILING: &str = "PROOFLOOP_ISOLATION";
+const LANDLOCK_WITH_PORTS: i64 = 4;
+const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/ptmx", "/dev/pts", "/dev/shm", "/dev/zero"];
 
 pub struct Confinement {
     executable: PathBuf,
     means: Means,
+    /// Why the confinement is not the full one.
+    pub shortfall: Option<String>,
 }
 
 enum Means {
     Bubblewrap(Bubblewrap),
-    /// Process groups and a clean environment, with the reason why there is no more.
-    Processes(String),
+    Landlock { readable: Vec<PathBuf>, limits_ports: bool },
+    Processes,
 }
 
 impl Confinement {
     pub fn detect(config: &Config) -> Result<Confinement> {
         let executable = std::env::current_exe().context("cannot find proofloop's own program")?;
-        let means = match Bubblewrap::detect(&executable, View::new(config)) {
-            Ok(bubblewrap) => Means::Bubblewrap(bubblewrap),
-            Err(reason) => Means::Processes(format!("{reason:#}")),
+        let ceiling = std::env::var(CEILING).unwrap_or_default();
+        let view = View::new(config);
+        let bubblewrap = match ceiling.as_str() {
+            "" | "bubblewrap" => Bubblewrap::detect(&executable, view.clone()),
+            "landlock" | "process" => Err(anyhow!("{CEILING} is set to {ceiling}")),
+            _ => return Err(usage!("{CEILING} must be bubblewrap, landlock or process, not {ceiling:?}")),
         };
-        Ok(Confinement { executable, means })
+        let shortfall = bubblewrap.as_ref().err().map(|reason| format!("{reason:#}"));
+        let means = match (bubblewrap, supervisor::landlock_version().filter(|_| ceiling != "process")) {
+            (Ok(bubblewrap), _) => Means::Bubblewrap(bubblewrap),
+            (_, Some(version)) => {
+                let readable = view.visible_parts().into_iter().chain([executable.clone()]).collect();
+                Means::Landlock { readable, limits_ports: version >= LANDLOCK_WITH_PORTS }
+            }
+            _ => Means::Processes,
+        };
+        Ok(Confinement { executable, means, shortfall })
     }
 
     pub fn bubblewrap(&self) -> Option<&Bubblewrap> {
-        match &self.means {
-            Means::Bubblewrap(bubblewrap) => Some(bubblewrap),
-            Means::Processes(_) => None,
-        }
-    }
-
-    /// Why the confinement is not the full one.
-    pub fn shortfall(&self) -> Option<&str> {
-        match &self.means {
-            Means::Bubblewrap(_) => None,
-            Means::Processes(reason) => Some(reason),
-        }
+        if let Means::Bubblewrap(bubblewrap) = &self.means { Some(bubblewrap) } else { None }
     }
 
     /// One word for what was achieved, and then what that means.
     pub fn describe(&self) -> &'static str {
         match &self.means {
             Means::Bubblewrap(_) => "bubblewrap: own files, processes and network",
-            Means::Processes(_) => "process: own copy and environment, but files and network are not confined",
+            Means::Landlock { limits_ports: true, .. } => {
+                "landlock: own files; the network is limited only by TCP port"
+            }
+            Means::Landlock { .. } => "landlock: own files; the network is not confined",
+            Means::Processes => "process: own copy and environment; files and network are not confined",
         }
     }
 
@@ -71,9 +85,13 @@ impl Confinement {
 
     /// Runs this program confined to the copy in `folder` and, if they are given, to `services`.
     pub fn confine(&self, folder: &Path, services: Option<&Services>) -> Result<Command> {
-        match &self.means {
-            Means::Bubblewrap(bubblewrap) => bubblewrap.confine(folder, services),
-            Means::Processes(_) => Ok(Command::new(&self.executable)),
-        }
+        self.bubblewrap().map_or_else(|| Ok(Command::new(&self.executable)), |it| it.confine(folder, services))
+    }
+
+    /// What a supervisor must limit itself to, where nothing outside it can do that.
+    pub fn grants(&self, folder: &Path, ports: Option<Vec<u16>>) -> Option<Grants> {
+        let Means::Landlock { readable, limits_ports } = &self.means else { return None };
+        let write = DEVICES.iter().map(PathBuf::from).chain([folder.to_owned()]).collect();
+        Some(Grants { read: readable.clone(), write, ports: ports.filter(|_| *limits_ports) })
     }
 }

@@ -37,7 +37,7 @@ pub struct LocalCopy {
 }
 
 impl LocalCopy {
-    pub fn new(local: &Local, name: &str) -> Result<Arc<LocalCopy>> {
+    pub async fn new(local: &Local, name: &str) -> Result<Arc<LocalCopy>> {
         let ground = local.ground.clone();
         let app = &ground.config.app;
         let name = commands::unique_name(name);
@@ -64,6 +64,7 @@ impl LocalCopy {
         let (port, has_started) = (address.port().into(), false.into());
         let copy = Arc::new(LocalCopy { ground, name, files, workshop, preview, url, port, has_started });
         local.ground.cleanup.defer(copy.clone().tear_down());
+        copy.restore(&[]).await?;
         Ok(copy)
     }
 
@@ -91,7 +92,7 @@ impl LocalCopy {
         }
     }
 
-    pub async fn restore(&self, overwrites: &[Overwrite]) -> Result<()> {
+    async fn restore(&self, overwrites: &[Overwrite]) -> Result<()> {
         let locate = |it: &Overwrite| Ok((project::locate(&self.ground.config, it.path.as_ref())?, it.bytes.clone()));
         let edits = overwrites.iter().map(locate).collect::<Result<Vec<_>>>()?;
         self.workshop.close().await?;
@@ -133,8 +134,12 @@ impl LocalCopy {
         if let Some(port) = reply.fixed_port {
             self.ground.found_port.get_or_init(|| port);
         }
-        let failed = || commands::result(start, false, reply.ending, &self.workshop.tidy(&cell.output()));
-        Ok(if reply.passed { Ok(()) } else { Err(failed()) })
+        if reply.passed {
+            return Ok(Ok(()));
+        }
+        let hint = project::missing_packages_hint(&self.ground.config).unwrap_or_default();
+        let output = format!("{}\n{hint}", self.workshop.tidy(&cell.output()).trim_end());
+        Ok(Err(commands::result(start, false, reply.ending, &output)))
     }
 
     fn check_served(&self, folder: &Path) -> Result<Result<(), CommandResult>> {

@@ -1,11 +1,11 @@
 //! What of this machine a command may have: its toolchains and a few variables, but nothing personal.
 
 use std::collections::BTreeSet;
-use std::env;
 use std::path::{Path, PathBuf};
+use std::{env, fs};
 
 use crate::config::Config;
-use crate::sandbox::commands::Variables;
+use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project;
 
 /// Toolchains and test browsers under the home folder. Neighbours that hold credentials, as in `.cargo`, are left out.
@@ -101,6 +101,7 @@ const PRIVATE_PLACES: &[&str] =
     &["/Users", "/home", "/media", "/mnt", "/root", "/run", "/tmp", "/var/home", "/var/snap", "/var/tmp"];
 
 /// Which parts of the file system are hidden, and which parts of those are shown after all. The rest is read-only.
+#[derive(Clone)]
 pub struct View {
     pub hidden: BTreeSet<PathBuf>,
     pub shown: BTreeSet<PathBuf>,
@@ -131,6 +132,21 @@ impl View {
         rule.is_some_and(|place| self.hidden.contains(place))
     }
 
+    /// The fewest files and folders that hold all that is visible and nothing that is hidden.
+    pub fn visible_parts(&self) -> Vec<PathBuf> {
+        let mut parts = Vec::new();
+        let mut pending: Vec<PathBuf> = self.shown.iter().cloned().chain(["/".into()]).collect();
+        while let Some(place) = pending.pop() {
+            if !self.hidden.iter().any(|hidden| hidden.starts_with(&place)) {
+                parts.push(place);
+            } else if !self.hidden.contains(&place) {
+                let children = fs::read_dir(&place).into_iter().flatten().flatten().map(|child| child.path());
+                pending.extend(children.filter(|child| !child.is_symlink()));
+            }
+        }
+        parts
+    }
+
     /// Shows a place, and with a folder of programs the installation that it belongs to.
     fn show_tool(&mut self, place: &Path, root: &Path) {
         let Ok(real) = place.canonicalize() else { return };
@@ -152,8 +168,7 @@ fn tool_places(config: &Config) -> Vec<PathBuf> {
     let configured = PLACE_VARIABLES.iter().filter_map(|name| config.app.env.get(*name)).map(Into::into);
     let listed = inherited.chain(configured).flat_map(|list| env::split_paths(&list).collect::<Vec<_>>());
     let mut places: Vec<PathBuf> = home_toolchains().into_iter().map(|(_, place)| place).chain(listed).collect();
-    let programs =
-        super::commands_of(config).filter_map(|command| shlex::Shlex::new(command).next()).map(PathBuf::from);
+    let programs = commands::all(config).filter_map(|command| shlex::Shlex::new(command).next()).map(PathBuf::from);
     let programs: Vec<PathBuf> = programs.filter(|program| program.is_absolute()).collect();
     places.extend(
         programs.iter().filter_map(|program| program.parent()).filter(|it| it.ends_with("bin")).map(Into::into),
@@ -194,4 +209,35 @@ pub fn network_variables() -> Variables {
         crate::redact::register(url.password().unwrap_or_default());
     }
     variables
+}
+
+/// The user's settings for package managers that say where the registry is, by their paths below the home folder.
+/// Credentials are left out, unless they only name a variable.
+pub fn registry_settings() -> Vec<(&'static str, String)> {
+    const KEYS: &[&str] = &["registry", "cafile", "index-url", "trusted-host", "cert"];
+    let is_harmless = |line: &&str| match line.split_once('=') {
+        Some((_, value)) if value.trim().starts_with("${") => true,
+        Some((key, value)) => KEYS.iter().any(|known| key.trim().ends_with(known)) && !value.contains('@'),
+        None => line.starts_with('['),
+    };
+    let read = |path: &'static str| {
+        let text = fs::read_to_string(dirs::home_dir()?.join(path)).ok()?;
+        Some((path, text.lines().filter(is_harmless).flat_map(|line| [line, "\n"]).collect()))
+    };
+    [".npmrc", ".config/pip/pip.conf", ".pip/pip.conf"].into_iter().filter_map(read).collect()
+}
+
+/// Text that changes when another toolchain would run a command.
+pub fn toolchain_mark() -> String {
+    let programs = ["node", "npm", "python3", "ruby", "php"].map(|name| {
+        let program = which::which(name).ok()?.canonicalize().ok()?;
+        Some((fs::metadata(&program).ok()?.modified().ok()?, program))
+    });
+    let chosen = dirs::home_dir()
+        .map(|home| [".pyenv/version", ".rbenv/version", ".tool-versions"].map(|it| fs::read(home.join(it)).ok()));
+    format!(
+        "{programs:?} {chosen:?} {:?} {:?}",
+        inherited_variables(Path::new("/"), Path::new("/")),
+        network_variables()
+    )
 }

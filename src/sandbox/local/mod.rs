@@ -4,6 +4,7 @@
 //! snapshot and opens a new cell: a confined supervisor that runs the copy's commands and relays its preview.
 
 mod bubblewrap;
+mod cache;
 mod cell;
 mod confinement;
 mod copy;
@@ -17,6 +18,7 @@ mod suite;
 mod workshop;
 
 use std::path::PathBuf;
+use std::process::Stdio;
 use std::sync::{Arc, Mutex, OnceLock};
 
 use anyhow::{Result, bail};
@@ -53,6 +55,8 @@ struct Ground {
     cleanup: Cleanup,
     /// The port that the app was found on, if it ignores `$PORT`.
     found_port: OnceLock<u16>,
+    /// Keeps the cached outcome of `setup` in place while copies show it.
+    cache_lock: OnceLock<std::fs::File>,
 }
 
 impl Local {
@@ -60,8 +64,9 @@ impl Local {
         let (folder, variables) = (project::folder(&config)?, commands::configured_variables(&config.app)?);
         let confinement = detect_confinement(config.clone(), settings).await?;
         let scratch = open_scratch(settings, cleanup)?;
-        let (cleanup, found_port) = (cleanup.clone(), OnceLock::new());
-        let ground = Arc::new(Ground { config, folder, variables, confinement, scratch, cleanup, found_port });
+        let (cleanup, found_port, cache_lock) = (cleanup.clone(), OnceLock::new(), OnceLock::new());
+        let ground =
+            Arc::new(Ground { config, folder, variables, confinement, scratch, cleanup, found_port, cache_lock });
         let mut draft = ground.blocking(|it| Draft::take(&it.config, &it.confinement, it.scratch.path())).await?;
         if let Some(command) = &ground.config.app.setup {
             draft = setup::set_up(&ground, draft, command).await?;
@@ -71,13 +76,13 @@ impl Local {
         Ok(Local { ground, snapshot, idle_runners: Mutex::default(), kept: settings.keep_sandbox })
     }
 
-    pub fn isolation(&self) -> String {
-        self.ground.confinement.describe().to_owned()
+    pub fn isolation(&self) -> &'static str {
+        self.ground.confinement.describe()
     }
 
     pub fn notices(&self) -> Vec<String> {
         let Ground { config, confinement, scratch, .. } = &*self.ground;
-        let shortfall = confinement.shortfall().filter(|_| commands_of(config).next().is_some());
+        let shortfall = confinement.shortfall.as_ref().filter(|_| commands::all(config).next().is_some());
         let weaker =
             shortfall.map(|reason| format!("The app ran with weaker isolation ({}): {reason}.", self.isolation()));
         let kept = self.kept.then(|| format!("The sandbox's files are kept in {}", scratch.path().display()));
@@ -105,7 +110,7 @@ pub async fn examine(settings: &Settings) -> Result<String> {
     let folder = std::env::current_dir()?;
     let confinement = detect_confinement(Arc::new(Config { folder, ..Config::default() }), settings).await?;
     let scratch = Scratch::new()?;
-    Ok(match (confinement.shortfall(), confinement.bubblewrap()) {
+    Ok(match (confinement.shortfall.as_ref(), confinement.bubblewrap()) {
         (Some(reason), _) => format!("{}. For full isolation: {reason}", confinement.describe()),
         (_, Some(it)) if overlay::is_supported(it.trial(), scratch.path()) => confinement.describe().to_owned(),
         _ => format!("{}; without overlays, so packages are copied", confinement.describe()),
@@ -114,7 +119,7 @@ pub async fn examine(settings: &Settings) -> Result<String> {
 
 async fn detect_confinement(config: Arc<Config>, settings: &Settings) -> Result<Confinement> {
     let confinement = spawn_blocking(move || Confinement::detect(&config)).await??;
-    if let Some(reason) = confinement.shortfall().filter(|_| settings.require_isolation) {
+    if let Some(reason) = confinement.shortfall.as_ref().filter(|_| settings.require_isolation) {
         bail!("--require-isolation was given, but {reason}");
     }
     Ok(confinement)
@@ -122,21 +127,23 @@ async fn detect_confinement(config: Arc<Config>, settings: &Settings) -> Result<
 
 fn open_scratch(settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Scratch>> {
     let scratch = Arc::new(Scratch::new()?);
-    if settings.keep_sandbox {
-        scratch.keep()?;
-    }
+    let janitor = if settings.keep_sandbox { scratch.keep().map(|()| None)? } else { Some(hire_janitor(&scratch)?) };
     let sweeping = spawn_blocking(|| scratch::sweep(&std::env::temp_dir()));
     let removed = scratch.clone();
     cleanup.defer(async move {
-        spawn_blocking(move || removed.remove()).await??;
-        Ok(sweeping.await?)
+        let removal = spawn_blocking(move || removed.remove()).await;
+        if let Some(mut janitor) = janitor {
+            janitor.kill().await?;
+        }
+        sweeping.await?;
+        removal?
     });
     Ok(scratch)
 }
 
-/// Every command in the config that runs in the sandbox.
-fn commands_of(config: &Config) -> impl Iterator<Item = &String> {
-    let app = &config.app;
-    let single = [&app.setup, &app.build, &app.start, &app.reset, &app.teardown].into_iter().flatten();
-    single.chain(&app.checks).chain(config.journeys.command.iter().map(|suite| &suite.run))
+/// Starts the process that removes the folder if this one is killed.
+fn hire_janitor(scratch: &Scratch) -> Result<tokio::process::Child> {
+    let mut janitor = tokio::process::Command::new(std::env::current_exe()?);
+    janitor.arg(scratch::JANITOR_ARGUMENT).arg(scratch.path()).env_clear().current_dir("/").process_group(0);
+    Ok(janitor.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
 }

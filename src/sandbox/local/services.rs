@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
-use crate::error::usage;
+use crate::sandbox::commands::split_service;
 use crate::sandbox::relay::{connect, relay};
 use crate::sandbox::scratch::remove_all;
 
@@ -32,7 +32,7 @@ impl Services {
         let handle = File::open(&folder)?;
         let (mut routes, mut names, mut relays) = (Vec::new(), Vec::new(), JoinSet::new());
         for (index, address) in addresses.iter().enumerate() {
-            let (host, port) = split(address)?;
+            let (host, port) = split_service(address)?;
             let socket = format!("{index}.sock");
             // A socket's path may have only about a hundred bytes, and the temp folder's could be longer.
             let listener = UnixListener::bind(format!("/proc/self/fd/{}/{socket}", handle.as_raw_fd()))
@@ -69,16 +69,6 @@ impl Services {
     pub fn routes(&self, inside: &Path) -> Vec<(SocketAddr, PathBuf)> {
         self.routes.iter().map(|(address, socket)| (*address, inside.join(socket))).collect()
     }
-}
-
-fn split(address: &str) -> Result<(String, u16)> {
-    let parts =
-        address.rsplit_once(':').and_then(|(host, port)| Some((host.trim_matches(['[', ']']), port.parse().ok()?)));
-    let (host, port) = parts.ok_or_else(|| usage!("app.services has {address:?}; write each as HOST:PORT"))?;
-    if host.parse::<Ipv6Addr>().is_ok_and(|ip| !ip.is_loopback()) {
-        return Err(usage!("app.services has {address:?}; give an IPv6 service by its host name"));
-    }
-    Ok((host.to_lowercase(), port))
 }
 
 /// Where a host is inside the sandbox. A name that is new is added to `names`.

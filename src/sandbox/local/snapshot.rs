@@ -6,12 +6,12 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use super::confinement::Confinement;
 use super::{host, overlay};
 use crate::config::Config;
-use crate::sandbox::project::{self, APP, Contents};
+use crate::sandbox::project::{self, APP, Contents, package_folders};
 use crate::sandbox::relocate;
 use crate::sandbox::tree::{self, Entry, Listing, Mirror};
 
@@ -23,7 +23,7 @@ pub struct Draft {
     pub mirror: Mirror,
     overlays: Overlays,
     /// The files that came from the project.
-    sources: Arc<Listing>,
+    pub sources: Arc<Listing>,
 }
 
 pub struct Snapshot {
@@ -61,25 +61,59 @@ impl Draft {
             supported: wanted && confinement.bubblewrap().is_some_and(|it| overlay::is_supported(it.trial(), scratch)),
             served: config.app.static_folder.as_ref().map(|folder| project::locate(config, folder)).transpose()?,
         };
-        let Contents { mut listing, packages } = Contents::list(config, &|path| overlays.allow(path))?;
-        listing.extend(["home", "tmp"].map(|name| (name.into(), Entry::Folder)));
-        for (path, place) in host::home_toolchains() {
-            tree::insert(&mut listing, Path::new("home").join(path), Entry::Link(place));
-        }
-        let (folder, sources) = (scratch.join("snapshot"), Arc::new(listing));
-        let mut mirror = Mirror::new(folder.clone(), sources.clone());
-        mirror.restore()?;
-        project::withhold_own_keys(config, &folder)?;
+        let mut contents = Contents::list(config, &|path| overlays.allow(path))?;
+        let overlaid = contents.packages.iter().filter(|(path, _)| overlays.allow(path)).cloned().collect();
+        contents.listing.extend(["home", "tmp"].map(|name| (name.into(), Entry::Folder)));
+        furnish_home(&mut contents.listing, scratch)?;
+        let folder = scratch.join("snapshot");
+        let mirror = contents.write(config, &folder, confinement.inside(&folder))?;
+        Ok(Draft { folder, overlaid, sources: mirror.listing().clone(), mirror, overlays })
+    }
 
-        let inside = confinement.inside(&folder);
-        let included = packages.iter().map(|(path, source)| (source.clone(), inside.join(path)));
-        let moves: Vec<_> = included.chain([(config.root(), inside.join(APP))]).collect();
-        for path in packages.iter().map(|(path, _)| path.clone()).chain(package_folders(&sources)) {
-            relocate::mend_files(&folder.join(path), &moves)?;
+    /// Adds the file or folder at `source`, which must stay as it is for the rest of the run.
+    pub fn add(&mut self, path: &Path, source: &Path) -> Result<()> {
+        let target = self.folder.join(path);
+        match Entry::at(source).context("a file is missing")? {
+            Entry::Folder if self.suits_overlay(path, source) => {
+                self.overlaid.push((path.to_owned(), source.to_owned()));
+                Ok(fs::create_dir(target)?)
+            }
+            Entry::Folder => {
+                let mut listing = Listing::new();
+                for child in fs::read_dir(source)? {
+                    let child = child?;
+                    tree::scan(&mut listing, &child.path(), child.file_name().as_ref(), &|_, _| false)?;
+                }
+                Mirror::new(target, Arc::new(listing)).restore()
+            }
+            entry => Ok(entry.create(&target)?),
         }
-        mirror.accept_changes();
-        let overlaid = packages.into_iter().filter(|(path, _)| overlays.allow(path)).collect();
-        Ok(Draft { folder, overlaid, mirror, overlays, sources })
+    }
+
+    /// Mends what was installed while the snapshot was at `from`.
+    pub fn relocate(&self, from: &Path, to: &Path) -> Result<()> {
+        if from == to {
+            return Ok(());
+        }
+        let mut listing = Listing::new();
+        tree::scan(&mut listing, &self.folder.join(APP), APP.as_ref(), &|_, _| false)?;
+        for (path, entry) in &listing {
+            if let Entry::Link(target) = entry
+                && let Ok(below) = target.strip_prefix(from)
+            {
+                fs::remove_file(self.folder.join(path))?;
+                Entry::Link(to.join(below)).create(&self.folder.join(path))?;
+            }
+        }
+        let moves = [(from.to_owned(), to.to_owned())];
+        package_folders(&listing).iter().try_for_each(|path| relocate::mend_files(&self.folder.join(path), &moves))
+    }
+
+    /// Installed packages are many files that seldom change, and so is whatever `setup` left in the home folder.
+    fn suits_overlay(&self, path: &Path, source: &Path) -> bool {
+        let is_installed =
+            project::holds_packages(source) || (path.starts_with("home") && !self.sources.contains_key(path));
+        is_installed && self.overlays.allow(path)
     }
 
     /// Lists the folder as it now is, without compiled caches. Commands have seen it at `inside`.
@@ -101,9 +135,7 @@ impl Draft {
             return Ok(());
         }
         let original = self.overlaid.iter().find(|(overlaid, _)| overlaid == path).map(|(_, original)| original);
-        let is_bulky =
-            || project::holds_packages(&source) || (path.starts_with("home") && !self.sources.contains_key(path));
-        if original.is_some() || (self.overlays.allow(path) && is_bulky()) {
+        if original.is_some() || self.suits_overlay(path, &source) {
             let lower: Vec<PathBuf> = [&source].into_iter().chain(original).cloned().collect();
             hide_caches(path, &lower)?;
             layers.push(Layer { path: path.to_owned(), lower });
@@ -133,7 +165,15 @@ fn hide_caches(path: &Path, lower: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn package_folders(listing: &Listing) -> Vec<PathBuf> {
-    let marks = listing.keys().filter(|path| path.ends_with("pyvenv.cfg") || path.ends_with("node_modules/.bin"));
-    marks.filter_map(|mark| mark.parent()).map(Path::to_owned).collect()
+/// The private home folder has links to the user's toolchains, and knows the user's registries.
+fn furnish_home(listing: &mut Listing, scratch: &Path) -> Result<()> {
+    for (path, place) in host::home_toolchains() {
+        tree::insert(listing, Path::new("home").join(path), Entry::Link(place));
+    }
+    for (index, (path, text)) in host::registry_settings().into_iter().enumerate() {
+        let file = scratch.join(format!("settings-{index}"));
+        fs::write(&file, text)?;
+        tree::insert(listing, Path::new("home").join(path), Entry::File(file));
+    }
+    Ok(())
 }

@@ -56,6 +56,7 @@ impl Workshop {
             _ => None,
         };
         let plan = Plan {
+            grants: confinement.grants(&self.folder, self.ports(&variables)?),
             folder: self.inside().join(folder),
             variables: self.common_variables().into_iter().chain(variables).collect(),
             own_network: services.is_some(),
@@ -97,6 +98,16 @@ impl Workshop {
     /// Where commands see the folder.
     pub fn inside(&self) -> &Path {
         self.ground.confinement.inside(&self.folder)
+    }
+
+    /// The ports that commands have reason to connect to: the services', the app's own and its preview's.
+    fn ports(&self, variables: &Variables) -> Result<Option<Vec<u16>>> {
+        let Network::Only(services) = &self.network else { return Ok(None) };
+        let services = services.iter().map(|address| Ok(commands::split_service(address)?.1));
+        let own =
+            variables.get("PORT").and_then(|port| port.parse().ok()).into_iter().chain(self.ground.config.app.port);
+        let preview = variables.get("PROOFLOOP_URL").and_then(|url| url::Url::parse(url).ok()?.port());
+        own.chain(preview).map(Ok).chain(services).collect::<Result<_>>().map(Some)
     }
 
     fn common_variables(&self) -> Variables {

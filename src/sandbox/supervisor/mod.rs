@@ -5,6 +5,8 @@
 //! ends everything that it started.
 
 #[cfg(target_os = "linux")]
+mod landlock;
+#[cfg(target_os = "linux")]
 mod network;
 mod processes;
 pub mod protocol;
@@ -14,7 +16,6 @@ use std::io;
 use std::net::Ipv4Addr;
 use std::os::fd::AsFd;
 use std::sync::Arc;
-use std::time::Duration;
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -22,15 +23,15 @@ use tokio::net::{TcpListener, UnixStream};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
+#[cfg(target_os = "linux")]
+pub use self::landlock::version as landlock_version;
 use self::processes::{Process, Processes};
 use self::protocol::{Launch, Plan, Reply, Request};
+use super::commands::DAEMON_PATIENCE;
 use super::log::Log;
 use super::relay::{connect_locally, relay, without_delay};
 
 pub const ARGUMENT: &str = "__supervise";
-
-/// How long an app may take to answer after the command that put it in the background has ended well.
-const DAEMON_PATIENCE: Duration = Duration::from_secs(3);
 
 struct Supervisor {
     plan: Plan,
@@ -44,6 +45,11 @@ pub fn main() -> Result<()> {
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(supervise())
 }
 
+#[cfg(not(target_os = "linux"))]
+pub fn landlock_version() -> Option<i64> {
+    None
+}
+
 async fn supervise() -> Result<()> {
     let control = std::os::unix::net::UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
     control.set_nonblocking(true)?;
@@ -51,6 +57,8 @@ async fn supervise() -> Result<()> {
     let (mut requests, replies) = (BufReader::new(requests).lines(), Arc::new(Mutex::new(replies)));
     let Some(plan) = requests.next_line().await? else { return Ok(()) };
     let supervisor = Arc::new(Supervisor { plan: serde_json::from_str(&plan)?, processes: Processes::adopt()? });
+    #[cfg(target_os = "linux")]
+    supervisor.confine_itself()?;
     supervisor.offer_services().await?;
     while let Ok(Some(line)) = requests.next_line().await {
         let Ok(request) = serde_json::from_str::<Request>(&line) else { break };
@@ -69,8 +77,8 @@ async fn supervise() -> Result<()> {
 }
 
 impl Supervisor {
-    async fn offer_services(&self) -> Result<()> {
-        #[cfg(target_os = "linux")]
+    #[cfg(target_os = "linux")]
+    fn confine_itself(&self) -> Result<()> {
         if self.plan.own_network {
             let outside = self.plan.services.iter().filter_map(|(address, _)| match address.ip() {
                 std::net::IpAddr::V4(ip) if !ip.is_loopback() => Some(ip),
@@ -78,6 +86,10 @@ impl Supervisor {
             });
             network::claim(&outside.collect::<Vec<_>>()).context("cannot give the sandbox its services' addresses")?;
         }
+        self.plan.grants.iter().try_for_each(landlock::restrict).context("cannot apply Landlock")
+    }
+
+    async fn offer_services(&self) -> Result<()> {
         for (address, socket) in self.plan.services.clone() {
             let listener = match TcpListener::bind(address).await {
                 // `localhost` has an IPv6 address only where the system has IPv6.

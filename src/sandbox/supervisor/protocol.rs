@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tokio::io::{AsyncWrite, AsyncWriteExt};
 
 /// The first line. Secrets travel here, where no process list shows them.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Plan {
     pub folder: PathBuf,
     pub variables: BTreeMap<String, String>,
@@ -18,6 +18,16 @@ pub struct Plan {
     pub own_network: bool,
     /// Addresses to listen on, each with the Unix socket that leads to the real service.
     pub services: Vec<(SocketAddr, PathBuf)>,
+    pub grants: Option<Grants>,
+}
+
+/// All that a supervisor and its commands may use, where it has to confine itself.
+#[derive(Serialize, Deserialize)]
+pub struct Grants {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+    /// The TCP ports that may be connected to. `None` allows any.
+    pub ports: Option<Vec<u16>>,
 }
 
 #[derive(Serialize, Deserialize)]
