@@ -129,13 +129,17 @@ impl AppCopy {
 
     /// Runs a team's own suite against this copy. Each test case is a result.
     pub async fn run_suite(&self, suite: &CommandSuite) -> Result<Vec<JourneyResult>> {
-        let mut variables = match &self.place {
-            Place::Local(copy) => copy.variables(),
-            Place::Daytona(copy) => copy.variables(),
+        let (local, url, headers) = (self.here.local().await?, self.url(), self.preview_headers());
+        let copy = match &self.place {
+            Place::Local(copy) => copy,
+            Place::Daytona(copy) => return local.run_suite(suite, &url, headers, copy.variables()).await,
         };
-        let headers: commands::Variables = self.preview_headers().into_iter().collect();
-        variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
-        self.here.local().await?.run_suite(suite, &self.url(), variables).await
+        let visits = copy.visits().await?;
+        let results = local.run_suite(suite, &url, headers, copy.variables()).await?;
+        if copy.visits().await? == visits {
+            local.note_stray_suite(suite);
+        }
+        Ok(results)
     }
 
     /// The present end of the app's log.
@@ -167,7 +171,7 @@ impl AppCopy {
 pub async fn run_suite_against(sandbox: &Sandbox, suite: &CommandSuite, url: &Url) -> Result<Vec<JourneyResult>> {
     let port = url.port_or_known_default().unwrap_or_default();
     let variables = commands::copy_variables(&commands::unique_name("site"), port, url);
-    sandbox.here.local().await?.run_suite(suite, url, variables).await
+    sandbox.here.local().await?.run_suite(suite, url, Vec::new(), variables).await
 }
 
 /// Takes over the process if proofloop was started as one of its own helpers.
@@ -176,6 +180,7 @@ pub fn run_helper_process() -> Option<ExitCode> {
     let outcome = match &arguments[..] {
         [role] if role == supervisor::ARGUMENT => supervisor::main(),
         [role, folder] if role == scratch::JANITOR_ARGUMENT => scratch::janitor(folder.as_ref()),
+        [role, run] if role == daytona::JANITOR_ARGUMENT => daytona::janitor(&run.to_string_lossy()),
         _ => return None,
     };
     if let Err(error) = &outcome {

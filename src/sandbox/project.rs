@@ -11,6 +11,7 @@ use super::relocate;
 use super::tree::{self, Entry, Listing, Mirror, normalize};
 use crate::config::Config;
 use crate::error::usage;
+use crate::{dotenv, input};
 
 /// The folder of a copy that stands for the project's root.
 pub const APP: &str = "app";
@@ -31,23 +32,6 @@ pub const COMPILED_CACHES: &[&str] = &[
     "tmp/cache/bootsnap",
     "var/cache/dev",
     "var/cache/prod",
-];
-
-/// How the variables begin that proofloop reads from `.env` for itself.
-const OWN_VARIABLES: &[&str] = &[
-    "ANCHOR",
-    "ANTHROPIC_",
-    "ARIZE_",
-    "AWS_",
-    "DAYTONA_",
-    "GH_TOKEN",
-    "GITHUB_TOKEN",
-    "OPENAI_",
-    "OPENROUTER_",
-    "OTEL_",
-    "PROOFLOOP_",
-    "SPECTRON_",
-    "SURREAL",
 ];
 
 /// The files to copy, by their paths in a copy.
@@ -104,7 +88,13 @@ impl Contents {
             self.packages.into_iter().map(|(path, _)| path).chain(package_folders(&self.listing)).collect();
         let mut mirror = Mirror::new(folder.to_owned(), Arc::new(self.listing));
         mirror.restore()?;
-        withhold_own_keys(config, folder)?;
+        let is_included =
+            |path: &Path| config.app.include.iter().any(|it| locate(config, it).is_ok_and(|it| it == path));
+        for (path, entry) in mirror.listing().iter() {
+            if path.ends_with(dotenv::FILE_NAME) && matches!(entry, Entry::File(_)) && !is_included(path) {
+                withhold_own_keys(config, &folder.join(path))?;
+            }
+        }
         for path in packages {
             relocate::mend_files(&folder.join(path), &moves)?;
         }
@@ -188,20 +178,17 @@ pub fn is_compiled_cache(path: &Path) -> bool {
 }
 
 /// Takes proofloop's own keys out of a `.env` that was copied only because git does not ignore it.
-fn withhold_own_keys(config: &Config, copy: &Path) -> Result<()> {
-    let path = locate(config, Path::new(".env"))?;
-    let file = copy.join(&path);
-    let included = config.app.include.iter().any(|it| locate(config, it).is_ok_and(|it| it == path));
-    if included || !matches!(Entry::at(&file), Some(Entry::File(_))) {
+fn withhold_own_keys(config: &Config, file: &Path) -> Result<()> {
+    let is_own = |line: &&str| {
+        let name = line.split('=').next().unwrap_or_default().trim().trim_start_matches("export ").trim();
+        let is_key = dotenv::is_service_credential(name) || (name.starts_with("OTEL_") && name.ends_with("_HEADERS"));
+        is_key && !config.app.secrets.iter().any(|secret| secret == name)
+    };
+    let bytes = fs::read(file)?;
+    let text = input::decode(&bytes).unwrap_or_else(|_| String::from_utf8_lossy(&bytes).into_owned());
+    let (own, kept): (Vec<&str>, Vec<&str>) = text.split_inclusive('\n').partition(is_own);
+    if own.is_empty() {
         return Ok(());
     }
-    let is_own = |line: &[u8]| {
-        let line = String::from_utf8_lossy(line);
-        let name = line.split('=').next().unwrap_or_default().trim_start_matches('\u{feff}').trim();
-        let name = name.trim_start_matches("export ").trim();
-        OWN_VARIABLES.iter().any(|own| name.starts_with(own)) && !config.app.secrets.iter().any(|it| it == name)
-    };
-    let bytes = fs::read(&file)?;
-    let kept: Vec<&[u8]> = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| !is_own(line)).collect();
-    fs::write(&file, kept.concat()).with_context(|| format!("cannot write {}", file.display()))
+    fs::write(file, kept.concat()).with_context(|| format!("cannot write {}", file.display()))
 }

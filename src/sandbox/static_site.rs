@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, Method, StatusCode, header};
@@ -20,6 +21,7 @@ pub struct StaticSite {
     folder: PathBuf,
     base_path: String,
     fallback: Option<String>,
+    visits: Arc<AtomicU64>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -39,8 +41,8 @@ pub fn base_path(app: &App) -> String {
 }
 
 impl StaticSite {
-    pub fn new(boundary: PathBuf, folder: PathBuf, app: &App) -> StaticSite {
-        StaticSite { boundary, folder, base_path: base_path(app), fallback: app.fallback.clone() }
+    pub fn new(boundary: PathBuf, folder: PathBuf, app: &App, visits: Arc<AtomicU64>) -> StaticSite {
+        StaticSite { boundary, folder, base_path: base_path(app), fallback: app.fallback.clone(), visits }
     }
 
     pub async fn serve(self, listener: TcpListener) {
@@ -81,6 +83,7 @@ fn is_hidden(name: &str) -> bool {
 }
 
 async fn answer(State(site): State<Arc<StaticSite>>, request: Request) -> Response {
+    site.visits.fetch_add(1, Relaxed);
     let uri = request.uri().clone();
     let mut response = match site.find(uri.path(), wants_page(&request)) {
         Found::Folder => {

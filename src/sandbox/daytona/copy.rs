@@ -119,7 +119,7 @@ impl DaytonaCopy {
             let path = project::locate(&self.sandbox.config, path.as_ref())?.display().to_string();
             let upload = self.sandbox.place(&format!("{}.edit{index}", self.name));
             if let Some(bytes) = bytes {
-                self.sandbox.toolbox.upload(&upload, bytes).await?;
+                self.sandbox.toolbox.upload(&upload, bytes.clone()).await?;
             }
             arguments.extend([if bytes.is_some() { upload } else { String::new() }, path]);
         }

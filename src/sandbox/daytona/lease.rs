@@ -1,23 +1,25 @@
 //! The life of a Daytona sandbox: made once, and deleted however the run ends.
 
+use std::process::Stdio;
 use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
 
 use anyhow::{Context, Result};
-use nix::errno::Errno;
-use nix::sys::signal::kill;
-use nix::unistd::Pid;
-use serde_json::{Value, json};
+use serde_json::Value;
+use tokio::io::AsyncWriteExt;
+use tokio::process::{Child, Command};
 use tokio::sync::oneshot;
 
 use super::client::{Refusal, is_in_doubt};
+use super::leftovers::{self, RUN_LABEL};
 use super::platform::{Platform, Record};
 use crate::cleanup::Cleanup;
-use crate::hash;
 
-const TOOL_LABEL: (&str, &str) = ("created-by", "proofloop");
-const RUN_LABEL: &str = "proofloop-run";
-const MACHINE_LABEL: &str = "proofloop-machine";
-const PROCESS_LABEL: &str = "proofloop-process";
+pub const JANITOR_ARGUMENT: &str = "__daytona-janitor";
+
+/// A search lags some seconds behind a sandbox's creation.
+const SEARCHES: usize = 5;
+const SEARCH_PAUSE: Duration = Duration::from_secs(2);
 
 /// Lines that describe a kept sandbox's previews.
 pub type Previews = Arc<Mutex<Vec<String>>>;
@@ -25,9 +27,8 @@ pub type Previews = Arc<Mutex<Vec<String>>>;
 /// Creates a sandbox from `body`. With `kept`, it is described at the end instead of deleted.
 pub async fn take(platform: &Platform, mut body: Value, kept: Option<Previews>, cleanup: &Cleanup) -> Result<Record> {
     let run = uuid::Uuid::new_v4().to_string();
-    let process = std::process::id().to_string();
-    body["labels"] =
-        json!({ TOOL_LABEL.0: TOOL_LABEL.1, RUN_LABEL: run, MACHINE_LABEL: machine(), PROCESS_LABEL: process });
+    body["labels"] = leftovers::labels(&run);
+    let mut janitor = kept.is_none().then(|| hire_janitor(&run)).transpose()?;
     let (tell, created) = oneshot::channel();
     let platform = platform.clone();
     // An interrupt must not cut this request short, or the sandbox would exist with nobody knowing its id.
@@ -36,20 +37,59 @@ pub async fn take(platform: &Platform, mut body: Value, kept: Option<Previews>, 
         async move {
             let record = platform.create(&run, &body).await;
             let id = record.as_ref().map(|record| record.id.clone()).map_err(may_have_created);
+            if let (Ok(id), Some(orders)) = (&id, janitor.as_mut().and_then(|janitor| janitor.stdin.as_mut())) {
+                orders.write_all(id.as_bytes()).await.ok();
+            }
             tell.send(record).ok();
-            id
+            (id, janitor)
         }
     });
     cleanup.defer(async move {
-        match (creating.await?, kept) {
-            (Ok(id), Some(previews)) => describe_kept(&id, &previews),
-            (Ok(id), None) => platform.delete(&id).await?,
-            (Err(true), _) => delete_all(&platform, &platform.find(RUN_LABEL, &run).await?).await?,
-            (Err(false), _) => {}
+        let (id, janitor) = creating.await?;
+        let released = match (id, kept) {
+            (Ok(id), Some(previews)) => {
+                describe_kept(&id, &previews);
+                Ok(())
+            }
+            (Ok(id), None) => platform.delete(&id).await,
+            (Err(true), _) => delete_by_label(&platform, &run).await,
+            (Err(false), _) => Ok(()),
+        };
+        if let Some(mut janitor) = janitor {
+            janitor.kill().await?;
         }
-        Ok(())
+        released.context("a sandbox may live on until its lifetime ends; see `proofloop doctor --sandbox daytona`")
     });
     created.await.context("the request for a sandbox was lost")?
+}
+
+/// Starts the process that deletes the sandbox if this one is killed.
+fn hire_janitor(run: &str) -> Result<Child> {
+    let mut janitor = Command::new(std::env::current_exe()?);
+    janitor.args([JANITOR_ARGUMENT, run]).process_group(0);
+    Ok(janitor.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?)
+}
+
+/// The body of that process. Its input is the sandbox's id, if that became known, and ends when the owner does.
+pub fn janitor(run: &str) -> Result<()> {
+    let id = std::io::read_to_string(std::io::stdin())?;
+    #[allow(deprecated, reason = "it is the provider that proofloop is built with")]
+    rustls::crypto::ring::default_provider().install_default().ok();
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let platform = Platform::from_environment()?;
+        if id.is_empty() { delete_by_label(&platform, run).await } else { platform.delete(&id).await }
+    })
+}
+
+async fn delete_by_label(platform: &Platform, run: &str) -> Result<()> {
+    for _ in 0..SEARCHES {
+        let found = platform.find(RUN_LABEL, run).await?;
+        if !found.is_empty() {
+            return platform.delete_all(&found).await;
+        }
+        tokio::time::sleep(SEARCH_PAUSE).await;
+    }
+    Ok(())
 }
 
 fn may_have_created(error: &anyhow::Error) -> bool {
@@ -64,47 +104,4 @@ fn describe_kept(id: &str, previews: &Previews) {
     for line in previews.lock().unwrap_or_else(PoisonError::into_inner).iter() {
         eprintln!("  {line}");
     }
-}
-
-/// What `doctor` says about Daytona.
-pub async fn examine(fix: bool) -> Result<String> {
-    let platform = Platform::from_environment()?;
-    let mut findings = vec![format!("Daytona accepts the key {:?}", platform.key_name().await?)];
-    let found = platform.find(TOOL_LABEL.0, TOOL_LABEL.1).await?;
-    let (abandoned, others): (Vec<Record>, Vec<Record>) = found.into_iter().partition(is_abandoned);
-    let ids = abandoned.iter().map(|record| record.id.as_str()).collect::<Vec<_>>().join(", ");
-    if fix && !abandoned.is_empty() {
-        delete_all(&platform, &abandoned).await?;
-        findings.push(format!("deleted {} left behind ({ids})", abandoned.len()));
-    } else if !abandoned.is_empty() {
-        findings.push(format!(
-            "{} left behind ({ids}), which `proofloop doctor --sandbox daytona --fix` deletes",
-            abandoned.len()
-        ));
-    }
-    if !others.is_empty() {
-        findings.push(format!("{} in use or made on another machine, and left to expire", others.len()));
-    }
-    Ok(findings.join("; "))
-}
-
-async fn delete_all(platform: &Platform, records: &[Record]) -> Result<()> {
-    let deletions = futures::future::join_all(records.iter().map(|record| platform.delete(&record.id)));
-    deletions.await.into_iter().collect()
-}
-
-/// Only on the machine that made a sandbox can it be known that its run is over.
-fn is_abandoned(record: &Record) -> bool {
-    let label = |name: &str| record.labels.as_ref().and_then(|labels| labels.get(name));
-    let process = label(PROCESS_LABEL).and_then(|id| id.parse().ok()).filter(|id| *id > 0).map(Pid::from_raw);
-    let has_exited = process.is_some_and(|process| kill(process, None) == Err(Errno::ESRCH));
-    record.has_ended() || (label(MACHINE_LABEL) == Some(&machine()) && has_exited)
-}
-
-/// Tells machines apart without naming them.
-fn machine() -> String {
-    let mut name = [0_u8; 256];
-    // SAFETY: the call writes no more than the length that it is given.
-    unsafe { libc::gethostname(name.as_mut_ptr().cast(), name.len()) };
-    hash::sha256(name)[..16].to_owned()
 }

@@ -3,6 +3,7 @@
 mod client;
 mod copy;
 mod lease;
+mod leftovers;
 mod platform;
 mod toolbox;
 
@@ -18,7 +19,8 @@ use tokio::task::spawn_blocking;
 
 pub use self::copy::DaytonaCopy;
 use self::lease::Previews;
-pub use self::lease::examine;
+pub use self::lease::{JANITOR_ARGUMENT, janitor};
+pub use self::leftovers::examine;
 use self::platform::Platform;
 use self::toolbox::{Job, Process, Toolbox};
 use super::commands::{self, Variables};
@@ -40,8 +42,8 @@ const STATIC_SCRIPT: &str = "static_site.py";
 const LINUX_EXE: &str = "PROOFLOOP_LINUX_EXE";
 const CHORE_TIMEOUT: Duration = Duration::from_secs(600);
 const LIFETIME_MINUTES: u32 = 60;
-/// Where a sandbox's ports begin. Daytona can tell whether a port is in use only up to 9999.
-const FIRST_PORTS: std::ops::Range<u16> = 6700..9700;
+/// Daytona can tell whether a port is in use only from 3000 to 9999. Few programs take those that follow this one.
+const FIRST_PORT: u16 = 7300;
 
 pub struct Daytona {
     config: Arc<Config>,
@@ -76,7 +78,7 @@ impl Daytona {
         let record = platform.wait_until_running(lease::take(&platform, body, kept.clone(), cleanup).await?).await?;
         let (id, toolbox) = (record.id.clone(), Toolbox::connect(&platform, record).await?);
         let base = make_base(&toolbox).await?;
-        let (next_port, cleanup) = (fastrand::u16(FIRST_PORTS).into(), cleanup.clone());
+        let (next_port, cleanup) = (FIRST_PORT.into(), cleanup.clone());
         let sandbox = Daytona { config, platform, id, toolbox, base, variables, next_port, kept, cleanup };
         sandbox.upload_project(executable).await?;
         sandbox.set_up().await?;
@@ -100,12 +102,10 @@ impl Daytona {
             (STATIC_SCRIPT, include_bytes!("static_site.py").into()),
         ];
         if let Some(path) = &executable {
-            files.push((
-                "proofloop",
-                tokio::fs::read(path).await.with_context(|| format!("cannot read {}", path.display()))?,
-            ));
+            let program = tokio::fs::read(path).await.with_context(|| format!("cannot read {}", path.display()))?;
+            files.push(("proofloop", program));
         }
-        let uploads = files.iter().map(async |(name, bytes)| self.toolbox.upload(&self.place(name), bytes).await);
+        let uploads = files.into_iter().map(async |(name, bytes)| self.toolbox.upload(&self.place(name), bytes).await);
         futures::future::try_join_all(uploads).await?;
         self.chore(vec!["unpack".into()]).await?;
         if executable.is_some() {

@@ -22,8 +22,6 @@ const POLL_PAUSE: Duration = Duration::from_millis(250);
 const START_TIMEOUT: Duration = Duration::from_secs(600);
 const POLICY_TIMEOUT: Duration = Duration::from_secs(60);
 
-pub type Labels = BTreeMap<String, String>;
-
 #[derive(Clone)]
 pub struct Platform {
     client: reqwest::Client,
@@ -36,7 +34,7 @@ pub struct Record {
     pub id: String,
     pub status: String,
     pub error: Option<String>,
-    pub labels: Option<Labels>,
+    labels: Option<BTreeMap<String, String>>,
     pub toolbox_proxy_url: Option<String>,
     pub access_token: Option<String>,
 }
@@ -62,6 +60,10 @@ struct Policy {
 }
 
 impl Record {
+    pub fn label(&self, name: &str) -> Option<&str> {
+        Some(self.labels.as_ref()?.get(name)?)
+    }
+
     pub fn has_ended(&self) -> bool {
         matches!(self.status.as_str(), "failed" | "lost" | "deleting" | "deleted")
     }
@@ -179,9 +181,11 @@ impl Platform {
             Err(error) if has_status(&error, StatusCode::NOT_IMPLEMENTED) => self.pages("sandboxes", &[]).await?,
             found => found?,
         };
-        let labelled =
-            |record: &Record| record.labels.as_ref().and_then(|it| it.get(label)).is_some_and(|it| it == value);
-        Ok(found.into_iter().filter(|record| labelled(record) && !record.status.starts_with("delet")).collect())
+        Ok(found.into_iter().filter(|it| it.label(label) == Some(value) && !it.status.starts_with("delet")).collect())
+    }
+
+    pub async fn delete_all(&self, records: &[Record]) -> Result<()> {
+        futures::future::join_all(records.iter().map(|record| self.delete(&record.id))).await.into_iter().collect()
     }
 
     pub async fn delete(&self, id: &str) -> Result<()> {

@@ -103,9 +103,10 @@ impl Toolbox {
         Ok(Toolbox { client, base, token: token.into(), platform, sandbox_id: record.id })
     }
 
-    pub async fn upload(&self, path: &str, bytes: &[u8]) -> Result<()> {
+    pub async fn upload(&self, path: &str, bytes: Vec<u8>) -> Result<()> {
+        let bytes = axum::body::Bytes::from(bytes);
         let fill = |request: RequestBuilder| {
-            let form = Form::new().part("file", Part::bytes(bytes.to_vec()).file_name("file"));
+            let form = Form::new().part("file", Part::stream(bytes.clone()).file_name("file"));
             request.query(&[("path", path)]).multipart(form).timeout(TRANSFER_TIMEOUT)
         };
         self.send(Repeat::Harmless, Method::POST, "files/upload", fill)

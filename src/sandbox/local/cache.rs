@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use super::snapshot::Draft;
 use super::{Ground, host};
 use crate::hash::sha256;
+use crate::redact;
 use crate::sandbox::project::APP;
 use crate::sandbox::scratch::{self, Scratch, remove_all};
 use crate::sandbox::tree::{self, Entry, Listing, Mirror, NEVER_READ};
@@ -31,6 +32,7 @@ pub struct Cache {
     /// Begins the name of each entry that could serve this run.
     key: String,
     opened: SystemTime,
+    had_secrets: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -63,7 +65,7 @@ impl Cache {
         let circumstances =
             (env!("CARGO_PKG_VERSION"), &ground.folder, ground.confinement.describe(), host::toolchain_mark());
         let key = sha256(format!("{command:?} {:?} {circumstances:?} {names:?}", ground.variables));
-        Some(Cache { folder, key, opened: SystemTime::now() })
+        Some(Cache { folder, key, opened: SystemTime::now(), had_secrets: !app.secrets.is_empty() })
     }
 
     /// Gives `draft` the outcome of an earlier `setup`. The file that is returned keeps it from being evicted.
@@ -98,6 +100,7 @@ impl Cache {
         for path in &manifest.made {
             tree::scan(&mut listing, &draft.folder.join(path), path, &|_, _| false)?;
         }
+        ensure!(!(self.had_secrets && holds_secret(&listing)), "it wrote a secret to a file");
         self.evict();
         let staging = Scratch::within(&self.folder)?;
         let entry = staging.path().join("entry");
@@ -154,6 +157,15 @@ impl Cache {
     fn has_key(&self, entry: &Path) -> bool {
         entry.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&self.key))
     }
+}
+
+/// Looks where `setup` would put one, such as an `.npmrc` or `.env`. Installed packages are too many to read.
+fn holds_secret(made: &Listing) -> bool {
+    let is_installed = |path: &Path| path.iter().any(|name| name == "node_modules" || name == "site-packages");
+    made.iter().filter(|(path, _)| !is_installed(path)).any(|(_, entry)| match entry {
+        Entry::File(file) => fs::read(file).is_ok_and(|bytes| redact::holds_secret(&String::from_utf8_lossy(&bytes))),
+        _ => false,
+    })
 }
 
 fn has_expired(made: SystemTime) -> bool {

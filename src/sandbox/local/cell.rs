@@ -15,7 +15,7 @@ use tokio::sync::{Mutex, oneshot};
 
 use super::services::Services;
 use crate::sandbox::log::Log;
-use crate::sandbox::supervisor::protocol::{self, Launch, Plan, Reply, Request};
+use crate::sandbox::supervisor::protocol::{self, Plan, Reply, Request, Task};
 
 /// The time that a supervisor may take beyond what it was given.
 const SLACK: Duration = Duration::from_secs(20);
@@ -64,9 +64,8 @@ impl Cell {
         })
     }
 
-    /// Runs a command to its end or, with `launch`, until it answers.
-    pub async fn ask(&self, command: &str, timeout: Duration, launch: Option<Launch>) -> Result<Reply> {
-        let request = Request { id: fastrand::u64(..), command: command.to_owned(), timeout, launch };
+    pub async fn ask(&self, command: &str, timeout: Duration, task: Task) -> Result<Reply> {
+        let request = Request { id: fastrand::u64(..), command: command.to_owned(), timeout, task };
         let (tell, reply) = oneshot::channel();
         self.waiting.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(|all| all.insert(request.id, tell));
         if let Some(control) = &mut *self.control.lock().await {

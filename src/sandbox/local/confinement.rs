@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 
 use super::bubblewrap::{self, Bubblewrap};
 use super::host::View;
+use super::seatbelt::Seatbelt;
 use super::services::Services;
 use crate::config::Config;
 use crate::error::usage;
@@ -27,6 +28,7 @@ pub struct Confinement {
 enum Means {
     Bubblewrap(Bubblewrap),
     Landlock { readable: Vec<PathBuf>, limits_ports: bool },
+    Seatbelt(Seatbelt),
     Processes,
 }
 
@@ -47,7 +49,8 @@ impl Confinement {
                 let readable = view.visible_parts().into_iter().chain([executable.clone()]).collect();
                 Means::Landlock { readable, limits_ports: version >= LANDLOCK_WITH_PORTS }
             }
-            _ => Means::Processes,
+            _ if ceiling == "process" => Means::Processes,
+            _ => Seatbelt::detect(&executable, view).map_or(Means::Processes, Means::Seatbelt),
         };
         Ok(Confinement { executable, means, shortfall })
     }
@@ -64,6 +67,7 @@ impl Confinement {
                 "landlock: own files; the network is limited only by TCP port"
             }
             Means::Landlock { .. } => "landlock: own files; the network is not confined",
+            Means::Seatbelt(_) => "seatbelt: own files; the network is limited only by TCP port",
             Means::Processes => "process: own copy and environment; files and network are not confined",
         }
     }
@@ -83,9 +87,13 @@ impl Confinement {
         if self.bubblewrap().is_some() { Path::new(bubblewrap::EXECUTABLE) } else { &self.executable }
     }
 
-    /// Runs this program confined to the copy in `folder` and, if they are given, to `services`.
-    pub fn confine(&self, folder: &Path, services: Option<&Services>) -> Result<Command> {
-        self.bubblewrap().map_or_else(|| Ok(Command::new(&self.executable)), |it| it.confine(folder, services))
+    /// Runs this program confined to the copy in `folder` and, if they are given, to `services` or their `ports`.
+    pub fn confine(&self, folder: &Path, services: Option<&Services>, ports: Option<&[u16]>) -> Result<Command> {
+        match &self.means {
+            Means::Bubblewrap(bubblewrap) => bubblewrap.confine(folder, services),
+            Means::Seatbelt(seatbelt) => Ok(seatbelt.confine(folder, ports)),
+            Means::Landlock { .. } | Means::Processes => Ok(Command::new(&self.executable)),
+        }
     }
 
     /// What a supervisor must limit itself to, where nothing outside it can do that.

@@ -3,7 +3,8 @@
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU16, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
 use tokio::task::spawn_blocking;
@@ -18,7 +19,7 @@ use crate::patch::Overwrite;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project::{self, APP};
 use crate::sandbox::static_site::{self, StaticSite};
-use crate::sandbox::supervisor::protocol::Launch;
+use crate::sandbox::supervisor::protocol::{Launch, Task};
 
 /// Below the ports that systems hand out by themselves, so that none is taken between our look and the app's start.
 const APP_PORTS: std::ops::Range<u16> = 20_000..32_000;
@@ -34,6 +35,8 @@ pub struct LocalCopy {
     /// The value of `$PORT`.
     port: AtomicU16,
     has_started: AtomicBool,
+    /// The requests that the static server has had.
+    static_visits: Arc<AtomicU64>,
 }
 
 impl LocalCopy {
@@ -46,13 +49,10 @@ impl LocalCopy {
         preview.set_nonblocking(true)?;
         let address = preview.local_addr()?;
         let url = Url::parse(&format!("http://{address}"))?.join(&static_site::base_path(app))?;
-        let mut services = app.services.clone();
+        let (mut services, static_visits) = (app.services.clone(), Arc::<AtomicU64>::default());
         if let Some(folder) = &app.static_folder {
-            let site = StaticSite::new(
-                files.folder.join(APP),
-                files.folder.join(project::locate(&ground.config, folder)?),
-                app,
-            );
+            let served = files.folder.join(project::locate(&ground.config, folder)?);
+            let site = StaticSite::new(files.folder.join(APP), served, app, static_visits.clone());
             let serving = tokio::spawn(site.serve(tokio::net::TcpListener::from_std(preview.try_clone()?)?));
             ground.cleanup.defer(async move {
                 serving.abort();
@@ -62,7 +62,8 @@ impl LocalCopy {
         }
         let workshop = Workshop::new(ground.clone(), files.folder.clone(), files.overlays(), Network::Only(services));
         let (port, has_started) = (address.port().into(), false.into());
-        let copy = Arc::new(LocalCopy { ground, name, files, workshop, preview, url, port, has_started });
+        let copy =
+            Arc::new(LocalCopy { ground, name, files, workshop, preview, url, port, has_started, static_visits });
         local.ground.cleanup.defer(copy.clone().tear_down());
         copy.restore(&[]).await?;
         Ok(copy)
@@ -104,6 +105,14 @@ impl LocalCopy {
         self.workshop.run(&*self.cell().await?, command).await
     }
 
+    /// A number that grows whenever something comes in through the preview.
+    pub async fn visits(&self) -> Result<u64> {
+        if self.ground.config.app.static_folder.is_some() {
+            return Ok(self.static_visits.load(Relaxed));
+        }
+        Ok(self.cell().await?.ask("", Duration::ZERO, Task::CountVisits).await?.visits)
+    }
+
     pub fn log_mark(&self) -> u64 {
         self.workshop.log.mark()
     }
@@ -130,7 +139,7 @@ impl LocalCopy {
         let launch =
             Launch { port: self.port.load(Relaxed), fixed_port, readiness: commands::readiness(app, &self.url)? };
         let cell = self.cell().await?;
-        let reply = cell.ask(start, commands::ready_timeout(app), Some(launch)).await?;
+        let reply = cell.ask(start, commands::ready_timeout(app), Task::Launch(launch)).await?;
         if let Some(port) = reply.fixed_port {
             self.ground.found_port.get_or_init(|| port);
         }

@@ -11,6 +11,7 @@ mod copy;
 mod files;
 mod host;
 mod overlay;
+mod seatbelt;
 mod services;
 mod setup;
 mod snapshot;
@@ -41,6 +42,8 @@ pub struct Local {
     ground: Arc<Ground>,
     snapshot: Arc<Snapshot>,
     idle_runners: Mutex<Vec<SuiteRunner>>,
+    /// What to say about a suite that did not test the copy.
+    stray_suite: OnceLock<String>,
     kept: bool,
 }
 
@@ -73,7 +76,8 @@ impl Local {
         }
         let inside = ground.confinement.inside(&draft.folder).to_owned();
         let snapshot = Arc::new(spawn_blocking(move || draft.finish(&inside)).await??);
-        Ok(Local { ground, snapshot, idle_runners: Mutex::default(), kept: settings.keep_sandbox })
+        let (idle_runners, stray_suite) = Default::default();
+        Ok(Local { ground, snapshot, idle_runners, stray_suite, kept: settings.keep_sandbox })
     }
 
     pub fn isolation(&self) -> &'static str {
@@ -86,7 +90,7 @@ impl Local {
         let weaker =
             shortfall.map(|reason| format!("The app ran with weaker isolation ({}): {reason}.", self.isolation()));
         let kept = self.kept.then(|| format!("The sandbox's files are kept in {}", scratch.path().display()));
-        weaker.into_iter().chain(kept).collect()
+        weaker.into_iter().chain(self.stray_suite.get().cloned()).chain(kept).collect()
     }
 
     fn files(&self, name: &str, listing: Arc<Listing>) -> Files {

@@ -16,6 +16,7 @@ use super::files::Files;
 use super::workshop::{Network, Workshop};
 use crate::config::CommandSuite;
 use crate::evidence::JourneyResult;
+use crate::placeholder;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::tree::{self, resolve_within};
 use crate::sandbox::{junit, project};
@@ -26,14 +27,35 @@ pub struct SuiteRunner {
 }
 
 impl Local {
-    /// `variables` describe the copy that `url` leads to.
-    pub async fn run_suite(&self, suite: &CommandSuite, url: &Url, variables: Variables) -> Result<Vec<JourneyResult>> {
+    /// `variables` describe the copy that `url` leads to, and `headers` are what it takes to get there.
+    pub async fn run_suite(
+        &self,
+        suite: &CommandSuite,
+        url: &Url,
+        headers: Vec<(String, String)>,
+        mut variables: Variables,
+    ) -> Result<Vec<JourneyResult>> {
+        let configured = self.ground.config.browser.headers.iter();
+        let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
+        let headers: Variables = configured.chain(headers).collect();
+        variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
         let idle = || self.idle_runners.lock().unwrap_or_else(PoisonError::into_inner);
         let runner = idle().pop().map_or_else(|| SuiteRunner::new(self), Ok)?;
         let report = project::locate(&self.ground.config, &suite.junit)?;
         let results = runner.run(suite, &report, url, variables).await?;
         idle().push(runner);
         Ok(results)
+    }
+
+    /// A suite with an address of its own written in tests some other server, whatever the copy holds.
+    pub fn note_stray_suite(&self, suite: &CommandSuite) {
+        self.stray_suite.get_or_init(|| {
+            format!(
+                "`{}` never connected to the copy under test. It must take its address from $BASE_URL (in Playwright: \
+                 `use: {{ baseURL: process.env.BASE_URL }}`, and no `webServer` when that is set).",
+                suite.run
+            )
+        });
     }
 }
 

@@ -15,7 +15,7 @@ use crate::evidence::CommandResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
 use crate::sandbox::project::APP;
-use crate::sandbox::supervisor::{self, protocol::Plan};
+use crate::sandbox::supervisor::{self, protocol::Plan, protocol::Task};
 
 pub struct Workshop {
     ground: Arc<Ground>,
@@ -55,21 +55,22 @@ impl Workshop {
             }
             _ => None,
         };
+        let ports = self.ports(&variables)?;
+        let mut command = confinement.confine(&self.folder, services.as_ref(), ports.as_deref())?;
         let plan = Plan {
-            grants: confinement.grants(&self.folder, self.ports(&variables)?),
+            grants: confinement.grants(&self.folder, ports),
             folder: self.inside().join(folder),
             variables: self.common_variables().into_iter().chain(variables).collect(),
             own_network: services.is_some(),
             services: services.iter().flat_map(|it| it.routes(Path::new(bubblewrap::SERVICES))).collect(),
         };
-        let mut command = confinement.confine(&self.folder, services.as_ref())?;
         overlay::mount_before(command.arg(supervisor::ARGUMENT), &self.overlays)?;
         let cell = Cell::open(command, &plan, preview, services, &self.log).await?;
         Ok(slot.insert(Arc::new(cell)).clone())
     }
 
     pub async fn run(&self, cell: &Cell, command: &str) -> Result<CommandResult> {
-        let reply = cell.ask(command, commands::command_timeout(&self.ground.config.app), None).await?;
+        let reply = cell.ask(command, commands::command_timeout(&self.ground.config.app), Task::Run).await?;
         Ok(commands::result(command, reply.passed, reply.ending, &self.tidy(&reply.log)))
     }
 

@@ -16,6 +16,7 @@ use std::io;
 use std::net::Ipv4Addr;
 use std::os::fd::AsFd;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use anyhow::{Context, Result};
 use tokio::io::{AsyncBufReadExt, BufReader};
@@ -26,7 +27,7 @@ use tokio::time::{sleep, timeout};
 #[cfg(target_os = "linux")]
 pub use self::landlock::version as landlock_version;
 use self::processes::{Process, Processes};
-use self::protocol::{Launch, Plan, Reply, Request};
+use self::protocol::{Launch, Plan, Reply, Request, Task};
 use super::commands::DAEMON_PATIENCE;
 use super::log::Log;
 use super::relay::{connect_locally, relay, without_delay};
@@ -36,6 +37,7 @@ pub const ARGUMENT: &str = "__supervise";
 struct Supervisor {
     plan: Plan,
     processes: Processes,
+    visits: Arc<AtomicU64>,
 }
 
 pub fn main() -> Result<()> {
@@ -56,7 +58,8 @@ async fn supervise() -> Result<()> {
     let (requests, replies) = UnixStream::from_std(control)?.into_split();
     let (mut requests, replies) = (BufReader::new(requests).lines(), Arc::new(Mutex::new(replies)));
     let Some(plan) = requests.next_line().await? else { return Ok(()) };
-    let supervisor = Arc::new(Supervisor { plan: serde_json::from_str(&plan)?, processes: Processes::adopt()? });
+    let (plan, processes) = (serde_json::from_str(&plan)?, Processes::adopt()?);
+    let supervisor = Arc::new(Supervisor { plan, processes, visits: Arc::default() });
     #[cfg(target_os = "linux")]
     supervisor.confine_itself()?;
     supervisor.offer_services().await?;
@@ -64,9 +67,10 @@ async fn supervise() -> Result<()> {
         let Ok(request) = serde_json::from_str::<Request>(&line) else { break };
         let (supervisor, replies) = (supervisor.clone(), replies.clone());
         tokio::spawn(async move {
-            let reply = match &request.launch {
-                Some(launch) => supervisor.launch(&request, launch).await,
-                None => supervisor.run(&request).await,
+            let reply = match &request.task {
+                Task::Run => supervisor.run(&request).await,
+                Task::Launch(launch) => supervisor.launch(&request, launch).await,
+                Task::CountVisits => Ok(Reply { visits: supervisor.visits.load(Relaxed), ..Reply::default() }),
             };
             let reply = reply.unwrap_or_else(|error| failure(format!("could not be started: {error}")));
             protocol::send(&mut *replies.lock().await, &Reply { id: request.id, ..reply }).await
@@ -140,7 +144,11 @@ impl Supervisor {
         preview.set_nonblocking(true)?;
         // Connections that queued up meanwhile were meant for the app's previous start.
         while preview.accept().is_ok() {}
-        tokio::spawn(relay(without_delay(TcpListener::from_std(preview)?), move || connect_locally(port)));
+        let visits = self.visits.clone();
+        tokio::spawn(relay(without_delay(TcpListener::from_std(preview)?), move || {
+            visits.fetch_add(1, Relaxed);
+            connect_locally(port)
+        }));
         // Commands such as `reset` look for the app at `$PORT`.
         if port != given_port
             && let Ok(alias) = TcpListener::bind((Ipv4Addr::LOCALHOST, given_port)).await

@@ -35,8 +35,17 @@ pub struct Request {
     pub id: u64,
     pub command: String,
     pub timeout: Duration,
-    /// Makes the command the app: the reply comes when it answers, not when it ends.
-    pub launch: Option<Launch>,
+    pub task: Task,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Task {
+    /// Runs the command to its end.
+    Run,
+    /// Makes the command the app: the reply comes when it answers.
+    Launch(Launch),
+    /// Runs nothing.
+    CountVisits,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -65,6 +74,8 @@ pub struct Reply {
     pub log: String,
     /// Where a launched app answered, if not on `$PORT`.
     pub fixed_port: Option<u16>,
+    /// The connections that the preview has carried so far.
+    pub visits: u64,
 }
 
 pub async fn send(channel: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> io::Result<()> {
