@@ -1,1 +1,6 @@
-//! cloud
+//! Runs in the cloud, through stand-ins for its services.
+#![cfg(target_os = "linux")]
+
+mod daytona;
+mod endings;
+mod runs;
