@@ -27,3 +27,8 @@ static INTERRUPTED: LazyLock<CancellationToken> = LazyLock::new(|| {
 pub fn token() -> &'static CancellationToken {
     &INTERRUPTED
 }
+
+/// Ends a command that keeps no record, and so has no report to say this in.
+#[derive(Debug, thiserror::Error)]
+#[error("stopped by a signal")]
+pub struct Stopped;

@@ -1,7 +1,6 @@
 //! Reproduces a broken user journey in Chromium, repairs the app, and proves the fix in the browser.
 //!
 //! proofloop's interface is its command line, its config and its reports. The library exposes only the entry point.
-#![allow(dead_code, unused_variables, unused_imports)]
 
 mod browser;
 mod cleanup;
@@ -35,6 +34,7 @@ mod report;
 mod sandbox;
 mod scenario;
 mod settings;
+mod setup;
 mod source;
 mod telemetry;
 mod trial;

@@ -1,8 +1,30 @@
 //! `proofloop doctor`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use anyhow::Result;
+use console::style;
 
-pub async fn run(args: Args, settings: crate::settings::Settings) -> anyhow::Result<u8> {
-    unimplemented!()
+use crate::report::{self, printable, say};
+use crate::settings::Settings;
+use crate::setup::doctor::{Check, examine};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:\n  proofloop doctor\n  proofloop doctor --sandbox daytona --fix")]
+pub struct Args {
+    /// Delete cloud sandboxes that were left behind
+    #[arg(long)]
+    fix: bool,
+}
+
+pub async fn run(args: Args, settings: Settings) -> Result<u8> {
+    let checks = examine(&settings, args.fix).await;
+    let exit_code = checks.iter().map(|check| check.exit_code).max().unwrap_or(0);
+    if settings.json {
+        say(&report::text::json(&serde_json::json!({ "ok": exit_code == 0, "checks": checks })));
+        return Ok(exit_code);
+    }
+    for Check { name, ok, detail, .. } in &checks {
+        let mark = if *ok { style("✓").green() } else { style("✗").red() };
+        say(&format!("{mark} {name:<10} {}\n", printable(detail).replace('\n', "\n             ")));
+    }
+    Ok(exit_code)
 }

@@ -8,6 +8,8 @@ mod environment;
 mod explore;
 mod import;
 mod init;
+#[cfg(test)]
+mod manual;
 mod memory;
 mod merge;
 mod review;
@@ -25,7 +27,7 @@ use self::args::{Cli, Command};
 use crate::error::{self, usage};
 use crate::ledger::{Decision, SCHEMA_VERSION, Status};
 use crate::settings::Settings;
-use crate::{demo, redact, report, sandbox, workflow};
+use crate::{demo, interrupt, redact, report, sandbox, workflow};
 
 /// Runs proofloop with the process's arguments. It sets environment variables, so call it before starting any thread.
 pub fn main() -> ExitCode {
@@ -35,10 +37,12 @@ pub fn main() -> ExitCode {
     let cli = Cli::parse();
     let json = cli.settings.json;
     ExitCode::from(start(cli).unwrap_or_else(|error| {
-        let (exit_code, summary) = (error::exit_code(&error), format!("{error:#}"));
+        let status = if error.is::<interrupt::Stopped>() { Status::Interrupted } else { Status::Error };
+        let exit_code = if status == Status::Error { error::exit_code(&error) } else { status.exit_code() };
+        let summary = format!("{error:#}");
         let _ = writeln!(std::io::stderr(), "error: {}", report::printable(&summary));
         if json {
-            let (status, summary) = (Status::Error, redact::text(&summary));
+            let summary = redact::text(&summary);
             let report = serde_json::json!({
                 "schema_version": SCHEMA_VERSION, "status": status, "exit_code": exit_code, "summary": summary,
             });

@@ -18,12 +18,7 @@ use crate::source::Source;
 use crate::{gate, memory, report};
 
 /// Records a person's decision on a verified run, and with `apply` writes the patch to the project. Returns what to
-/// tell them.
-pub async fn decide(folder: &Path, decision: Decision, note: Option<String>, apply: bool) -> Result<String> {
-    decide_for(folder, None, decision, note, apply).await
-}
-
-/// The same for a project that is no longer where the run found it, as when the run was made in CI.
+/// tell them. `config` names a project that is no longer where the run found it, as when the run was made in CI.
 pub async fn decide_for(
     folder: &Path,
     config: Option<&Path>,

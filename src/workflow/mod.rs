@@ -25,7 +25,7 @@ use crate::report::RunReport;
 use crate::settings::Settings;
 
 pub use check::check;
-pub use decide::{decide, decide_for};
+pub use decide::decide_for;
 pub use folders::{find_run, list_runs, prune};
 pub use repair::repair;
 pub use run::{Run, execute};
