@@ -47,6 +47,9 @@ impl Run {
         self.config.require_allowlist()?;
         let proposers = Proposers::chosen(&self.plan.settings, &self.config)?;
         let unfinished = referee::close_open_attempt(&self.ledger)?;
+        if let Some(proof) = Proof::from_ledger(&self.ledger) {
+            return self.conclude(&proof);
+        }
         let detection = match self.detect(lab).await? {
             Detected::NothingFails => return Ok(Conclusion::new(Status::Healthy, "No journey fails.")),
             Detected::Unsteady(why) => return Ok(Conclusion::new(Status::Inconclusive, why)),

@@ -27,6 +27,9 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
 
     let lab = run.open_lab().await?;
     referee::close_open_attempt(ledger)?;
+    if let Some(proof) = Proof::from_ledger(ledger) {
+        return run.conclude(&proof);
+    }
     let detection = match run.detect(&lab).await? {
         Detected::Failures(detection) => detection,
         // The gate's refusal stands whatever the journeys say.
