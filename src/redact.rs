@@ -6,6 +6,7 @@
 use std::sync::{PoisonError, RwLock};
 
 use base64::Engine;
+use encoding_rs::WINDOWS_1252;
 use regex::Regex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -102,7 +103,15 @@ fn spellings(c: char) -> String {
         return format!("(?i-u:{c})");
     }
     let code = c as u32;
-    let percent: String = c.to_string().bytes().map(|byte| format!("%(?:25)*{byte:02x}")).collect();
+    let escaped = |bytes: &[u8]| bytes.iter().map(|byte| format!("%(?:25)*{byte:02x}")).collect::<String>();
+    let own = c.to_string();
+    let mut percent = escaped(own.as_bytes());
+    let mut garbled = String::new();
+    if !c.is_ascii() {
+        // A page that declares no encoding sends its forms as Windows-1252, and reads UTF-8 as that too.
+        percent += &format!("|{}|%26%23{code}%3b", escaped(&WINDOWS_1252.encode(&own).0));
+        garbled = format!("|{}|\u{fffd}", regex::escape(&WINDOWS_1252.decode_without_bom_handling(own.as_bytes()).0));
+    }
     let unicode: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
     let named = match c {
         ' ' => r"|\+",
@@ -114,8 +123,8 @@ fn spellings(c: char) -> String {
         '\n' => r"|\\n|\r\n| ",
         _ => "",
     };
-    let literal = regex::escape(&c.to_string());
-    format!(r"(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}|\\?{literal})")
+    let literal = regex::escape(&own);
+    format!(r"(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}{garbled}|\\?{literal})")
 }
 
 /// The base64 characters that depend on the secret alone, when it starts `offset` bytes into a group of three.
@@ -139,6 +148,8 @@ mod tests {
             "p%40ss%20w%C3%B6rd%26%22Q7",
             "p%40ss+w%c3%b6rd%26%22Q7",
             "p%2540ss%2520w%25C3%25B6rd%2526%2522Q7",
+            "p%40ss+w%F6rd%26%22Q7",
+            "p@ss wÃ¶rd&\"Q7",
             "p@ss wörd&amp;&#34;Q7",
             r#"p@ss w\u00f6rd&\"Q7"#,
         ] {
