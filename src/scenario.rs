@@ -39,7 +39,7 @@ pub struct Scenario {
     pub patches: Vec<LabelledPatch>,
     /// Where a bundled scenario's project was unpacked.
     #[serde(skip)]
-    unpacked: Option<Arc<Scratch>>,
+    _unpacked: Option<Arc<Scratch>>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize, serde::Serialize)]
@@ -114,7 +114,7 @@ impl Scenario {
         let scenarios = Scenario::load_all(&folder)?;
         // No proposer may come across a definition.
         fs::remove_dir_all(folder)?;
-        Ok(scenarios.into_iter().map(|scenario| Scenario { unpacked: Some(unpacked.clone()), ..scenario }).collect())
+        Ok(scenarios.into_iter().map(|scenario| Scenario { _unpacked: Some(unpacked.clone()), ..scenario }).collect())
     }
 
     /// A bundled scenario by its name, or any by its file.

@@ -102,16 +102,17 @@ const WRAPPER: &str = r#""$@" 3<&0 4>&1 </dev/null >/dev/null; exec >&-; rm -rf 
 const INHERITED: &[&str] = &["PATH", "HOME", "USER", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR", "CHROME_DEVEL_SANDBOX"];
 const INHERITED_PARTS: &[&str] = &["_PROXY", "XDG_", "FONTCONFIG_", "LD_LIBRARY_PATH", "CHROMIUM_FLAGS"];
 
+const HOW_TO_GET: &str = "Install a browser (`apt install chromium-headless-shell`, Google Chrome, or \
+    `npx playwright install --only-shell chromium`), or set PROOFLOOP_CHROMIUM to the path of one";
+
 pub fn find() -> Result<PathBuf> {
     let named = VARIABLES.iter().find_map(|name| Some((name, std::env::var_os(name).filter(|it| !it.is_empty())?)));
     if let Some((variable, program)) = named {
         return which::which(&program)
-            .map_err(|_| anyhow!("{variable} names {}, which is not a program", Path::new(&program).display()));
+            .map_err(|_| anyhow!("{variable} names {}, which is not a program. {HOW_TO_GET}", program.display()));
     }
-    PROGRAMS.iter().find_map(|program| which::which(program).ok()).or_else(in_playwright_cache).context(
-        "no Chromium was found. Install one (`apt install chromium-headless-shell`, Google Chrome, or \
-         `npx playwright install --only-shell chromium`), or set PROOFLOOP_CHROMIUM to its path",
-    )
+    let found = PROGRAMS.iter().find_map(|program| which::which(program).ok()).or_else(in_playwright_cache);
+    found.with_context(|| format!("no Chromium was found. {HOW_TO_GET}"))
 }
 
 fn in_playwright_cache() -> Option<PathBuf> {

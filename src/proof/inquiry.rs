@@ -121,7 +121,9 @@ impl<'a> Inquiry<'a> {
     /// The app with the patch and then `rewrite`, if the gate takes that and it starts.
     pub async fn variant(&self, rewrite: &Rewrite<'_>) -> Result<Option<Subject>> {
         let Claim { lab, source, .. } = self.claim;
-        let Ok(patch) = gate::judge_part(&lab.config, source, &self.change.edits_with(rewrite)) else { return Ok(None) };
+        let Ok(patch) = gate::judge_part(&lab.config, source, &self.change.edits_with(rewrite)) else {
+            return Ok(None);
+        };
         // A team's own suite has its own browser, in which no response can be swapped.
         let started =
             if self.has_command_target() { lab.candidate(&patch).await? } else { lab.quick_candidate(&patch).await? };

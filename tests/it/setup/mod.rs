@@ -1,1 +1,5 @@
-//! setup
+//! `init`, `import` and `doctor`.
+
+mod doctor;
+mod import;
+mod init;
