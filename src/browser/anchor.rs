@@ -1,17 +1,19 @@
 //! Anchor Browser's sessions API.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow};
 use futures::FutureExt;
-use reqwest::{Method, StatusCode};
+use reqwest::{Client, Method, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use url::Url;
 
 use super::clip;
 use crate::cleanup::Cleanup;
-use crate::error::usage;
-use crate::redact;
+use crate::{http, redact};
 
 const KEY_VARIABLES: [&str; 2] = ["ANCHOR_API_KEY", "ANCHORBROWSER_API_KEY"];
 const API_VARIABLE: &str = "ANCHORBROWSER_BASE_URL";
@@ -22,11 +24,24 @@ const CREATE_LIMIT: Duration = Duration::from_secs(120);
 const END_LIMIT: Duration = Duration::from_secs(15);
 const PAUSES_MS: [u64; 4] = [500, 1000, 2000, 4000];
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// These end a session whose run was killed.
+const IDLE_MINUTES: u32 = 2;
+const MOST_MINUTES: u32 = 120;
 
-#[derive(Clone)]
 pub struct Account {
     pub api: Url,
     key: String,
+}
+
+/// One run's dealings with Anchor.
+struct Order {
+    account: Account,
+    client: Client,
+    /// On every session that this run asks for, and on no other.
+    tag: String,
+    /// A request failed in a way that may have made a session all the same.
+    may_have_strays: AtomicBool,
+    is_cancelled: AtomicBool,
 }
 
 #[derive(Clone)]
@@ -42,118 +57,148 @@ struct ApiError {
     status: Option<StatusCode>,
     message: String,
     retry_after: Option<Duration>,
+    /// Asking again may succeed.
+    is_passing: bool,
     /// The request may have been carried out all the same.
     is_in_doubt: bool,
 }
 
 impl Account {
     pub fn from_environment() -> Result<Option<Account>> {
-        let Some(key) = KEY_VARIABLES.iter().find_map(|name| redact::env_secret(name)) else { return Ok(None) };
-        let api = std::env::var(API_VARIABLE).ok().filter(|api| !api.is_empty());
-        let api = api.as_deref().unwrap_or(DEFAULT_API).parse().map_err(|_| usage!("{API_VARIABLE} is not a URL"))?;
-        Ok(Some(Account { api, key: key.trim().to_owned() }))
+        let Some(key) = KEY_VARIABLES.iter().find_map(|name| http::variable(name)) else { return Ok(None) };
+        redact::register(&key);
+        Ok(Some(Account { api: http::base_url(&[API_VARIABLE], DEFAULT_API)?, key }))
     }
 
     /// Returns the session's DevTools address. `cleanup` ends it, even if the run is interrupted while it starts.
     pub async fn start_session(self, cleanup: &Cleanup) -> Result<Url> {
-        let creating = tokio::spawn(self.clone().create()).map(Result::ok).shared();
+        let order = Arc::new(Order {
+            client: http::client(&self.api).build()?,
+            account: self,
+            tag: format!("proofloop-{}", uuid::Uuid::new_v4().simple()),
+            may_have_strays: false.into(),
+            is_cancelled: false.into(),
+        });
+        let creating = tokio::spawn(order.clone().create()).map(Result::ok).shared();
         let created = creating.clone();
         cleanup.defer(async move {
-            match created.await {
-                Some(Ok(session)) => self.end(&session.id).await,
-                _ => Ok(()),
-            }
+            order.is_cancelled.store(true, Relaxed);
+            let known = created.await.and_then(Result::ok).map(|session| session.id);
+            order.end_all(known).await.map_err(|error| {
+                anyhow!("an Anchor session may run on until it has idled for {IDLE_MINUTES} minutes: {error}")
+            })
         });
         let session = creating.await.context("the request for an Anchor session was lost")?.map_err(explained)?;
         session.address.context("Anchor made a session, but gave no cdp_url for it")
     }
+}
 
-    async fn create(self) -> Result<Session, ApiError> {
+impl Order {
+    async fn create(self: Arc<Self>) -> Result<Session, ApiError> {
         let off = json!({ "active": false });
+        let timeout = json!({ "max_duration": MOST_MINUTES, "idle_timeout": IDLE_MINUTES });
         let body = json!({
-            // The timeouts, in minutes, end a session whose run was killed.
-            "session": { "recording": off, "timeout": { "max_duration": 120, "idle_timeout": 2 }, "tags": ["proofloop"] },
+            "session": { "recording": off, "timeout": timeout, "tags": ["proofloop", self.tag] },
             "browser": { "adblock": off, "popup_blocker": off, "tracing": off },
         });
-        let reply = self.request(Method::POST, "v1/sessions", Some(body), CREATE_LIMIT).await?;
-        let id = reply["data"]["id"].as_str().filter(|id| !id.is_empty() && *id != "all");
-        let id = id.ok_or_else(|| ApiError::unanswered("its reply names no session".to_owned(), true))?;
-        Ok(Session { id: id.to_owned(), address: reply["data"]["cdp_url"].as_str().and_then(|url| url.parse().ok()) })
+        let attempt = || async {
+            let reply = send(self.request(Method::POST, "v1/sessions").timeout(CREATE_LIMIT).json(&body)).await;
+            reply.and_then(|reply| session_in(&reply["data"])).map_err(|error| {
+                self.may_have_strays.fetch_or(error.is_in_doubt, Relaxed);
+                ApiError { is_passing: error.is_passing && !self.is_cancelled.load(Relaxed), ..error }
+            })
+        };
+        retrying(attempt).await
     }
 
-    async fn end(&self, id: &str) -> Result<()> {
-        let segment = percent_encoding::utf8_percent_encode(id, percent_encoding::NON_ALPHANUMERIC).to_string();
-        let path = format!("v1/sessions/{}", segment.replace("%2D", "-").replace("%5F", "_"));
-        match self.request(Method::DELETE, &path, None, END_LIMIT).await {
-            Err(error) if error.status != Some(StatusCode::NOT_FOUND) => {
-                Err(anyhow!("an Anchor session could not be ended, and runs until it has idled for 2 minutes: {error}"))
+    async fn end_all(&self, known: Option<String>) -> Result<(), ApiError> {
+        let mut outcome = match &known {
+            Some(id) => self.end(id).await,
+            None => Ok(()),
+        };
+        if self.may_have_strays.load(Relaxed) {
+            for id in self.tagged().await?.iter().filter(|id| Some(*id) != known.as_ref()) {
+                outcome = outcome.and(self.end(id).await);
             }
+        }
+        outcome
+    }
+
+    /// The tag is checked here too: ending a session of someone else's would be worse than leaving one of ours.
+    async fn tagged(&self) -> Result<Vec<String>, ApiError> {
+        let list = || send(self.request(Method::GET, "v1/sessions/all/status").query(&[("tags", &self.tag)]));
+        let reply = retrying(list).await?;
+        let items = reply["data"]["items"].as_array().into_iter().flatten();
+        let own = items.filter(|item| item["tags"].as_array().is_some_and(|tags| tags.contains(&json!(self.tag))));
+        Ok(own.filter_map(|item| session_id(&item["session_id"])).collect())
+    }
+
+    async fn end(&self, id: &str) -> Result<(), ApiError> {
+        let path = format!("v1/sessions/{}", http::segment(id));
+        match retrying(|| send(self.request(Method::DELETE, &path))).await {
+            Err(error) if error.status != Some(StatusCode::NOT_FOUND) => Err(error),
             _ => Ok(()),
         }
     }
 
-    async fn request(
-        &self,
-        method: Method,
-        path: &str,
-        body: Option<Value>,
-        limit: Duration,
-    ) -> Result<Value, ApiError> {
-        let mut pauses = PAUSES_MS.into_iter().map(Duration::from_millis);
-        loop {
-            let error = match self.request_once(method.clone(), path, body.as_ref(), limit).await {
-                Ok(reply) => return Ok(reply),
-                Err(error) => error,
-            };
-            // Creating again after a lost answer could leave a session that nobody knows of.
-            let may_repeat = error.is_passing() && !(error.is_in_doubt && method == Method::POST);
-            let Some(pause) = pauses.next().filter(|_| may_repeat) else { return Err(error) };
-            tokio::time::sleep(error.retry_after.unwrap_or(pause).min(LONGEST_PAUSE)).await;
-        }
-    }
-
-    async fn request_once(
-        &self,
-        method: Method,
-        path: &str,
-        body: Option<&Value>,
-        limit: Duration,
-    ) -> Result<Value, ApiError> {
-        // A redirect would carry the key to another host.
-        let client = reqwest::Client::builder().timeout(limit).redirect(reqwest::redirect::Policy::none()).build()?;
-        let url = format!("{}/{path}", self.api.as_str().trim_end_matches('/'));
-        let request = client.request(method, url).header("anchor-api-key", &self.key);
-        let response = if let Some(body) = body { request.json(body) } else { request }.send().await?;
-        let status = response.status();
-        let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        let reply: Value = serde_json::from_slice(&response.bytes().await?).unwrap_or_default();
-        if status.is_success() {
-            return Ok(reply);
-        }
-        let reason = reply["error"]["message"].as_str().map(|reason| format!(" ({})", clip(reason, 300)));
-        Err(ApiError {
-            status: Some(status),
-            message: format!("{status}{}", reason.unwrap_or_default()),
-            retry_after: retry_after.map(Duration::from_secs),
-            is_in_doubt: false,
-        })
+    fn request(&self, method: Method, path: &str) -> RequestBuilder {
+        let Account { api, key } = &self.account;
+        self.client.request(method, http::below(api, path)).header("anchor-api-key", key).timeout(END_LIMIT)
     }
 }
 
-impl ApiError {
-    fn unanswered(message: String, is_in_doubt: bool) -> ApiError {
-        ApiError { status: None, message, retry_after: None, is_in_doubt }
-    }
+/// Ending the session "all" would end every session of the account.
+fn session_id(value: &Value) -> Option<String> {
+    value.as_str().filter(|id| !["", "all", ".", ".."].contains(id)).map(str::to_owned)
+}
 
-    fn is_passing(&self) -> bool {
-        self.status.is_none_or(|status| status.is_server_error() || [408, 409, 429].contains(&status.as_u16()))
+fn session_in(data: &Value) -> Result<Session, ApiError> {
+    let id = session_id(&data["id"]).ok_or_else(|| ApiError::unanswered("its reply names no session".to_owned()))?;
+    Ok(Session { id, address: data["cdp_url"].as_str().and_then(|address| address.parse().ok()) })
+}
+
+async fn retrying<T, F: Future<Output = Result<T, ApiError>>>(attempt: impl Fn() -> F) -> Result<T, ApiError> {
+    for pause in PAUSES_MS.map(Duration::from_millis) {
+        match attempt().await {
+            Err(error) if error.is_passing => {
+                tokio::time::sleep(error.retry_after.unwrap_or(pause).min(LONGEST_PAUSE)).await;
+            }
+            outcome => return outcome,
+        }
+    }
+    attempt().await
+}
+
+async fn send(request: RequestBuilder) -> Result<Value, ApiError> {
+    let response = request.send().await?;
+    let status = response.status();
+    let retry_after = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+    let reply = http::json_body(response).await.map_err(|error| ApiError::unanswered(format!("{error:#}")))?;
+    if status.is_success() {
+        return Ok(reply);
+    }
+    let reason = reply["error"]["message"].as_str().map(|reason| format!(" ({})", clip(reason, 300)));
+    Err(ApiError {
+        status: Some(status),
+        message: format!("{status}{}", reason.unwrap_or_default()),
+        retry_after: retry_after.map(Duration::from_secs),
+        is_passing: status.is_server_error() || [408, 409, 429].contains(&status.as_u16()),
+        is_in_doubt: status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT,
+    })
+}
+
+impl ApiError {
+    fn unanswered(message: String) -> ApiError {
+        ApiError { status: None, message, retry_after: None, is_passing: false, is_in_doubt: true }
     }
 }
 
 impl From<reqwest::Error> for ApiError {
     fn from(error: reqwest::Error) -> ApiError {
-        let is_in_doubt = !error.is_connect();
-        ApiError::unanswered(format!("{:#}", anyhow!(error.without_url())), is_in_doubt)
+        let was_sent = !error.is_connect() && !error.is_builder();
+        let is_passing = !error.is_timeout() && !error.is_builder();
+        let message = format!("{:#}", anyhow!(error.without_url()));
+        ApiError { is_passing, is_in_doubt: was_sent, ..ApiError::unanswered(message) }
     }
 }
 

@@ -4,7 +4,6 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
-use serde_json::Value;
 use url::Url;
 
 use super::address::is_loopback;
@@ -12,8 +11,8 @@ use super::cdp::{Connection, is_refusal};
 use super::{Link, anchor};
 use crate::cleanup::Cleanup;
 use crate::error::usage;
-use crate::redact;
 use crate::settings::{BrowserChoice, Settings};
+use crate::{http, redact};
 
 const ADDRESS_VARIABLE: &str = "PROOFLOOP_CDP_URL";
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
@@ -74,7 +73,7 @@ impl Remote {
     }
 
     pub fn check_reach(&self, base: &Url) -> Result<()> {
-        if is_loopback(base) && !is_loopback(&self.address) { Err(out_of_reach(self.provider)) } else { Ok(()) }
+        if is_loopback(base) { require_on_this_machine(self.provider, &self.address) } else { Ok(()) }
     }
 }
 
@@ -85,18 +84,21 @@ pub fn refuse_local_preview(settings: &Settings) -> Result<()> {
         BrowserChoice::Cdp => ("cdp", Some(cdp_address(settings)?)),
         BrowserChoice::Anchor => ("anchor", anchor::Account::from_environment()?.map(|account| account.api)),
     };
-    if address.is_none_or(|address| is_loopback(&address)) { Ok(()) } else { Err(out_of_reach(provider)) }
+    address.map_or(Ok(()), |address| require_on_this_machine(provider, &address))
 }
 
-fn out_of_reach(provider: &str) -> anyhow::Error {
-    usage!(
+fn require_on_this_machine(provider: &str, address: &Url) -> Result<()> {
+    if is_loopback(address) {
+        return Ok(());
+    }
+    Err(usage!(
         "--browser {provider} runs elsewhere and cannot reach an app that is served only on this machine. \
          Add --sandbox daytona, give a public --url, or use --browser local"
-    )
+    ))
 }
 
 fn cdp_address(settings: &Settings) -> Result<Url> {
-    let given = settings.cdp_url.clone().or_else(|| std::env::var(ADDRESS_VARIABLE).ok()).filter(|it| !it.is_empty());
+    let given = settings.cdp_url.clone().or_else(|| http::variable(ADDRESS_VARIABLE));
     let given = given.ok_or_else(|| usage!("--browser cdp needs an address, in {ADDRESS_VARIABLE} or --cdp-url"))?;
     let address = Url::parse(given.trim()).ok().filter(|url| ["ws", "wss", "http", "https"].contains(&url.scheme()));
     address.ok_or_else(|| usage!("the address for --browser cdp must start with ws://, wss://, http:// or https://"))
@@ -117,13 +119,12 @@ async fn socket_address(address: &Url) -> Result<Url> {
     if address.scheme().starts_with("ws") {
         return Ok(address.clone());
     }
-    let mut lookup = address.clone();
-    lookup.set_path(&format!("{}/json/version", address.path().trim_end_matches('/')));
     let ask = async {
-        let client = reqwest::Client::builder().timeout(CONNECT_LIMIT).build()?;
-        client.get(lookup).send().await?.error_for_status()?.json::<Value>().await
+        let client = http::client(address).timeout(CONNECT_LIMIT).build()?;
+        client.get(http::below(address, "json/version")).send().await?.error_for_status()
     };
-    let version = ask.await.map_err(reqwest::Error::without_url).context("cannot connect to the cdp browser")?;
+    let response = ask.await.map_err(reqwest::Error::without_url).context("cannot connect to the cdp browser")?;
+    let version = http::json_body(response).await?;
     let socket = version["webSocketDebuggerUrl"].as_str().and_then(|socket| Url::parse(socket).ok());
     let socket = socket.context("the cdp browser's /json/version names no webSocketDebuggerUrl")?;
     // Behind a proxy, the browser knows neither the host nor the key by which it is reached.
@@ -133,4 +134,17 @@ async fn socket_address(address: &Url) -> Result<Url> {
     let _ = reached.set_scheme(if address.scheme() == "https" { "wss" } else { "ws" });
     keep_secret(&reached);
     Ok(reached)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_browser_elsewhere_is_refused_for_a_local_app() {
+        let judge = |address: &str| require_on_this_machine("cdp", &address.parse().unwrap());
+        assert!(judge("ws://localhost:9222/devtools").is_ok());
+        let refusal = judge("wss://browsers.invalid?token=1").unwrap_err().to_string();
+        assert!(refusal.contains("--sandbox daytona") && !refusal.contains("token"), "{refusal}");
+    }
 }
