@@ -112,7 +112,7 @@ pub fn host_matches(url: &Url, entry: &str) -> bool {
 }
 
 fn absolute(path: &str) -> Option<Url> {
-    Url::parse(path).ok().filter(|url| url.has_host() || ["about", "data"].contains(&url.scheme()))
+    Url::parse(path).ok().filter(|url| ["http", "https", "about", "data"].contains(&url.scheme()))
 }
 
 fn pairs(query: Option<&str>) -> impl Iterator<Item = &str> {
@@ -139,6 +139,7 @@ mod tests {
         assert_eq!(resolve("http://a.test/app/?t=9", "x?t=1"), "http://a.test/app/x?t=1");
         assert_eq!(resolve("http://a.test/app/", "/"), "http://a.test/app/");
         assert_eq!(resolve("http://a.test", "//b.test/x"), "http://a.test/b.test/x");
+        assert_eq!(resolve("http://a.test", "file://host/x"), "http://a.test/file://host/x");
         assert_eq!(resolve("http://a.test/?t=9", "https://b.test/x"), "https://b.test/x");
     }
 

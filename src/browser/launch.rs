@@ -71,10 +71,13 @@ const FLAGS: &[&str] = &[
     "--disable-popup-blocking",
     "--disable-prompt-on-repost",
     "--disable-renderer-backgrounding",
+    "--enable-unsafe-swiftshader",
     "--force-color-profile=srgb",
     "--hide-scrollbars",
     "--mute-audio",
+    // Fewer processes start sooner, and pass fewer messages.
     "--disable-gpu",
+    "--enable-features=NetworkServiceInProcess2",
 ];
 const DISABLED_FEATURES: &[&str] = &[
     "AimEnabled",
@@ -90,6 +93,7 @@ const DISABLED_FEATURES: &[&str] = &[
     "NetworkTimeServiceQuerying",
     "OptimizationHints",
     "PaintHolding",
+    "RenderDocument",
     "ThirdPartyStoragePartitioning",
     "Translate",
 ];

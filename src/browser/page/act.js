@@ -1,7 +1,7 @@
 // Gets an element ready for input. The input itself comes from the browser, as a user's would.
 
 /* global playwright, injected, subject, Obstructed, describe, locateOne, ancestry, requireState */
-/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focus, checkedState, fileInput, setFiles */
+/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles */
 
 /** Scrolling to each in turn gets an element out from under a sticky header or footer. */
 const ALIGNMENTS = /** @type {const} */ (["end", "center", "start"]);
@@ -56,7 +56,7 @@ function boxes(element = target()) {
 }
 
 /** @param {ScrollLogicalPosition} [alignment] scrolls only if need be without one */
-function scroll(alignment) {
+function scrollToTarget(alignment) {
   const boxed = (/** @type {Element} */ it) => it.getClientRects().length > 0;
   const element = [target(), ...target().querySelectorAll("*"), ...ancestry(target())].find(boxed) ?? target();
   const rect = element.getBoundingClientRect();
@@ -133,12 +133,12 @@ function coverAt(point, element) {
 async function aim(position, still, round) {
   const first = round ? ALIGNMENTS[(round - 1) % ALIGNMENTS.length] : undefined;
   // A frame is only drawn once it is in sight.
-  if (window !== top) scroll(first);
+  if (window !== top) scrollToTarget(first);
   if (!still || window !== top) await requireStable();
   let cover;
   for (const alignment of [first, ...ALIGNMENTS]) {
     const before = place();
-    scroll(alignment);
+    scrollToTarget(alignment);
     if (position) scrollToPosition(position);
     if (place() !== before) await requireStable();
     const point = pointOf(position);
@@ -206,7 +206,7 @@ function select(value) {
   throw new Obstructed({ kind: "mismatch", why: "has no such option", expected: value, actual });
 }
 
-function focus() {
+function focusTarget() {
   injected.focusNode(target(), true);
 }
 

@@ -106,23 +106,25 @@ function trackActivity() {
 
   function trackPromises() {
     const promising = {
+      BaseAudioContext: "decodeAudioData",
       Blob: "text arrayBuffer bytes",
       Cache: "match matchAll add addAll put delete keys",
       CacheStorage: "match has open delete keys",
       Clipboard: "read readText write writeText",
       CookieStore: "get getAll set delete",
       CredentialsContainer: "get create store",
+      Element: "requestFullscreen",
       FileSystemDirectoryHandle: "getFileHandle getDirectoryHandle removeEntry",
       FileSystemFileHandle: "getFile createWritable",
       FileSystemWritableFileStream: "write",
       FontFace: "load",
+      FontFaceSet: "load",
       HTMLImageElement: "decode",
       IDBFactory: "databases",
       LockManager: "request query",
       MediaDevices: "enumerateDevices getUserMedia",
       NavigatorUAData: "getHighEntropyValues",
       OfflineAudioContext: "startRendering",
-      BaseAudioContext: "decodeAudioData",
       OffscreenCanvas: "convertToBlob",
       Permissions: "query",
       ReadableStream: "pipeTo",
@@ -130,8 +132,10 @@ function trackActivity() {
       ReadableStreamDefaultReader: "read",
       Response: "text json blob arrayBuffer bytes formData",
       Scheduler: "postTask yield",
+      ServiceWorkerContainer: "getRegistration getRegistrations",
       StorageManager: "estimate persist persisted getDirectory",
       SubtleCrypto: "encrypt decrypt sign verify digest generateKey deriveKey deriveBits importKey exportKey wrapKey unwrapKey",
+      Worklet: "addModule",
       WritableStream: "close",
     };
     /** @type {[any, string][]} */

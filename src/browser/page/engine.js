@@ -1,7 +1,7 @@
 // The entry points that proofloop calls. See tab/engine.rs.
 
 /* global playwright, subject, Obstructed, locate, expectElement, expectText, expectNoText */
-/* global ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focus, checkedState, fileInput, setFiles */
+/* global ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles */
 /* global summary, describeSubject, explain, accessibilityTree, shownTexts, concealTexts, revealTexts */
 
 /** What `Tab::evaluate` hands to its function. */
@@ -17,7 +17,7 @@ const toolkit = {
 /** @type {Record<string, (...args: any[]) => unknown>} */
 const methods = {
   ...{ expectElement, expectText, expectNoText },
-  ...{ ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focus, checkedState, fileInput, setFiles },
+  ...{ ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles },
   ...{ summary, describeSubject, explain, accessibilityTree, shownTexts, concealTexts, revealTexts },
   title: () => document.title.slice(0, 20_000),
   isSubjectVisible: () => playwright.isElementVisible(subject.target),

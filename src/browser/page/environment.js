@@ -27,8 +27,11 @@ function pauseOnLeaving() {
 function limitConsole() {
   let budget = 1000;
   const names = "log info warn error debug trace dir dirxml table count group groupCollapsed groupEnd clear timeLog";
-  for (const name of names.split(" ")) around(console, name, (call, args) => (budget-- > 0 ? call(args) : undefined));
-  around(console, "assert", (call, args) => (!args[0] && budget-- > 0 ? call(args) : undefined));
+  const cut = (/** @type {unknown} */ it) => (typeof it === "string" ? it.slice(0, 50_000) : it);
+  /** @type {Parameters<typeof around>[2]} */
+  const ration = (call, args) => (budget-- > 0 ? call(args.slice(0, 20).map(cut)) : undefined);
+  for (const name of names.split(" ")) around(console, name, ration);
+  around(console, "assert", (call, args) => (args[0] ? undefined : ration(call, args, console)));
 }
 
 /** @param {number} offset in milliseconds */

@@ -23,7 +23,7 @@ static LAYOUT: &[KeyDefinition] = &USKEYBOARD_LAYOUT;
 impl Tab {
     pub(super) async fn press(&mut self, keys: &str, on: Option<&Locator>) -> Attempt {
         match on {
-            Some(target) => self.ready(target, &[]).await?.world.call("focus", ()).await?,
+            Some(target) => self.ready(target, &[]).await?.world.call("focusTarget", ()).await?,
             // An autofocus field gets the focus only when the page is drawn.
             None => self.drawn().await,
         }
