@@ -75,6 +75,7 @@ const FLAGS: &[&str] = &[
     "--force-color-profile=srgb",
     "--hide-scrollbars",
     "--mute-audio",
+    "--window-size=1280,720",
     // Fewer processes start sooner, and pass fewer messages.
     "--disable-gpu",
     "--enable-features=NetworkServiceInProcess2",

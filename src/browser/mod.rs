@@ -64,7 +64,7 @@ pub struct RunOptions {
     /// Collect elements, listeners, style rules and missed lookups.
     pub diagnostics: bool,
     pub coverage: bool,
-    /// Bodies to serve instead of the app's own, by URL path. Status and headers stay the app's.
+    /// Bodies to serve instead of the app's own, by URL path. Status and headers stay the app's, unless it has no such file.
     pub swapped_responses: Vec<(String, Arc<Vec<u8>>)>,
 }
 

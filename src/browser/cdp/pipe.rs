@@ -6,6 +6,8 @@ use super::Connection;
 
 /// A page decides how large its events are.
 const LARGEST_EVENT: usize = 4 << 20;
+/// Without its parameters, the request that this event holds up could never go on.
+const NEEDS_ANSWER: &str = "Fetch.requestPaused";
 const TAIL: usize = 128;
 
 impl Connection {
@@ -45,7 +47,7 @@ async fn next_message(input: &mut (impl AsyncBufRead + Unpin)) -> Option<Vec<u8>
         message.extend_from_slice(&available[..taken]);
         input.consume(taken + usize::from(end.is_some()));
         if message.len() > LARGEST_EVENT && oversized_method.is_none() && message.starts_with(br#"{"method":"#) {
-            oversized_method = string_after(&message[..TAIL], "method");
+            oversized_method = string_after(&message[..TAIL], "method").filter(|method| method != NEEDS_ANSWER);
         }
         if oversized_method.is_some() {
             message.drain(..message.len().saturating_sub(TAIL));

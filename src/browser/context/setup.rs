@@ -150,6 +150,10 @@ impl Setup {
         if let Some(status) = paused["responseStatusCode"].as_i64() {
             let swap = self.swapped_body(&url).filter(|_| !(300..400).contains(&status));
             return match swap {
+                Some(body) if status == 404 => {
+                    let kind = mime_guess::from_path(url.path()).first_or_octet_stream();
+                    from.order(fulfilment(paused, 200, vec![HeaderEntry::new("content-type", kind.as_ref())], body));
+                }
                 Some(body) => from.order(fulfilment(paused, status, kept_headers(paused), body)),
                 None => from.order(proceed),
             };

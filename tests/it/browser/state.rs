@@ -36,6 +36,7 @@ fn headers_reach_the_app_alone_and_unlisted_hosts_are_blocked() {
     let page = format!(
         "<iframe src='{0}/framed'></iframe><img src='{0}/image'><script>
            const asked = ['/api', '/away', '{0}/direct'].map((url) => fetch(url, {{ mode: 'no-cors' }}));
+           asked.push(fetch('/large', {{ method: 'POST', body: 'x'.repeat(3e6) }}));
            asked.push(new Promise((done) => (new Worker('/worker.js').onmessage = done)));
            Promise.allSettled(asked).then(() => document.body.append('Finished'))</script>",
         outside.url
@@ -49,7 +50,7 @@ fn headers_reach_the_app_alone_and_unlisted_hosts_are_blocked() {
     let check = || project.run_with(&["check", "--json", "--url", &url], &[("BYPASS", BYPASS)]).exits(0).json();
 
     check();
-    for path in ["/app/", "/api", "/away", "/worker.js", "/by-worker"] {
+    for path in ["/app/", "/api", "/large", "/away", "/worker.js", "/by-worker"] {
         assert!(heard.lock().unwrap().contains(&(path.to_owned(), true)), "{path} in {heard:?}");
     }
     let mut outside_requests = std::mem::take(&mut *heard_outside.lock().unwrap());

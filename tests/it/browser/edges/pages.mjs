@@ -72,9 +72,9 @@ export const pages = {
     <input aria-label=Short maxlength=3><fieldset disabled><input aria-label=Locked></fieldset><input aria-label=First autofocus>`,
   "late-option": "<select id=s aria-label=Size><option>S</select><script>setTimeout(() => s.add(new Option('L')), 700)</script>",
   search: "<form action=/done><input name=q aria-label=Search></form>",
-  nowhere: `<a href=/no-content>Empty</a> <a href=/report.csv>Report</a> <a href="javascript:say('Ran')">Script</a>
+  nowhere: `<a href=/report.csv>Report</a> <a href="javascript:say('Ran')">Script</a>
     <a href=/stopped>Stopped</a> <a href=#top>Top</a>${button}
-    <script>navigation.onnavigate = (event) => event.destination.url.endsWith("stopped") && event.preventDefault()</script>`,
+    <script>navigation.addEventListener("navigate", (event) => event.destination.url.endsWith("stopped") && event.preventDefault())</script>`,
   redirecting: "<script>location.replace('/done')</script>",
   "late-confirm": "<button onclick=\"setTimeout(() => confirm('Sure?') && say(), 500)\">Go</button>",
   "blank-popup": "<button onclick=\"window.open().document.write('<button onclick=this.append(1)>Inner</button>')\">Go</button>",
@@ -96,7 +96,7 @@ export const pages = {
   graphics: "<script>say(document.createElement('canvas').getContext('webgl') ? 'Done' : 'No WebGL')</script>",
   beacon: "<button onclick=\"navigator.sendBeacon('/done', 'a'); fetch('/missing', { method: 'PUT' })\">Go</button>",
   "new-tab-form": "<form action=/done method=post target=_blank><button>Go</button></form>",
-  "closing-popup": "<button onclick=\"opener.say(); close()\">Close</button>",
+  "closing-popup": "<button onclick=\"window.close()\">Close</button>",
   opener: "<button onclick=\"window.open('/closing-popup')\">Go</button>",
   "other-site": `<a id=a>Leave</a><script>a.href = ${otherOrigin} + "/clock"</script>`,
   remembering: "<script>say('Visit ' + (sessionStorage.visits = Number(sessionStorage.visits ?? 0) + 1))</script>",

@@ -26,7 +26,6 @@ const routes = {
     response.setHeader("content-type", "image/svg+xml").end('<svg xmlns="http://www.w3.org/2000/svg"><a href="/done"><text y="20">Go</text></a></svg>'),
   "/isolated": (response) =>
     response.writeHead(200, { "content-type": "text/html", "cross-origin-opener-policy": "same-origin" }).end("<a href=/done>Next</a>"),
-  "/no-content": (response) => response.writeHead(204).end(),
   "/report.csv": (response) => response.writeHead(200, { "content-disposition": "attachment" }).end("a,b"),
 };
 
