@@ -80,6 +80,7 @@ const FLAGS: &[&str] = &[
     "--disable-gpu",
     "--enable-features=NetworkServiceInProcess2",
 ];
+/// Those that Playwright turns off, and those that cost each context a process or each navigation a compositor.
 const DISABLED_FEATURES: &[&str] = &[
     "AimEnabled",
     "AutofillServerCommunication",
@@ -89,14 +90,21 @@ const DISABLED_FEATURES: &[&str] = &[
     "DialMediaRouteProvider",
     "GlobalMediaControls",
     "HttpsUpgrades",
+    "InitialWebUI",
     "LensOverlay",
     "MediaRouter",
     "NetworkTimeServiceQuerying",
     "OptimizationHints",
     "PaintHolding",
+    "PreloadTopChromeWebUI",
     "RenderDocument",
+    "SpareRendererForSitePerProcess",
     "ThirdPartyStoragePartitioning",
     "Translate",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
 ];
 
 /// Chromium speaks DevTools on descriptors 3 and 4. It exits when they close, so even after proofloop is killed the

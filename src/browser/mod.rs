@@ -50,6 +50,8 @@ struct Link {
     version: String,
     /// Contexts that are made ahead, while the app starts or other journeys run.
     spares: VecDeque<JoinHandle<Result<Context>>>,
+    /// How many more contexts the run is expected to use.
+    demand: usize,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -116,6 +118,11 @@ impl Browser {
         self.notices.clone()
     }
 
+    /// Says that only `count` more journeys are to run, which saves preparing a context for one after them.
+    pub async fn expect_only(&self, count: usize) {
+        self.link.lock().await.demand = count;
+    }
+
     /// An error means that the browser itself is gone. Anything that a page does is a failed journey.
     pub async fn run(&self, journey: &Journey, base: &Url, options: &RunOptions) -> Result<JourneyResult> {
         let mut retries = if self.remote.is_some() { 2 } else { 0 };
@@ -148,6 +155,7 @@ impl Browser {
             *link = remote.connect().await?;
         }
         let next = link.spares.pop_front().unwrap_or_else(|| link.prepare_context());
+        link.demand = link.demand.saturating_sub(1);
         link.keep_spares(1);
         drop(link);
         next.await?
@@ -156,7 +164,7 @@ impl Browser {
 
 impl Link {
     fn keep_spares(&mut self, count: usize) {
-        while self.spares.len() < count {
+        while self.spares.len() < count.min(self.demand) {
             self.spares.push_back(self.prepare_context());
         }
     }
@@ -179,6 +187,7 @@ impl Link {
             version: version.context("the browser did not answer")??.product,
             connection,
             spares: VecDeque::new(),
+            demand: usize::MAX,
         })
     }
 }

@@ -11,7 +11,7 @@ use url::Url;
 use super::pool::{Lease, Served};
 use super::swap::Responses;
 use super::{Driver, describe};
-use crate::browser::{RunOptions, Tab};
+use crate::browser::{Browser, RunOptions, Tab};
 use crate::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
 use crate::journey::Journey;
 use crate::redact;
@@ -63,6 +63,10 @@ impl Subject {
 
     pub(super) fn with_swapped(&self, swapped: Responses) -> Subject {
         Subject { swapped, ..self.clone() }
+    }
+
+    pub fn browser(&self) -> &Browser {
+        &self.driver.browser
     }
 
     pub fn url(&self) -> Url {

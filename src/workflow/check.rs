@@ -69,6 +69,7 @@ impl Run {
         if let Some(shard) = settings.shard {
             journeys = shard.take(journeys);
         }
+        subject.browser().expect_only(journeys.len()).await;
         self.ledger.progress("running the journeys");
         let run_all = async {
             let mut results = subject.run_each(&journeys, |it| self.pictured(&options, it, &journeys)).await?;

@@ -156,9 +156,13 @@ impl Tab {
             }
             // Two matches may be a change half made, which Playwright would have been too slow to see.
             if obstruction.kind == FailureKind::Ambiguous && !std::mem::replace(&mut has_caught_up, true) {
-                self.acted = Instant::now();
-                self.catch_up().await;
-                continue;
+                if round > 0 {
+                    self.acted = Instant::now();
+                }
+                if self.acted.elapsed() < LOADING_GRACE {
+                    self.catch_up().await;
+                    continue;
+                }
             }
             if obstruction.fatal {
                 return Err(obstruction.into());
