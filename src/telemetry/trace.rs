@@ -18,10 +18,11 @@ pub fn of_run(records: &[Record], content_from: Option<&Path>) -> Option<Span> {
     let mut stages: Vec<(Stage, Span)> = records.iter().filter_map(stage_span).collect();
     for record in records {
         let Some(stage) = stage_of(&record.event) else { continue };
-        // A stage may occur many times. The early stages' results may be recorded just after they have ended.
         let mut spans = stages.iter_mut().filter(|(it, _)| *it == stage).map(|(_, span)| span);
+        // A stage may occur many times, and its result may be recorded just after it has ended. The time given for
+        // `patch` leaves out the tests within it, so only its end can be relied on.
         let owner = match stage {
-            Stage::Patch | Stage::Test | Stage::Verify => spans.find(|span| span.end >= record.at),
+            Stage::Patch => spans.find(|span| span.end >= record.at),
             _ => spans.min_by_key(|span| (span.start - record.at).max(record.at - span.end)),
         };
         describe(owner.unwrap_or(&mut root), record, content_from);
