@@ -17,6 +17,21 @@ pub fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().map(|value| value.trim().to_owned()).filter(|value| !value.is_empty())
 }
 
+/// A service's key, which is masked in all output from now on.
+pub fn credential(name: &str) -> Option<String> {
+    variable(name).inspect(|key| protect(key))
+}
+
+/// Masks a service's key, unless it is a word that people give a server which wants none. Masking `none` would take
+/// `display: none` out of every prompt and patch.
+pub fn protect(key: &str) {
+    const PLACEHOLDERS: [&str; 13] =
+        ["0", "1", "x", "na", "key", "none", "null", "test", "fake", "dummy", "empty", "local", "ollama"];
+    if !PLACEHOLDERS.iter().any(|word| word.eq_ignore_ascii_case(key)) {
+        redact::register(key);
+    }
+}
+
 /// The address in the first of the variables that is set.
 pub fn address_in(variables: &[&str]) -> Result<Option<Url>> {
     variables.iter().find_map(|name| Some(parse_address(name, &variable(name)?))).transpose()

@@ -7,7 +7,7 @@ use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
 use crate::settings::Settings;
-use crate::{config, dotenv, redact};
+use crate::{config, dotenv, http, redact};
 
 /// Must run before any thread starts. The real environment wins over `.env`, and the project's over this folder's.
 /// A pull request's `.env` is not `trusted` to say where CI's keys are sent.
@@ -15,7 +15,8 @@ pub fn prepare(settings: &Settings, trusted: bool) -> Result<()> {
     let project = config::locate(settings).ok().and_then(|config| Some(config.parent()?.to_owned()));
     for folder in project.into_iter().chain(std::env::current_dir().ok()) {
         for (name, value) in dotenv::read(&folder)? {
-            let is_address = ["_URL", "_ENDPOINT", "_PROXY"].iter().any(|kind| name.to_uppercase().contains(kind));
+            let is_address =
+                ["_URL", "_ENDPOINT", "_PROXY", "OLLAMA_HOST"].iter().any(|kind| name.to_uppercase().contains(kind));
             if std::env::var_os(&name).is_none() && (trusted || !is_address) {
                 // SAFETY: there is no other thread yet.
                 unsafe { std::env::set_var(name, value) };
@@ -25,7 +26,7 @@ pub fn prepare(settings: &Settings, trusted: bool) -> Result<()> {
     // A page or a log may echo a key that this run never uses.
     for name in std::env::vars_os().filter_map(|(name, _)| name.into_string().ok()) {
         if dotenv::is_service_credential(&name) {
-            redact::env_secret(&name);
+            http::credential(&name);
         }
     }
     #[allow(deprecated, reason = "the other provider, aws-lc, adds minutes to every build")]

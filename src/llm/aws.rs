@@ -11,9 +11,8 @@ use aws_sigv4::sign::v4::SigningParams;
 use reqwest::header::{HeaderName, HeaderValue};
 
 use crate::error::usage;
-use crate::http::variable;
+use crate::http::{protect, variable};
 use crate::input::{self, MEGABYTE};
-use crate::redact;
 
 /// The settings of `AWS_PROFILE` in the shared config and credentials files.
 pub struct Profile(BTreeMap<String, String>);
@@ -50,7 +49,7 @@ impl Profile {
 }
 
 fn credentials_from(setting: impl Fn(&str) -> Option<String>) -> Option<Credentials> {
-    let secret = |name| setting(name).inspect(|value| redact::register(value));
+    let secret = |name| setting(name).inspect(|value| protect(value));
     let (id, key) = (secret("aws_access_key_id")?, secret("aws_secret_access_key")?);
     Some(Credentials::new(id, key, secret("aws_session_token"), None, "proofloop"))
 }

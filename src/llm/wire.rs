@@ -6,7 +6,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::error::usage;
-use crate::redact;
+use crate::http::credential;
 
 /// A provider's way of asking. No request sets a temperature, a stop word or a tool: some current model rejects each.
 pub trait Api: Send + Sync {
@@ -69,7 +69,9 @@ impl Completion {
                 format!("the model refused to answer ({reason})")
             }
             "max_tokens" | "length" => {
-                format!("the reply was cut off at its limit of {reply_tokens} tokens; raise model.reply_tokens")
+                format!(
+                    "the reply was cut off at {reply_tokens} tokens; raise model.reply_tokens or the model's context"
+                )
             }
             "model_context_window_exceeded" => {
                 "the reply was cut off at the end of the model's context; lower model.prompt_tokens".to_owned()
@@ -86,7 +88,7 @@ impl Completion {
 impl Key {
     /// The first of the variables that is set.
     pub fn find(variables: &[&'static str]) -> Option<Key> {
-        variables.iter().find_map(|&variable| Some(Key { variable, secret: redact::env_secret(variable)? }))
+        variables.iter().find_map(|&variable| Some(Key { variable, secret: credential(variable)? }))
     }
 
     pub fn require(variables: &[&'static str]) -> Result<Key> {
@@ -96,7 +98,7 @@ impl Key {
 
     /// The header value, such as `Bearer KEY`.
     pub fn header(&self, prefix: &str) -> Result<HeaderValue> {
-        let mut value = HeaderValue::from_str(&format!("{prefix}{}", self.secret.trim()))
+        let mut value = HeaderValue::from_str(&format!("{prefix}{}", self.secret))
             .map_err(|_| usage!("{} holds a line break or another character that no key has", self.variable))?;
         value.set_sensitive(true);
         Ok(value)
