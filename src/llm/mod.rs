@@ -7,6 +7,7 @@ mod choice;
 mod openai;
 mod prompt;
 mod transport;
+mod window;
 mod wire;
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
@@ -14,6 +15,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result};
 use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +26,7 @@ use crate::settings::Settings;
 use prompt::estimate_tokens;
 pub use prompt::{BYTES_PER_TOKEN, Prompt, bare_json, fence, object_schema, transcript_messages};
 use transport::Transport;
+use window::{Overflow, Window};
 use wire::{Api, Completion, Question};
 
 /// A shorter reply cannot hold an edit, so it is not worth paying for the prompt.
@@ -36,6 +39,7 @@ pub struct Model {
     api: Box<dyn Api>,
     transport: Transport,
     limits: config::Model,
+    window: Window,
     /// Set once the server has said that it cannot enforce a schema.
     schema_in_prompt: AtomicBool,
     replayed: AtomicUsize,
@@ -66,7 +70,8 @@ impl Model {
         let api = choice.connect()?;
         Ok(Some(Model {
             name: choice.to_string(),
-            transport: Transport::new(api.url())?,
+            transport: Transport::new(api.as_ref())?,
+            window: Window::new(api.context_tokens()),
             api,
             limits: config.model.clone(),
             schema_in_prompt: AtomicBool::new(false),
@@ -76,8 +81,9 @@ impl Model {
 
     /// The most tokens that the next prompt should hold.
     pub fn prompt_budget(&self, ledger: &Ledger) -> u64 {
-        let room = self.api.context_tokens().unwrap_or(u64::MAX).min(self.tokens_left(ledger));
-        self.limits.prompt_tokens.min(room.saturating_sub(4 * SHORTEST_REPLY))
+        let (window, reply) = (self.window.tokens(), self.limits.reply_tokens);
+        let affordable = self.tokens_left(ledger).saturating_sub(reply.min(4 * SHORTEST_REPLY));
+        self.limits.prompt_tokens.min(affordable).min(window - reply.min(window / 4))
     }
 
     /// Whether the model should choose `find_text` from a list, instead of copying it.
@@ -88,35 +94,73 @@ impl Model {
     /// Asks and records the reply. A resumed run gets its recorded replies first. `None` means that the run's tokens
     /// are used up.
     pub async fn ask(&self, prompt: &Prompt, ledger: &Ledger) -> Result<Option<Reply>> {
-        Ok(self.sample(prompt, 1, ledger).await?.pop())
+        match self.replay(1, ledger).pop() {
+            Some(reply) => Ok(Some(reply)),
+            None => Ok(self.request(prompt, 1, ledger).await?.pop()),
+        }
     }
 
-    /// Like [`Model::ask`] for `count` replies to one prompt, or as many as the run's tokens still pay for.
-    pub async fn sample(&self, prompt: &Prompt, count: usize, ledger: &Ledger) -> Result<Vec<Reply>> {
-        let mut replies = self.replay(count, ledger);
-        let prompt = prompt.masked();
-        let Some((affordable, reply_tokens)) =
-            afford(self.tokens_left(ledger), prompt.tokens(), self.limits.reply_tokens, count - replies.len())
-        else {
-            return Ok(replies);
-        };
-        let prompt_file = prompt.save(ledger)?;
-        ledger.progress(&format!("asking {}", self.name));
-        let at_once = if self.api.is_self_hosted() { 1 } else { PARALLEL_REQUESTS };
-        let requests: Vec<_> = (0..affordable).map(|_| self.complete(&prompt, reply_tokens)).collect();
-        let mut answers = futures::stream::iter(requests).buffer_unordered(at_once);
-        while let Some(answer) = answers.next().await {
-            let reply = Reply { prompt_file: Some(prompt_file.clone()), ..answer? };
-            ledger.record(Event::ModelReplied(reply.clone()))?;
-            replies.push(reply);
+    /// Like [`Model::ask`] for `count` replies to one prompt, or as many as the run's tokens still pay for. If the
+    /// prompt overflows the model's context, [`Model::prompt_budget`] shrinks and `write` is called again.
+    pub async fn sample(
+        &self,
+        write: impl Fn() -> Result<Prompt>,
+        count: usize,
+        ledger: &Ledger,
+    ) -> Result<Vec<Reply>> {
+        let replayed = self.replay(count, ledger);
+        loop {
+            match self.request(&write()?, count - replayed.len(), ledger).await {
+                Err(error) if error.downcast_ref().is_some_and(|overflow| self.window.narrow(overflow)) => {
+                    ledger.warn(format!("The prompt overflowed the context of {}, so it was shortened.", self.name));
+                }
+                replies => return Ok([replayed, replies?].concat()),
+            }
         }
-        Ok(replies)
     }
 
     /// What `doctor` says: what works, or an error that says how to mend it.
     pub async fn examine(&self) -> Result<String> {
-        let reply = self.complete(&Prompt::greeting(), SHORTEST_REPLY).await?;
+        let reply = self.complete(&Prompt::greeting(), SHORTEST_REPLY, None).await?;
         Ok(format!("{} answered in {} ms", self.name, reply.duration_ms))
+    }
+
+    /// After a failure no further request is begun, but replies that have been paid for are still used.
+    async fn request(&self, prompt: &Prompt, count: usize, ledger: &Ledger) -> Result<Vec<Reply>> {
+        let prompt = &prompt.masked();
+        let room = self.window.tokens().saturating_sub(prompt.tokens()).max(SHORTEST_REPLY);
+        let longest_reply = self.limits.reply_tokens.min(room);
+        let Some((affordable, reply_tokens)) = afford(self.tokens_left(ledger), prompt.tokens(), longest_reply, count)
+        else {
+            return Ok(Vec::new());
+        };
+        let prompt_file = prompt.save(ledger)?;
+        ledger.progress(&format!("asking {}", self.name));
+        let at_once = if self.api.is_self_hosted() { 1 } else { PARALLEL_REQUESTS };
+        let mut waiting =
+            (0..affordable).map(|_| self.complete(prompt, reply_tokens, Some(ledger))).collect::<Vec<_>>();
+        let mut running: FuturesUnordered<_> = waiting.drain(..at_once.min(affordable)).collect();
+        let (mut replies, mut failure) = (Vec::new(), None);
+        while let Some(answer) = running.next().await {
+            match answer {
+                Ok(reply) => {
+                    let reply = Reply { prompt_file: Some(prompt_file.clone()), ..reply };
+                    ledger.record(Event::ModelReplied(reply.clone()))?;
+                    replies.push(reply);
+                }
+                Err(error) => {
+                    waiting.clear();
+                    failure.get_or_insert(error);
+                }
+            }
+            running.extend(waiting.pop());
+        }
+        match failure {
+            Some(error) if replies.is_empty() => return Err(error),
+            Some(error) => ledger.warn(format!("Only {} of {affordable} samples arrived: {error:#}", replies.len())),
+            None => {}
+        }
+        Ok(replies)
     }
 
     fn tokens_left(&self, ledger: &Ledger) -> u64 {
@@ -135,9 +179,10 @@ impl Model {
         replies
     }
 
-    async fn complete(&self, prompt: &Prompt, reply_tokens: u64) -> Result<Reply> {
+    async fn complete(&self, prompt: &Prompt, reply_tokens: u64, ledger: Option<&Ledger>) -> Result<Reply> {
         let started = Instant::now();
-        let completion = self.send(prompt, reply_tokens).await.with_context(|| format!("cannot ask {}", self.name))?;
+        let completion =
+            self.send(prompt, reply_tokens, ledger).await.with_context(|| format!("cannot ask {}", self.name))?;
         Ok(Reply {
             model: self.name.clone(),
             fault: completion.fault(reply_tokens),
@@ -151,7 +196,8 @@ impl Model {
         })
     }
 
-    async fn send(&self, prompt: &Prompt, reply_tokens: u64) -> Result<Completion> {
+    async fn send(&self, prompt: &Prompt, reply_tokens: u64, ledger: Option<&Ledger>) -> Result<Completion> {
+        let progress = |text: &str| ledger.into_iter().for_each(|ledger| ledger.progress(text));
         loop {
             let enforced = !self.schema_in_prompt.load(Ordering::Relaxed);
             let system = if enforced { prompt.system.clone() } else { prompt.system_with_schema() };
@@ -162,10 +208,14 @@ impl Model {
                 schema: enforced.then_some(&prompt.schema),
                 reply_tokens,
             };
-            match self.transport.post(self.api.as_ref(), &self.api.body(&question)).await? {
+            match self.transport.post(self.api.as_ref(), &self.api.body(&question), progress).await? {
                 Ok(answer) => return self.api.read(&answer).context("the answer is not in the provider's format"),
                 Err(rejection) if enforced && rejection.is_about_schema() => {
                     self.schema_in_prompt.store(true, Ordering::Relaxed);
+                }
+                Err(rejection) if rejection.is_about_length() => {
+                    let explanation = rejection.explain(self.api.credentials());
+                    anyhow::bail!(Overflow { explanation, asked_tokens: prompt.tokens() + reply_tokens });
                 }
                 Err(rejection) => anyhow::bail!(rejection.explain(self.api.credentials())),
             }

@@ -6,7 +6,6 @@ use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
 use reqwest::header::HeaderMap;
 use serde_json::Value;
-use url::Url;
 
 use super::wire::Api;
 use crate::{http, redact};
@@ -16,6 +15,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(120);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 const REPLY_TIMEOUT: Duration = Duration::from_secs(600);
+/// A model on a CPU may need most of this just to read the prompt.
+const SELF_HOSTED_REPLY_TIMEOUT: Duration = Duration::from_secs(1800);
 
 pub struct Transport {
     client: reqwest::Client,
@@ -33,11 +34,12 @@ pub struct Rejection {
 }
 
 impl Transport {
-    pub fn new(url: &Url) -> Result<Transport> {
-        Ok(Transport { client: http::client(url).connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT).build()? })
+    pub fn new(api: &dyn Api) -> Result<Transport> {
+        let timeout = if api.is_self_hosted() { SELF_HOSTED_REPLY_TIMEOUT } else { REPLY_TIMEOUT };
+        Ok(Transport { client: http::client(api.url()).connect_timeout(CONNECT_TIMEOUT).timeout(timeout).build()? })
     }
 
-    pub async fn post(&self, api: &dyn Api, body: &Value) -> Result<Result<Value, Rejection>> {
+    pub async fn post(&self, api: &dyn Api, body: &Value, progress: impl Fn(&str)) -> Result<Result<Value, Rejection>> {
         let mut retries = 0;
         loop {
             let mut request = self.client.post(api.url().clone()).json(body).build()?;
@@ -51,7 +53,11 @@ impl Transport {
             };
             match pause {
                 Some(pause) if retries < RETRIES => {
-                    tracing::debug!(?pause, "asking the model again");
+                    let cause = match &answer {
+                        Ok(Err(rejection)) => format!("HTTP {}", rejection.status),
+                        _ => "no answer".to_owned(),
+                    };
+                    progress(&format!("{cause} from the model; asking again in {:.1} s", pause.as_secs_f64()));
                     tokio::time::sleep(pause).await;
                     retries += 1;
                 }
@@ -120,6 +126,12 @@ impl Rejection {
         matches!(self.status, 400 | 422) && self.mentions(&names)
     }
 
+    /// Whether the request is more than the model's context holds.
+    pub fn is_about_length(&self) -> bool {
+        let words = ["context length", "context size", "context window", "context limit", "too long"];
+        self.status == 413 || (matches!(self.status, 400 | 422) && self.mentions(&words))
+    }
+
     pub fn explain(&self, credentials: &str) -> String {
         let advice = match (self.status, self.retry_after) {
             _ if self.out_of_credit => "The account's credit or spend limit is used up.".to_owned(),
@@ -127,9 +139,7 @@ impl Rejection {
             (300..=399 | 404 | 405, _) => "Check the model's id and the base URL.".to_owned(),
             (429, Some(wait)) => format!("The rate limit asks for a wait of {} s; try again later.", wait.as_secs()),
             (408 | 429 | 500.., _) => "The service is busy or failing; try again later.".to_owned(),
-            _ if self.status == 413 || self.mentions(&["context", "too long"]) => {
-                "Lower model.prompt_tokens.".to_owned()
-            }
+            _ if self.is_about_length() => "Give the model a larger context, or lower model.prompt_tokens.".to_owned(),
             _ if self.mentions(&["image"]) => "Switch model.screenshot off for this model.".to_owned(),
             _ => "The provider does not take the request.".to_owned(),
         };

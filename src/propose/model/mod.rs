@@ -25,8 +25,8 @@ struct Setback {
 pub async fn repair(case: &Case<'_>, model: &Model) -> Result<bool> {
     let mut setbacks = Vec::new();
     for _ in 0..case.config.repair.attempts {
-        let prompt = briefing::prompt(case, model, &setbacks)?;
-        let replies = model.sample(&prompt, case.config.model.samples.max(1) as usize, case.ledger).await?;
+        let prompt = || briefing::prompt(case, model, &setbacks);
+        let replies = model.sample(prompt, case.config.model.samples.max(1) as usize, case.ledger).await?;
         if replies.is_empty() {
             let cap = case.config.model.max_tokens;
             case.ledger

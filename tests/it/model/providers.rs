@@ -20,6 +20,10 @@ fn is_refused_by_the_gate_and_then_verified(vendor: Vendor) -> ModelServer {
     assert!(model.prompts()[2].contains(refusal["message"].as_str().unwrap()));
     let reply = &events(&project, "run", "model_replied")[1];
     assert_eq!((&reply["input_tokens"], &reply["output_tokens"]), (&INPUT_TOKENS.into(), &OUTPUT_TOKENS.into()));
+    assert_eq!(
+        (&report["tokens"]["input"], &report["attempts"][1]["raw_reply"]),
+        (&(2 * INPUT_TOKENS).into(), &reply["raw"])
+    );
     assert!(reply["raw"].as_str().unwrap().contains("\"replace_text\":\"/help.html\""));
     assert!(project.read(format!("../run/{}", reply["prompt_file"].as_str().unwrap())).ends_with(&model.prompts()[2]));
     model

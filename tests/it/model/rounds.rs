@@ -4,6 +4,8 @@ use serde_json::json;
 
 use super::site::{REPAIR, VERIFIED, attempts, broken_site, events, right_edit, unsafe_edit, wrong_edit};
 use super::stand_in::{Answer, ModelServer};
+use super::vendors::Vendor;
+use crate::support::Ran;
 
 #[test]
 fn a_retry_is_shown_the_real_line_that_find_text_missed() {
@@ -51,11 +53,12 @@ fn one_answer_may_edit_several_files() {
 #[test]
 fn a_prompt_holds_no_secret_no_hidden_journey_and_no_unlisted_file() {
     let project = broken_site("journeys.hidden = [\"unseen\"]\napp.secrets = [\"TILL_CODE\"]");
-    let steps = r#"[{ goto = "/" }, { expect_text = "Sourdough" }]"#;
+    let steps = r#"[{ goto = "/" }, { expect_text = "Rye" }]"#;
     project.write("unseen/journeys.toml", format!("[[journey]]\nname = \"bread_is_listed\"\nsteps = {steps}"));
     project.write("prices.txt", "wholesale prices");
     project.replace("index.html", "<h1>Bakery</h1>", "<h1>Bakery</h1>\n<p>Sourdough till-code-5521</p>");
-    let drops_the_bread = Answer::edit("index.html", "Sourdough", "");
+    project.replace("index.html", "Help</a>", "Help</a> Rye");
+    let drops_the_bread = Answer::edit("index.html", "/hepl.html\">Help</a> Rye", "/help.html\">Help</a>");
     let model = ModelServer::scripted([drops_the_bread, wrong_edit()]);
 
     let output = project.command(REPAIR).envs(model.env()).env("TILL_CODE", "till-code-5521").output().unwrap();
@@ -63,6 +66,7 @@ fn a_prompt_holds_no_secret_no_hidden_journey_and_no_unlisted_file() {
     assert_eq!(output.status.code(), Some(1));
     let sent = json!(model.requests()).to_string();
     assert!(sent.contains("Sourdough [redacted]") && sent.contains("GET /hepl.html -> 404"), "{sent}");
+    assert!(model.prompts()[1].contains("a hidden journey fails"), "{sent}");
     for withheld in ["till-code-5521", "bread_is_listed", "expect_text", "wholesale"] {
         assert!(!sent.contains(withheld), "{withheld} in {sent}");
     }
@@ -85,6 +89,47 @@ fn a_large_project_and_a_long_report_fit_a_small_budget() {
     assert!(system.len() + user.len() <= 2000 * 3, "{} bytes", system.len() + user.len());
     assert!(user.contains("<h1>Bakery</h1>\n<a href=\"/hepl.html\">Help</a>"), "{user}");
     assert!(user.contains("what=\"bug report\">\nThe help link is dead."), "{user}");
+}
+
+#[test]
+fn a_prompt_that_overflows_the_context_is_written_again_to_fit() {
+    let project = broken_site("repair.attempts = 1");
+    let filler: String = (0..600).map(|number| format!("<!-- note {number} -->\n")).collect();
+    project.replace("index.html", "<h1>", &format!("{filler}<h1>"));
+    let message = "request (5100 tokens) exceeds the available context size (2048 tokens), try increasing it";
+    let overflow = Answer::Error { status: 400, message, retry_after: None };
+    let model = ModelServer::start(Vendor::LlamaCpp, [overflow, right_edit()]);
+
+    model.run(&project, REPAIR).exits(0).says("so it was shortened");
+
+    let tokens = |request: &serde_json::Value| {
+        let bytes = |index: usize| request["messages"][index]["content"].as_str().unwrap().len() as u64;
+        (bytes(0) + bytes(1)) / 3 + request["max_tokens"].as_u64().unwrap()
+    };
+    let asked: Vec<u64> = model.requests().iter().map(tokens).collect();
+    assert!(asked[0] > 2048 && asked[1] <= 2048, "{asked:?}");
+}
+
+#[test]
+fn a_sample_that_fails_does_not_waste_those_that_arrived() {
+    let spent = Answer::Error { status: 402, message: "No credit", retry_after: None };
+    let model = ModelServer::start(Vendor::LlamaCpp, [right_edit(), spent, wrong_edit()]);
+
+    model.run(&broken_site("model.samples = 3"), REPAIR).exits(0).says("Only 1 of 3 samples arrived");
+
+    assert_eq!(model.requests().len(), 2);
+}
+
+#[test]
+fn a_placeholder_for_a_key_is_not_masked_in_the_source() {
+    let project = broken_site("");
+    project.replace("index.html", "/hepl.html\"", "/help.html\" style=\"display: none\"");
+    let model = ModelServer::start(Vendor::LlamaCpp, [Answer::edit("index.html", " style=\"display: none\"", "")]);
+
+    let output = project.command(REPAIR).envs(model.env()).env("OPENAI_API_KEY", "none").output();
+
+    Ran::from(output.unwrap()).exits(0);
+    assert!(model.prompts()[0].contains("style=\"display: none\""));
 }
 
 #[test]
