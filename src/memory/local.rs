@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
-use rusqlite::{Connection, OpenFlags, Transaction, TransactionBehavior, params};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior, params};
 
 use super::Entry;
 
@@ -33,6 +33,18 @@ impl LocalStore {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// The database and SQLite's journal, by their real paths, whether they exist yet or not.
+    pub fn files(&self) -> [PathBuf; 2] {
+        let path = std::path::absolute(&self.path).unwrap_or_else(|_| self.path.clone());
+        let real = path.ancestors().find_map(|above| {
+            Some(above.canonicalize().ok()?.components().chain(path.strip_prefix(above).ok()?.components()).collect())
+        });
+        let database: PathBuf = real.unwrap_or_else(|| path.clone());
+        let mut journal = database.clone().into_os_string();
+        journal.push("-journal");
+        [database, journal.into()]
     }
 
     /// The outcomes of one project or of all, newest first.
@@ -121,10 +133,11 @@ impl LocalStore {
             Ok(result)
         };
         attempt().map_err(|cause| {
-            anyhow::anyhow!(
-                "cannot use {}: {cause}. It was left as it is; move it away, or set PROOFLOOP_MEMORY to another file",
-                self.path.display()
-            )
+            let advice = match cause.downcast_ref().and_then(rusqlite::Error::sqlite_error_code) {
+                Some(ErrorCode::DatabaseBusy) => "Another program is holding it; try again when that has finished",
+                _ => "It was left as it is; move it away, or set PROOFLOOP_MEMORY to another file",
+            };
+            anyhow::anyhow!("cannot use {}: {cause}. {advice}", self.path.display())
         })
     }
 }

@@ -7,6 +7,8 @@ mod ranking;
 mod shared;
 mod symptom;
 
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -36,6 +38,13 @@ pub struct Recalled {
     pub same_source: bool,
     /// `local` or `surrealdb`.
     pub store: String,
+}
+
+impl Recalled {
+    /// A person's rejection is recalled whatever its symptom, but may say nothing about this failure.
+    pub fn bears_on_failure(&self) -> bool {
+        self.same_source || self.score >= ranking::LEAST_LIKENESS
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -97,6 +106,12 @@ pub async fn remember(config: &Config, records: &[Record]) -> Vec<String> {
 
     let errors = [local, shared.context(SHARED_STORE_FAILED)].into_iter().filter_map(Result::err);
     errors.map(|error| crate::redact::text(&format!("{error:#}"))).collect()
+}
+
+/// The store's files that lie in the project, where a CI cache may need them. They are no part of its source.
+pub fn files_in_project(config: &Config) -> Vec<PathBuf> {
+    let root = config.root();
+    LocalStore::locate().into_iter().flat_map(|store| store.files()).filter(|file| file.starts_with(&root)).collect()
 }
 
 /// What `doctor` says about the stores: what works, or an error that says how to mend it.

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use super::{Entry, Outcome, Recalled, symptom};
 use crate::patch::Edit;
 
-const LEAST_LIKENESS: f64 = 0.6;
+pub const LEAST_LIKENESS: f64 = 0.6;
 const VERIFIED_KEPT: usize = 3;
 const OTHERS_KEPT: usize = 5;
 

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Entry;
 use crate::hash::sha256;
-use crate::{http, redact};
+use crate::http;
 
 /// For a whole recall or a whole run's facts, retries included.
 const DEADLINE: Duration = Duration::from_millis(1800);
@@ -30,11 +30,11 @@ pub struct SharedStore {
 impl SharedStore {
     pub fn configured() -> Result<Option<SharedStore>> {
         let Some(base) = http::address_in(&["SPECTRON_URL"])? else { return Ok(None) };
-        let key = redact::env_secret("SPECTRON_API_KEY").context("SPECTRON_URL is set, but SPECTRON_API_KEY is not")?;
+        let key = http::credential("SPECTRON_API_KEY").context("SPECTRON_URL is set, but SPECTRON_API_KEY is not")?;
         let id =
             http::variable("SPECTRON_CONTEXT_ID").context("SPECTRON_URL is set, but SPECTRON_CONTEXT_ID is not")?;
         let context = http::below(&base, &format!("api/v1/{}", http::segment(&id)));
-        Ok(Some(SharedStore { client: http::client(&context).build()?, context, key: key.trim().to_owned() }))
+        Ok(Some(SharedStore { client: http::client(&context).build()?, context, key }))
     }
 
     pub async fn recall(&self, project: &str, symptom: &str) -> Result<Vec<Entry>> {

@@ -77,6 +77,7 @@ fn project_of(start: &RunStart, config: Option<&Path>, folder: &Path) -> Result<
     let config = config.map(Path::to_owned).or(Some(start.config_path.clone()).filter(|path| path.exists()));
     let mut config = Config::load(&Settings { config, ..start.settings.clone() })?;
     config.excluded.extend([start.output_files.clone(), integrity::output_files(), vec![folder.to_owned()]].concat());
+    config.excluded.extend(memory::files_in_project(&config));
     Ok(config)
 }
 

@@ -75,7 +75,7 @@ impl Inputs {
     /// `outputs` are paths that the run itself writes to.
     pub fn load(plan: &Plan, outputs: &[std::path::PathBuf]) -> Result<Inputs> {
         let mut config = Config::load(&plan.settings)?;
-        config.excluded.extend_from_slice(outputs);
+        config.excluded.extend([outputs.to_vec(), memory::files_in_project(&config)].concat());
         if let Some(scenario) = &plan.scenario {
             config.memory.project = Some(super::memory_name(scenario));
         }

@@ -89,7 +89,7 @@ fn suspects(case: &Case) -> String {
 }
 
 fn hints(case: &Case) -> String {
-    let lines = case.hints.iter().take(HINTS_SHOWN).map(|hint| {
+    let lines = case.hints.iter().filter(|hint| hint.bears_on_failure()).take(HINTS_SHOWN).map(|hint| {
         let outcome = match hint.outcome {
             Outcome::Verified => "Verified",
             Outcome::Failed => "Failed",

@@ -2,6 +2,7 @@
 
 mod agent_memory;
 mod command;
+mod formats;
 
 use serde_json::Value;
 
@@ -45,6 +46,8 @@ fn a_verified_edit_is_tried_first_and_proved_again_until_a_person_rejects_it() {
 fn a_failed_edit_is_a_hint_and_is_not_run_again_on_the_same_source() {
     let project = broken_site("repair.attempts = 1");
     let model = ModelServer::scripted([wrong_edit(), wrong_edit()]);
+    // A store that a CI cache keeps in the project must not count as a change of its source.
+    project.write(".env", "PROOFLOOP_MEMORY=cache/memory.sqlite");
     let repair = |run| model.run(&project, &["repair", "--proposer", "model", "--json", "--out", run]).exits(1).json();
 
     assert_eq!(attempts(&repair("../first")), ["model journeys_failed"]);
@@ -53,6 +56,22 @@ fn a_failed_edit_is_a_hint_and_is_not_run_again_on_the_same_source() {
     let hint = &model.prompts()[1];
     assert!(hint.contains("Failed on this very source: in index.html, `/hepl.html` to `/faq.html`"), "{hint}");
     assert!(!hint.contains("A scripted"));
+}
+
+#[test]
+fn runs_at_once_all_leave_their_outcomes_in_one_new_store() {
+    let project = broken_site("");
+    let model = ModelServer::scripted(vec![right_edit(); 3]);
+    let run = |folder| model.run(&project, &["repair", "--proposer", "model", "--json", "--out", folder]).exits(0);
+
+    let runs = std::thread::scope(|scope| {
+        ["../a", "../b", "../c"].map(|folder| scope.spawn(move || run(folder))).map(|thread| thread.join().unwrap())
+    });
+
+    let listed = project.run(&["memory"]).exits(0).stdout;
+    for ran in runs {
+        assert!(listed.contains(ran.json()["run_id"].as_str().unwrap()), "{listed}\n{}", ran.stderr);
+    }
 }
 
 #[test]
