@@ -10,11 +10,12 @@ use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::error::OTelSdkError;
 use opentelemetry_sdk::resource::EnvResourceDetector;
 use opentelemetry_sdk::trace::{SpanData, SpanExporter};
+use percent_encoding::percent_decode_str;
+use reqwest::{Certificate, Identity};
 use url::Url;
 
 use super::is_on;
 use crate::http::{self, variable};
-use crate::redact;
 
 const DEADLINE: Duration = Duration::from_millis(1800);
 const OTLP_URL: &str = "http://localhost:4318/v1/traces";
@@ -32,8 +33,7 @@ impl Collector {
     pub fn configured() -> Result<Option<Collector>> {
         let exporters = variable("OTEL_TRACES_EXPORTER");
         let wants_otlp = exporters.map(|names| names.split(',').any(|name| name.trim() == "otlp"));
-        let never_sampled = variable("OTEL_TRACES_SAMPLER").is_some_and(|sampler| sampler == "always_off");
-        if is_on("OTEL_SDK_DISABLED") || wants_otlp == Some(false) || never_sampled {
+        if is_on("OTEL_SDK_DISABLED") || wants_otlp == Some(false) {
             return Ok(None);
         }
         let plain = |url| Some(Collector { url, headers: HashMap::new() });
@@ -43,8 +43,8 @@ impl Collector {
         if let Some(base) = http::address_in(&["OTEL_EXPORTER_OTLP_ENDPOINT"])? {
             return Ok(plain(http::below(&base, "v1/traces")));
         }
-        match (redact::env_secret("ARIZE_API_KEY"), variable("ARIZE_SPACE_ID")) {
-            (Some(key), Some(space)) => Collector::arize(key.trim(), &space).map(Some),
+        match (http::credential("ARIZE_API_KEY"), variable("ARIZE_SPACE_ID")) {
+            (Some(key), Some(space)) => Collector::arize(&key, &space).map(Some),
             (None, None) if wants_otlp == Some(true) => Ok(plain(OTLP_URL.parse()?)),
             (None, None) => Ok(None),
             _ => bail!("Arize AX needs both ARIZE_API_KEY and ARIZE_SPACE_ID"),
@@ -64,10 +64,7 @@ impl Collector {
     }
 
     pub async fn send(self, spans: Vec<SpanData>) -> Result<()> {
-        let setting = |name: &str| {
-            variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}"))
-                .or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
-        };
+        credentials_in(&setting("HEADERS").unwrap_or_default()).for_each(|key| http::protect(&key));
         let deadline =
             setting("TIMEOUT").and_then(|millis| millis.parse().ok()).map_or(DEADLINE, Duration::from_millis);
         let is_grpc = setting("PROTOCOL").is_some_and(|protocol| protocol == "grpc");
@@ -87,6 +84,12 @@ impl Collector {
         if http::is_loopback(&self.url) {
             client = client.no_proxy();
         }
+        if let Some(file) = setting("CERTIFICATE") {
+            client = client.tls_certs_merge(Certificate::from_pem_bundle(&read_pem(&file)?)?);
+        }
+        if let (Some(key), Some(certificate)) = (setting("CLIENT_KEY"), setting("CLIENT_CERTIFICATE")) {
+            client = client.identity(Identity::from_pem(&[read_pem(&key)?, read_pem(&certificate)?].join(&b'\n'))?);
+        }
         let mut exporter = opentelemetry_otlp::SpanExporter::builder()
             .with_http()
             .with_http_client(client.build()?)
@@ -101,6 +104,25 @@ impl Collector {
             other => other.into(),
         })
     }
+}
+
+/// A setting of the exporter, for traces alone or for every signal.
+fn setting(name: &str) -> Option<String> {
+    variable(&format!("OTEL_EXPORTER_OTLP_TRACES_{name}")).or_else(|| variable(&format!("OTEL_EXPORTER_OTLP_{name}")))
+}
+
+/// The keys in a list of headers, which a collector's complaint may repeat.
+fn credentials_in(headers: &str) -> impl Iterator<Item = String> {
+    headers.split(',').filter_map(|header| {
+        let (name, value) = header.split_once('=')?;
+        let is_credential = ["auth", "key", "token", "secret"].iter().any(|word| name.to_lowercase().contains(word));
+        let value = percent_decode_str(value).decode_utf8_lossy();
+        value.split_whitespace().last().filter(|_| is_credential).map(str::to_owned)
+    })
+}
+
+fn read_pem(file: &str) -> Result<Vec<u8>> {
+    std::fs::read(file).with_context(|| format!("cannot read {file}"))
 }
 
 /// Users have the address in its gRPC form, which ends in `/v1`, as often as in its HTTP form.
@@ -127,6 +149,12 @@ fn resource() -> Resource {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_keys_among_the_headers_are_secret() {
+        let keys: Vec<String> = credentials_in("Authorization=Bearer%20k1,team=web, api_key=k2==").collect();
+        assert_eq!(keys, ["k1", "k2=="]);
+    }
 
     #[test]
     fn each_form_of_an_arize_address_leads_to_its_traces() {

@@ -22,7 +22,10 @@ pub async fn export(folder: &Path, records: &[Record]) -> Option<String> {
         let Some(collector) = Collector::configured()? else { return Ok(()) };
         let content_from = CONTENT_SWITCHES.into_iter().any(is_on).then_some(folder);
         let Some(root) = trace::of_run(records, content_from) else { return Ok(()) };
-        collector.send(root.into_trace(variable("TRACEPARENT").as_deref())).await
+        // The SDK's default reads OTEL_TRACES_SAMPLER and its argument.
+        let sampler = opentelemetry_sdk::trace::Config::default().sampler;
+        let Some(spans) = root.into_trace(variable("TRACEPARENT").as_deref(), &*sampler) else { return Ok(()) };
+        collector.send(spans).await
     };
     sent.await.err().map(|error| redact::text(&format!("The trace was not exported: {error:#}")))
 }

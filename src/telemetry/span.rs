@@ -1,9 +1,11 @@
 //! A tree of finished spans, and its form for the exporter.
 
 use chrono::{DateTime, TimeDelta, Utc};
-use opentelemetry::trace::{Event, SpanContext, SpanId, SpanKind, Status, TraceFlags, TraceId, TraceState};
-use opentelemetry::{InstrumentationScope, KeyValue, Value};
-use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SpanData, SpanEvents};
+use opentelemetry::trace::{
+    Event, SpanContext, SpanId, SpanKind, Status, TraceContextExt, TraceFlags, TraceId, TraceState,
+};
+use opentelemetry::{Context, InstrumentationScope, KeyValue, Value};
+use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SamplingDecision, ShouldSample, SpanData, SpanEvents};
 
 pub struct Span {
     name: String,
@@ -64,15 +66,23 @@ impl Span {
         self.children.push(child);
     }
 
-    /// The span and all below it, as a new trace or as part of the one that a W3C `traceparent` names.
-    pub fn into_trace(self, traceparent: Option<&str>) -> Vec<SpanData> {
-        let inherited = traceparent.and_then(parse_traceparent);
-        let (trace, parent) =
-            inherited.unwrap_or_else(|| (RandomIdGenerator::default().new_trace_id(), SpanId::INVALID));
+    /// The span and all below it, as a new trace or as part of the one that a W3C `traceparent` names. `None` if the
+    /// sampler drops it.
+    pub fn into_trace(self, traceparent: Option<&str>, sampler: &dyn ShouldSample) -> Option<Vec<SpanData>> {
+        let caller = traceparent.and_then(parse_traceparent);
+        let (trace, parent) = match &caller {
+            Some(caller) => (caller.trace_id(), caller.span_id()),
+            None => (RandomIdGenerator::default().new_trace_id(), SpanId::INVALID),
+        };
+        let context = caller.map(|caller| Context::new().with_remote_span_context(caller));
+        let sampling = sampler.should_sample(context.as_ref(), trace, &self.name, &SpanKind::Internal, &[], &[]);
+        if sampling.decision != SamplingDecision::RecordAndSample {
+            return None;
+        }
         let mut spans = Vec::new();
         self.flatten(trace, parent, &mut spans);
-        spans[0].parent_span_is_remote = inherited.is_some();
-        spans
+        spans[0].parent_span_is_remote = context.is_some();
+        Some(spans)
     }
 
     fn flatten(self, trace: TraceId, parent: SpanId, spans: &mut Vec<SpanData>) {
@@ -98,22 +108,28 @@ impl Span {
     }
 }
 
-fn parse_traceparent(header: &str) -> Option<(TraceId, SpanId)> {
-    let [_version, trace, span, _flags] = header.split('-').collect::<Vec<_>>()[..] else { return None };
-    let ids = (TraceId::from_hex(trace).ok()?, SpanId::from_hex(span).ok()?);
-    (trace.len() == 32 && span.len() == 16 && ids.0 != TraceId::INVALID && ids.1 != SpanId::INVALID).then_some(ids)
+fn parse_traceparent(header: &str) -> Option<SpanContext> {
+    let [_version, trace, span, flags] = header.split('-').collect::<Vec<_>>()[..] else { return None };
+    let flags = TraceFlags::new(u8::from_str_radix(flags, 16).ok()?);
+    let (trace_id, span_id) = (TraceId::from_hex(trace).ok()?, SpanId::from_hex(span).ok()?);
+    let caller = SpanContext::new(trace_id, span_id, flags, true, TraceState::NONE);
+    (trace.len() == 32 && span.len() == 16 && caller.is_valid()).then_some(caller)
 }
 
 #[cfg(test)]
 mod tests {
+    use opentelemetry_sdk::trace::Sampler;
+
     use super::*;
 
     #[test]
-    fn a_run_joins_its_callers_trace_only_if_that_is_well_named() {
-        let root = |traceparent| Span::new("run", "CHAIN", Utc::now(), 5).into_trace(Some(traceparent)).remove(0);
-        let joined = root("00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01");
+    fn a_run_joins_its_callers_trace_if_that_is_well_named_and_sampled() {
+        let sampler = Sampler::ParentBased(Box::new(Sampler::AlwaysOn));
+        let trace = |traceparent| Span::new("run", "CHAIN", Utc::now(), 5).into_trace(Some(traceparent), &sampler);
+        let joined = &trace("00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01").unwrap()[0];
         assert_eq!(joined.span_context.trace_id().to_string(), "4bf92f3577b34da6a3ce929d0e0e4736");
         assert_eq!(joined.parent_span_id.to_string(), "00f067aa0ba902b7");
-        assert_eq!(root("00-4b-00f067aa0ba902b7-01").parent_span_id, SpanId::INVALID);
+        assert_eq!(trace("00-4b-00f067aa0ba902b7-01").unwrap()[0].parent_span_id, SpanId::INVALID);
+        assert!(trace("00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-00").is_none());
     }
 }

@@ -160,9 +160,11 @@ fn a_collector_that_hangs_or_refuses_costs_only_a_warning() {
 }
 
 #[test]
-fn the_standard_switch_turns_tracing_off() {
+fn the_standard_switch_and_sampler_turn_tracing_off() {
     let collector = Collector::start();
-    let env = [("OTEL_EXPORTER_OTLP_ENDPOINT", collector.server.url.as_str()), ("OTEL_SDK_DISABLED", "true")];
-    broken_site("").run_with(&["check"], &env).exits(1);
+    let shared = [("OTEL_EXPORTER_OTLP_ENDPOINT", collector.server.url.as_str()), ("OTEL_TRACES_SAMPLER_ARG", "0")];
+    for switch in [("OTEL_SDK_DISABLED", "true"), ("OTEL_TRACES_SAMPLER", "traceidratio")] {
+        broken_site("").run_with(&["check"], &[&shared[..], &[switch]].concat()).exits(1);
+    }
     assert!(collector.requests.lock().unwrap().is_empty());
 }
