@@ -5,9 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 use serde_json::{Value, json};
+use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
-use super::moves::Move;
+use super::moves::{Act, Intent, Move};
 use super::view::{Control, View, as_journey_text};
 use crate::browser::{Patience, RunOptions};
 use crate::evidence::{Failure, Request};
@@ -17,7 +18,7 @@ use crate::trial::{Lab, Subject, Visit};
 const LOOK: &str = include_str!("page/look.js");
 const NAME: &str = include_str!("page/name.js");
 /// Long enough for a debounce, and too short to wait until a passing message has gone again.
-const SETTLE_LIMIT: Duration = Duration::from_millis(1800);
+const SETTLE_LIMIT: Duration = Duration::from_millis(1400);
 
 pub struct Driver {
     visit: Visit,
@@ -26,6 +27,8 @@ pub struct Driver {
     /// How many requests, exceptions and dialogs belong to earlier moves.
     seen: [usize; 3],
     pub stops: Vec<Stop>,
+    /// Gets each stop as it is made.
+    pub listener: Option<UnboundedSender<Stop>>,
 }
 
 /// A move, and what came of it.
@@ -64,11 +67,16 @@ impl Driver {
     pub async fn open(lab: &Lab, subject: &Subject, setting: &Journey) -> Result<Driver> {
         let visit = subject.open(setting, &hasty(lab)).await?;
         let unique = visit.evidence().unique;
-        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], stops: Vec::new() })
+        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], stops: Vec::new(), listener: None })
     }
 
     pub fn view(&self) -> Arc<View> {
         self.stops.last().map(|stop| stop.after.clone()).unwrap_or_default()
+    }
+
+    /// Whether the listener has heard enough.
+    pub fn is_abandoned(&self) -> bool {
+        self.listener.as_ref().is_some_and(UnboundedSender::is_closed)
     }
 
     /// Makes a move, which may come from another run or copy. `None` means that one of its controls is not here.
@@ -96,7 +104,10 @@ impl Driver {
         let dialogs = evidence.dialogs.iter().skip(dialogs).map(|message| self.clean(message)).collect();
         let fault = failure.as_ref().map(|failure| &failure.message);
         tracing::debug!(copy = self.base.port(), intent = ?made.intent, to = after.url, fault, "{made}");
-        self.stops.push(Stop { made, before, after, requests, exceptions, dialogs, failure, portable });
+        let stop = Stop { made, before, after, requests, exceptions, dialogs, failure, portable };
+        // A listener that has gone shows in `is_abandoned`.
+        let _ = self.listener.as_ref().map(|listener| listener.send(stop.clone()));
+        self.stops.push(stop);
         Ok(self.stops.last())
     }
 
@@ -108,9 +119,8 @@ impl Driver {
     /// Finds the controls that a scripted move's locators mean, so that it can be made on a copy that renames them.
     async fn bind(&mut self, wanted: &Move) -> Result<Move> {
         let mut made = wanted.clone();
-        let unbound = |act: &&mut super::moves::Act| {
-            act.control.is_none() && act.action.target().is_some_and(|target| target.frame.is_none())
-        };
+        let unbound =
+            |act: &&mut Act| act.control.is_none() && act.action.target().is_some_and(|target| target.frame.is_none());
         let mut acts: Vec<_> = made.acts.iter_mut().filter(unbound).collect();
         if acts.is_empty() || !wanted.home.url.is_empty() {
             return Ok(made);
@@ -209,7 +219,14 @@ impl Stop {
     }
 
     pub fn stayed_on_document(&self) -> bool {
-        self.status().is_none() && self.made.intent != super::moves::Intent::Load
+        self.status().is_none() && self.made.intent != Intent::Load
+    }
+
+    /// Whether the app may have stored something, on its server or in the browser.
+    pub fn stored_something(&self) -> bool {
+        let is_sent = matches!(self.made.intent, Intent::Submit | Intent::Destroy) && self.had_effect();
+        let in_browser = !self.made.navigates() && self.before.storage != self.after.storage;
+        is_sent || in_browser || (self.writes().next().is_some() && !matches!(self.made.intent, Intent::Misfill(_)))
     }
 
     /// Whether anything happened that a user or the server could notice.

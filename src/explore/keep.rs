@@ -9,7 +9,7 @@ use super::diff::Diff;
 use super::driver::{Driver, Stop, Tour, hasty};
 use super::effects::{checkpoint, effects, expect, refusal, was_taken};
 use super::moves::{Intent, Move, css};
-use super::rounds::{Limits, Login, rounds};
+use super::rounds::{Limits, Login, plain_walk};
 use super::route::{Draft, Leg, Test, stitch};
 use super::walker::Walker;
 use super::words::{UNIQUE, identifier, numbers, page_of};
@@ -18,6 +18,8 @@ use crate::journey::{Action, Conditions, Journey, Suite};
 use crate::trial::{Lab, Subject, describe};
 
 const MAX_JOURNEYS: usize = 30;
+/// Bad values for each form.
+const MISFILLS: usize = 2;
 const SHRINK_TRIALS: usize = 8;
 /// A journey is kept once it has passed this many times in a row on one fresh copy.
 const STEADY_RUNS: usize = 2;
@@ -51,16 +53,14 @@ pub async fn first_journeys(lab: &Lab, limits: &Limits) -> Result<Explored> {
     let login = Login::find(lab, lab.baseline(), limits.login.as_deref()).await?;
     let diff = Diff::default();
     let mut tours = Vec::new();
-    // The other rounds would only find the same features again.
-    let is_distinct = |index: usize, signed_in: bool| index == 0 || (login.is_some() && !signed_in);
-    for (index, mut itinerary) in rounds(lab, &diff, login.as_ref(), limits).into_iter().enumerate() {
-        if is_distinct(index, itinerary.appetite.signed_in) {
-            itinerary.appetite.misfills = 2;
-            itinerary.max_moves = itinerary.max_moves.saturating_mul(2).min(limits.max_actions);
-            let mut walker = Walker::new(lab, lab.baseline(), &diff, itinerary);
-            while let Some(tour) = walker.next_tour().await? {
-                tours.push(tour);
-            }
+    let mut plain = plain_walk(lab, &diff, login.as_ref(), limits);
+    (plain.appetite.misfills, plain.appetite.declared_misfills) = (MISFILLS, true);
+    let signed_out = login.as_ref().map(|_| plain.signed_out(plain.max_moves / 6));
+    plain.max_moves -= signed_out.as_ref().map_or(0, |walk| walk.max_moves);
+    for itinerary in std::iter::once(plain).chain(signed_out) {
+        let mut walker = Walker::new(lab, lab.baseline(), &diff, itinerary);
+        while let Some(tour) = walker.next_tour(None).await? {
+            tours.push(tour);
         }
     }
     let stops = tours.iter().flat_map(|tour| &tour.stops).filter(|stop| stop.went_through());

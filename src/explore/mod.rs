@@ -32,9 +32,10 @@ pub use judge::Charter;
 pub use keep::{first_journeys, journey_file};
 pub use outline::Outline;
 pub use replay::Suspicion;
-pub use rounds::{Limits, Login, rounds, setting};
+pub use rounds::{Limits, Login, Round, plain_walk, setting};
 pub use short::compare;
 pub use survey::{Pair, Shows, Survey};
+pub use walker::Itinerary;
 pub use words::identifier;
 
 /// What `review` found.

@@ -7,6 +7,11 @@ use super::view::{Control, Kind, State, View};
 use super::words::{self, UNIQUE, path_pattern, pattern, quote};
 use crate::journey::{Action, DialogAnswer, Locator};
 
+/// Ends the key of a move that types a search and then presses Enter.
+pub const WITH_ENTER: &str = "enter";
+/// Ends the key of a move that sends a form with good values.
+pub const SEND: &str = "send";
+
 /// One thing done, such as following a link or filling in a form and sending it.
 #[derive(Clone, Debug)]
 pub struct Move {
@@ -51,10 +56,14 @@ pub enum Intent {
 pub struct Appetite {
     /// Bad values to try in each form.
     pub misfills: usize,
+    /// Also those that the browser itself refuses. A comparison need not try them, since it sees the rules.
+    pub declared_misfills: bool,
     /// Also the last item of each list, other options, and fields of forms by themselves.
     pub variety: bool,
     /// A form with a password is left alone, since it could lock the walk out.
     pub signed_in: bool,
+    /// Goes after free text.
+    pub tail: &'static str,
     /// A voucher code or the like that the site's own files give away.
     pub code: Option<String>,
 }
@@ -179,6 +188,10 @@ impl Move {
         self.acts.iter().map(|act| act.action.clone())
     }
 
+    pub fn sends_password(&self) -> bool {
+        self.controls().any(Control::is_password)
+    }
+
     pub fn navigates(&self) -> bool {
         matches!(self.intent, Intent::Load | Intent::Follow)
     }
@@ -208,7 +221,7 @@ pub fn key_of(view: &View, control: &Control) -> String {
         let name = if control.item.is_some() && !control.furniture { "" } else { &control.skeleton };
         return format!("{}?{query} {name}", words::page_of(href));
     }
-    let page = if control.furniture { String::new() } else { path_pattern(&view.url) };
+    let page = if control.furniture { String::new() } else { words::page_of(&path_pattern(&view.url)) };
     match control.item.as_deref() {
         Some(title) if title != control.name => format!("{page} {}", control.slot),
         _ if control.skeleton.is_empty() => format!("{page} {} {}", control.slot, control.name),
@@ -265,7 +278,7 @@ fn using(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> 
     match control.kind {
         _ if !control.is_usable() => Vec::new(),
         Kind::Link | Kind::Button => vec![Move::click(view, control)],
-        _ if waits_for_button || control.field.r#type == "password" => Vec::new(),
+        _ if waits_for_button || control.is_password() => Vec::new(),
         Kind::Toggle => vec![Move::new(view, control, "", Intent::Adjust, vec![Act::click(control)])],
         Kind::Select | Kind::Field => {
             let Some(value) = value_for(view, control, appetite) else { return Vec::new() };
@@ -273,7 +286,7 @@ fn using(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> 
             let mut moves = vec![Move::new(view, control, "", Intent::Adjust, vec![fill.clone()])];
             let is_line = matches!(control.field.r#type.as_str(), "text" | "search" | "email");
             if is_line && button.is_none() && values::is_search(control) {
-                moves.push(Move::new(view, control, "enter", Intent::Adjust, vec![fill, Act::enter(control)]));
+                moves.push(Move::new(view, control, WITH_ENTER, Intent::Adjust, vec![fill, Act::enter(control)]));
             } else if is_line && button.is_none() {
                 moves.extend(submissions(view, control, &[control], appetite));
             }
@@ -292,13 +305,18 @@ fn sends(control: &Control) -> bool {
 
 /// The form sent by `trigger`, first with bad values and then with good ones.
 fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetite: &Appetite) -> Vec<Move> {
-    if appetite.signed_in && fields.iter().any(|field| field.field.r#type == "password") {
+    let has_password = fields.iter().any(|field| field.is_password());
+    if appetite.signed_in && has_password {
         return Vec::new();
     }
     let mut groups_chosen = std::collections::BTreeSet::new();
     let mut enter = |field: &Control| match field.kind {
         Kind::Toggle if field.value == "true" || field.item.is_some() => None,
         Kind::Toggle => groups_chosen.insert(field.field.key.clone()).then(|| Act::on(field, Action::Check)),
+        // What signs up must also sign in.
+        Kind::Field if has_password => {
+            values::fitting(&Control { value: String::new(), ..field.clone() }, 0).map(|value| Act::fill(field, value))
+        }
         _ => value_for(view, field, appetite).map(|value| Act::fill(field, value)),
     };
     let good: Vec<Act> = fields.iter().take(20).filter_map(|field| enter(field)).collect();
@@ -312,7 +330,9 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetit
         else {
             continue;
         };
-        for (rank, bad) in values::unfitting(field).into_iter().enumerate() {
+        let mut bad_values = values::unfitting(field, fields.iter().any(|other| other.field.required));
+        bad_values.retain(|bad| appetite.declared_misfills || !(bad.declared && trigger.validates));
+        for (rank, bad) in bad_values.into_iter().enumerate() {
             let (mut acts, flaw) = (good.clone(), format!("{} {}", bad.flaw, field.caption()));
             acts[index] = Act::fill(field, bad.value);
             misfills.push((rank, send(acts, &flaw, Intent::Misfill(flaw.clone()))));
@@ -320,7 +340,7 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetit
     }
     misfills.sort_by_key(|(rank, _)| *rank);
     let misfills = misfills.into_iter().map(|(_, misfill)| misfill).take(appetite.misfills);
-    misfills.chain([send(good, "send", Intent::Submit)]).collect()
+    misfills.chain([send(good, SEND, Intent::Submit)]).collect()
 }
 
 fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<String> {
@@ -345,13 +365,19 @@ fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<Stri
         }
     }
     let variant = control.caption().bytes().map(usize::from).sum::<usize>() + usize::from(appetite.variety);
-    values::fitting(control, variant)
+    let value = values::fitting(control, variant)?;
+    let is_free_text = value.ends_with(&format!(" {UNIQUE}")) && control.field.pattern.is_empty();
+    let has_room = control.field.max_length.is_none_or(|length| length >= value.len() + appetite.tail.len());
+    Some(if is_free_text && has_room { value + appetite.tail } else { value })
 }
 
 /// A double click on a record that the walk made, which is how many lists edit in place.
 fn rename_in_place(view: &Arc<View>) -> Option<Move> {
     let cell = view.cells.iter().find(|cell| cell.is_typed() && cell.item.is_some())?;
-    if view.controls.iter().any(|control| control.css == cell.css) {
+    // Such an item has controls of its own, and its text is none of them.
+    let title = cell.item.as_ref().map(|item| &item.title);
+    let mut own = view.controls.iter().filter(|control| control.item.as_ref() == title).peekable();
+    if own.peek().is_none() || own.any(|control| control.css == cell.css || control.name == cell.text) {
         return None;
     }
     let text = Control { name: cell.text.clone(), css: cell.css.clone(), ..Control::default() };
@@ -368,7 +394,7 @@ fn rename_in_place(view: &Arc<View>) -> Option<Move> {
 
 /// The moves that put `control` to the test: its own, and those of its form.
 pub fn involving(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> {
-    let mut moves = offered(view, &Appetite { misfills: usize::MAX, ..appetite.clone() });
+    let mut moves = offered(view, &Appetite { misfills: usize::MAX, declared_misfills: true, ..appetite.clone() });
     moves.retain(|offer| match &offer.intent {
         Intent::Misfill(flaw) if control.takes_input() => flaw.ends_with(control.caption()),
         _ => offer.controls().any(|used| used.css == control.css),

@@ -4,10 +4,11 @@ use anyhow::Result;
 
 use super::diff::Diff;
 use super::driver::Tour;
-use super::rounds::{Limits, Login, rounds};
+use super::rounds::{Limits, Login, plain_walk};
 use super::walker::Walker;
 use crate::trial::{Lab, Subject};
 
+const MAX_ACTIONS: usize = 25;
 const MAX_LINES_A_PAGE: usize = 60;
 
 #[derive(Default)]
@@ -21,10 +22,9 @@ impl Outline {
     pub async fn of(lab: &Lab, subject: &Subject) -> Result<Outline> {
         let (diff, mut outline) = (Diff::default(), Outline::default());
         let login = Login::find(lab, subject, None).await?;
-        let mut itinerary =
-            rounds(lab, &diff, login.as_ref(), &Limits { max_actions: 50, ..Limits::default() }).remove(0);
-        itinerary.appetite.misfills = 0;
-        if let Some(tour) = Walker::new(lab, subject, &diff, itinerary).next_tour().await? {
+        let itinerary =
+            plain_walk(lab, &diff, login.as_ref(), &Limits { max_actions: MAX_ACTIONS, ..Limits::default() });
+        if let Some(tour) = Walker::new(lab, subject, &diff, itinerary).next_tour(None).await? {
             outline.add(&tour);
         }
         Ok(outline)
@@ -46,6 +46,11 @@ impl Outline {
                 }
             }
         }
+    }
+
+    /// The pages whose addresses hold no id.
+    pub fn addresses(&self) -> impl Iterator<Item = String> {
+        self.pages.iter().map(|(page, _)| page.clone()).filter(|page| !page.contains('*'))
     }
 
     pub fn page_count(&self) -> usize {

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Instant;
 
 use anyhow::Result;
 
@@ -12,7 +11,7 @@ use super::judge::{Charter, Judge, Ruling, Symptom};
 use super::moves::{self, Appetite, Intent, Move, key_of};
 use super::route::{Draft, Leg, route};
 use super::view::{Control, Kind, State, View};
-use crate::trial::{Lab, Subject};
+use crate::journey::{Action, Journey};
 
 /// Buttons to try, in case a control has only moved behind one.
 const MAX_OPENERS: usize = 4;
@@ -26,10 +25,12 @@ pub struct Suspicion {
     pub page: String,
 }
 
-/// Moves that try a control which differs between the copies, after those that lead to it.
+/// A trial of a control that differs between the copies.
 pub struct FollowUp {
     pub key: String,
-    pub moves: Vec<Move>,
+    /// The moves that lead to it.
+    pub route: Vec<Move>,
+    pub trials: Vec<Move>,
 }
 
 #[derive(Default)]
@@ -37,39 +38,32 @@ pub struct Replayed {
     pub suspicions: Vec<Suspicion>,
     pub changes: Vec<String>,
     pub follow_ups: Vec<FollowUp>,
+    /// See [`Ruling::explains_figures`].
+    pub explains_figures: bool,
 }
 
-struct Replay<'a> {
-    judge: &'a Judge<'a>,
+pub struct Replay<'a> {
     appetite: &'a Appetite,
     driver: Driver,
     /// The moves so far that go the same way on both copies.
     legs: Vec<Leg>,
     /// Openers that have been tried to no avail.
     spent: BTreeSet<String>,
-    found: Replayed,
+    pub found: Replayed,
 }
 
-pub async fn replay(
-    lab: &Lab,
-    subject: &Subject,
-    judge: &Judge<'_>,
-    appetite: &Appetite,
-    deadline: Instant,
-) -> Result<Replayed> {
-    let driver = Driver::open(lab, subject, &judge.tour.setting).await?;
-    let mut replay =
-        Replay { judge, appetite, driver, legs: Vec::new(), spent: BTreeSet::new(), found: Replayed::default() };
-    for index in (0..judge.tour.stops.len()).take_while(|_| Instant::now() < deadline) {
-        replay.repeat(index).await?;
+impl<'a> Replay<'a> {
+    pub fn new(driver: Driver, appetite: &'a Appetite) -> Replay<'a> {
+        Replay { appetite, driver, legs: Vec::new(), spent: BTreeSet::new(), found: Replayed::default() }
     }
-    replay.driver.finish(&judge.tour.setting).await?;
-    Ok(replay.found)
-}
 
-impl Replay<'_> {
-    async fn repeat(&mut self, index: usize) -> Result<()> {
-        let judge = self.judge;
+    pub async fn finish(self, setting: &Journey) -> Result<Replayed> {
+        self.driver.finish(setting).await?;
+        Ok(self.found)
+    }
+
+    /// Makes the move of the judge's tour at `index`.
+    pub async fn repeat(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
         let old = &judge.tour.stops[index];
         if old.failure.is_some() || old.after.url.is_empty() {
             return Ok(());
@@ -82,8 +76,8 @@ impl Replay<'_> {
         if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
             let view = self.driver.view();
             let ruling = judge.unreachable(old, control, &view, state);
-            if ruling.symptoms.is_empty() || !self.uncover(old).await? {
-                self.record(index, ruling, leg, &view);
+            if ruling.symptoms.is_empty() || !self.uncover(judge.charter, old).await? {
+                self.record(judge, index, ruling, leg, &view);
                 return Ok(());
             }
             self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
@@ -111,10 +105,10 @@ impl Replay<'_> {
             && old.after.page() == new.after.page()
             && judge.is_sound(index)
         {
-            self.plan_follow_ups(index, &new.after);
+            self.plan_follow_ups(judge, index, &new.after);
         }
         if in_step || ruling.redesigned {
-            self.record(index, ruling, leg.clone(), &new.after);
+            self.record(judge, index, ruling, leg.clone(), &new.after);
         }
         if in_step && old.went_through() && new.went_through() {
             let theirs = checkpoint(&new);
@@ -129,7 +123,7 @@ impl Replay<'_> {
         let is_here = |view: &View| view.page() == old.before.page();
         let is_moved_page = view.heading().is_some()
             && view.heading().map(|cell| &cell.steady) == old.before.heading().map(|cell| &cell.steady);
-        let is_goto = old.made.acts.first().is_some_and(|act| matches!(act.action, crate::journey::Action::Goto(_)));
+        let is_goto = old.made.acts.first().is_some_and(|act| matches!(act.action, Action::Goto(_)));
         let on_error_page = self.driver.stops.last().is_some_and(Stop::is_error_page);
         if is_goto || (!on_error_page && (is_here(&view) || is_moved_page)) {
             return Ok(true);
@@ -139,11 +133,11 @@ impl Replay<'_> {
     }
 
     /// Tries the buttons that may bring the move's controls back within reach, such as a new menu's.
-    async fn uncover(&mut self, old: &Stop) -> Result<bool> {
+    async fn uncover(&mut self, charter: &Charter, old: &Stop) -> Result<bool> {
         let view = self.driver.view();
         let is_new = |control: &Control| old.before.counterpart(control, &view).is_none_or(|was| !was.is_usable());
         // What a bug left open, a fix may rightly put behind a button that was always there.
-        let any_will_do = matches!(self.judge.charter, Charter::Fix { .. });
+        let any_will_do = matches!(charter, Charter::Fix { .. });
         let is_button =
             |control: &&Control| control.kind != Kind::Link && control.kind != Kind::Field && control.is_usable();
         let mut buttons: Vec<&Control> = view.controls.iter().filter(is_button).collect();
@@ -162,26 +156,27 @@ impl Replay<'_> {
         Ok(false)
     }
 
-    fn record(&mut self, index: usize, ruling: Ruling, last: Leg, view: &View) {
-        if !self.judge.binds(index) {
+    fn record(&mut self, judge: &Judge<'_>, index: usize, ruling: Ruling, last: Leg, view: &View) {
+        if !judge.binds(index) {
             return;
         }
         self.found.changes.extend(ruling.changes);
+        self.found.explains_figures |= ruling.explains_figures;
         for symptom in ruling.symptoms {
-            let (setting, legs) = (self.judge.tour.setting.clone(), self.legs.clone());
+            let (setting, legs) = (judge.tour.setting.clone(), self.legs.clone());
             let draft = Draft { setting, legs, last: last.clone(), expectations: symptom.expectations.clone() };
             self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });
         }
     }
 
     /// The walk tries few of the controls that it sees, so those that differ between the copies get a turn of their own.
-    fn plan_follow_ups(&mut self, index: usize, view: &View) {
-        let stops = &self.judge.tour.stops;
+    fn plan_follow_ups(&mut self, judge: &Judge<'_>, index: usize, view: &View) {
+        let stops = &judge.tour.stops;
         let home: &Arc<View> = &stops[index].after;
         for was in home.controls.iter().filter(|control| control.is_usable()) {
             let difference = match view.counterpart(was, home) {
                 None if was.item.is_some() && !was.furniture => continue,
-                None if self.judge.is_removed(was) => {
+                None if judge.is_removed(was) => {
                     self.found.changes.push(format!("{was} was removed"));
                     continue;
                 }
@@ -200,14 +195,8 @@ impl Replay<'_> {
             if self.found.follow_ups.iter().any(|planned| planned.key == key) {
                 continue;
             }
-            let mut trials = moves::involving(home, was, self.appetite);
-            let is_made =
-                |trial: &Move| stops.iter().any(|stop| stop.made.key == trial.key && stop.before.page() == home.page());
-            if !trials.iter().all(is_made) {
-                let mut moves = route(&stops[..=index]);
-                moves.append(&mut trials);
-                self.found.follow_ups.push(FollowUp { key, moves });
-            }
+            let trials = moves::involving(home, was, self.appetite);
+            self.found.follow_ups.push(FollowUp { key, route: route(&stops[..=index]), trials });
         }
     }
 }

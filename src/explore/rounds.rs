@@ -6,6 +6,8 @@ use anyhow::Result;
 
 use super::diff::Diff;
 use super::moves::{Appetite, Move};
+use super::outline::Outline;
+use super::values;
 use super::walker::Itinerary;
 use super::words::pattern;
 use crate::error::{did_you_mean, usage};
@@ -14,6 +16,10 @@ use crate::trial::{Lab, Subject};
 
 const PHONE: [u32; 2] = [390, 780];
 const MAX_SIGN_INS_TRIED: usize = 3;
+/// Bad values for each form.
+const MAX_MISFILLS: usize = 6;
+/// Pages that were seen after signing in, and are asked for without.
+const MAX_PRIVATE_PAGES: usize = 5;
 
 /// The flags that `explore` and `review` share.
 #[derive(clap::Args, Clone, Debug)]
@@ -32,7 +38,7 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Limits { login: None, max_actions: 160, max_seconds: 120 }
+        Limits { login: None, max_actions: 140, max_seconds: 120 }
     }
 }
 
@@ -107,41 +113,87 @@ pub fn setting(lab: &Lab, actions: impl IntoIterator<Item = Action>) -> Journey 
     Journey { storage_state, ..Journey::new("", actions) }
 }
 
-/// A plain walk, one on a phone, one in another order and with more values, and with a login one without it.
-pub fn rounds(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits) -> Vec<Itinerary> {
-    let home = vec![Move::goto("/")];
-    let share = |percent: usize| (limits.max_actions.saturating_mul(percent)).div_ceil(100);
-    let first_pages =
-        lab.suite.journeys.iter().filter(|journey| !journey.hidden).filter_map(|journey| match journey.steps.first() {
-            Some(crate::journey::Step { action: Action::Goto(url), .. }) if login.is_none() => Some(url.clone()),
-            _ => None,
-        });
-    let plain = Itinerary {
+/// A walk with values that fit, which may make all of the moves that `limits` allow.
+pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits) -> Itinerary {
+    let visible = lab.suite.journeys.iter().filter(|journey| !journey.hidden);
+    let first_pages = visible.filter_map(|journey| match &journey.steps.first()?.action {
+        Action::Goto(url) if login.is_none() => Some(url.clone()),
+        _ => None,
+    });
+    Itinerary {
         setting: setting(lab, []),
-        opening: login.map_or(home.clone(), |login| Move::scripted(&login.actions)),
+        opening: login.map_or_else(|| vec![Move::goto("/")], |login| Move::scripted(&login.actions)),
         entries: diff.entries(&lab.config).into_iter().chain(first_pages).collect(),
-        max_moves: share(50),
-        appetite: Appetite { misfills: 3, signed_in: login.is_some(), ..Appetite::default() },
+        max_moves: limits.max_actions,
+        appetite: Appetite { signed_in: login.is_some(), ..Appetite::default() },
         links_first: false,
         deadline: Instant::now() + Duration::from_secs(limits.max_seconds),
-    };
-    let phone = Itinerary {
-        setting: Journey { viewport: PHONE, ..plain.setting.clone() },
-        max_moves: share(8),
-        appetite: Appetite { misfills: 0, ..plain.appetite.clone() },
-        ..plain.clone()
-    };
-    let signed_out = Itinerary {
-        opening: home,
-        max_moves: share(8),
-        appetite: Appetite { signed_in: false, ..plain.appetite.clone() },
-        ..plain.clone()
-    };
-    let varied = Itinerary {
-        max_moves: share(if login.is_some() { 34 } else { 42 }),
-        appetite: Appetite { misfills: 4, variety: true, ..plain.appetite.clone() },
-        ..plain.clone()
-    };
-    let rounds = [Some(plain), Some(phone), Some(varied), login.and(Some(signed_out))];
-    rounds.into_iter().flatten().filter(|round| round.max_moves > 0).collect()
+    }
+}
+
+impl Itinerary {
+    /// The same walk, by a visitor who has not signed in.
+    pub fn signed_out(&self, max_moves: usize) -> Itinerary {
+        let appetite = Appetite { signed_in: false, ..self.appetite.clone() };
+        Itinerary { opening: vec![Move::goto("/")], max_moves, appetite, ..self.clone() }
+    }
+}
+
+/// One of the walks of a review.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Round {
+    Plain,
+    Phone,
+    /// In another order, with other values and bad ones.
+    Varied,
+    SignedOut,
+}
+
+impl Round {
+    /// The rounds that could show what the diff does.
+    pub fn called_for(diff: &Diff, plain: &Itinerary) -> Vec<Round> {
+        let rounds = [
+            (Round::Plain, true),
+            (Round::Phone, diff.focus.layout),
+            (Round::Varied, diff.focus.logic),
+            (Round::SignedOut, plain.appetite.signed_in),
+        ];
+        rounds.into_iter().filter_map(|(round, is_called_for)| is_called_for.then_some(round)).collect()
+    }
+
+    /// Its share of the `plain` walk's moves. `outline` has the pages of the rounds before.
+    pub fn itinerary(self, plain: &Itinerary, diff: &Diff, outline: &Outline) -> Itinerary {
+        let share = |percent: usize| plain.max_moves.saturating_mul(percent).div_ceil(100);
+        match self {
+            Round::Plain => Itinerary { max_moves: share(48), ..plain.clone() },
+            Round::Phone => {
+                let setting = Journey { viewport: PHONE, ..plain.setting.clone() };
+                Itinerary { setting, max_moves: share(10), ..plain.clone() }
+            }
+            Round::Varied => {
+                let misfills = if diff.focus.checks { MAX_MISFILLS } else { 0 };
+                let tail = if diff.focus.escaping { values::MARKUP } else { values::AWKWARD };
+                let appetite = Appetite { misfills, tail, variety: true, ..plain.appetite.clone() };
+                Itinerary { max_moves: share(34), appetite, ..plain.clone() }
+            }
+            Round::SignedOut => {
+                let private = outline.addresses().filter(|_| diff.focus.logic).take(MAX_PRIVATE_PAGES);
+                Itinerary {
+                    entries: plain.entries.iter().cloned().chain(private).collect(),
+                    ..plain.signed_out(share(8))
+                }
+            }
+        }
+    }
+}
+
+impl std::fmt::Display for Round {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(match self {
+            Round::Plain => "walking the base and the change side by side",
+            Round::Phone => "walking them on a narrow screen",
+            Round::Varied => "walking them in another order, with other values",
+            Round::SignedOut => "walking them without signing in",
+        })
+    }
 }

@@ -1,5 +1,7 @@
 //! Ways back to a state that a tour reached, with as few of its moves as will do.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::driver::Stop;
@@ -15,13 +17,16 @@ pub struct Leg {
     pub from: Option<String>,
     pub to: String,
     /// Whether it may have done more than loading `to` would.
-    pub matters: bool,
+    matters: bool,
+    /// Whether what it did may outlast the page.
+    lasts: bool,
+    /// Whether it loaded a document, which undoes what the legs before did to the page alone.
+    loads: bool,
 }
 
 /// Whether the address shows the same in every run. Once the server has been written to, an id may be of a new record.
 pub fn is_lasting(url: &str, earlier: &[Stop]) -> bool {
-    let signs_in = |stop: &Stop| stop.made.controls().any(|control| control.field.r#type == "password");
-    let wrote = || earlier.iter().any(|stop| stop.writes().next().is_some() && !signs_in(stop));
+    let wrote = || earlier.iter().any(|stop| stop.writes().next().is_some() && !stop.made.sends_password());
     !url.is_empty() && !url.contains(UNIQUE) && !(page_of(url).contains('*') && wrote())
 }
 
@@ -42,11 +47,13 @@ impl Leg {
             from: is_lasting(&stop.before.url, earlier).then(|| stop.before.url.clone()),
             to: stop.after.url.clone(),
             matters,
+            lasts: matters && (stop.stored_something() || !stop.stayed_on_document()),
+            loads: !stop.stayed_on_document(),
         }
     }
 
     /// The legs of the stops that went through.
-    pub fn all(stops: &[Stop]) -> Vec<Leg> {
+    fn all(stops: &[Stop]) -> Vec<Leg> {
         (1..=stops.len()).filter(|end| stops[end - 1].went_through()).map(|end| Leg::ending(&stops[..end])).collect()
     }
 
@@ -71,10 +78,17 @@ pub fn stitch<'a>(legs: impl IntoIterator<Item = &'a Leg>) -> Vec<Move> {
     moves
 }
 
+/// The legs whose effects may still be there after the last.
+fn likely_needed(legs: &[Leg]) -> Vec<usize> {
+    let loaded = legs.iter().rposition(|leg| leg.loads).unwrap_or(0);
+    (0..legs.len()).filter(|index| legs[*index].lasts || (legs[*index].matters && *index >= loaded)).collect()
+}
+
 /// The moves that lead to where `stops` ended, without the detours.
 pub fn route(stops: &[Stop]) -> Vec<Move> {
-    let legs: Vec<Leg> = Leg::all(stops).into_iter().filter(|leg| leg.matters).collect();
-    let mut moves = stitch(&legs);
+    let all = Leg::all(stops);
+    let legs: Vec<&Leg> = likely_needed(&all).into_iter().map(|index| &all[index]).collect();
+    let mut moves = stitch(legs.iter().copied());
     let end = stops.last().map(|stop| stop.after.url.as_str());
     moves.extend(end.filter(|end| legs.last().is_none_or(|leg| leg.to != *end)).map(Move::goto));
     moves
@@ -102,53 +116,55 @@ impl Draft {
         Journey { name: name.to_owned(), steps: Journey::new(name, actions).steps, ..self.setting.clone() }
     }
 
-    fn keeping(&self, keep: impl Fn(usize, &Leg) -> bool) -> Draft {
-        let legs = self.legs.iter().enumerate().filter(|(index, leg)| keep(*index, leg)).map(|(_, leg)| leg.clone());
-        Draft { legs: legs.collect(), ..self.clone() }
+    fn keeping(&self, kept: &[usize]) -> Draft {
+        Draft { legs: kept.iter().map(|index| self.legs[*index].clone()).collect(), ..self.clone() }
     }
 
-    /// The shortest draft found, in at most `trials` runs, for which the test holds.
+    /// The shortest draft found for which the test holds, in at most `trials` runs after the first that does.
     pub async fn shrink(&self, trials: usize, test: &impl Test) -> Result<Option<Draft>> {
-        let first = self.legs.iter().position(|leg| leg.matters);
-        let latest = self.legs.iter().rposition(|leg| leg.matters);
+        let needed = likely_needed(&self.legs);
         // Most moves need nothing, or a sign-in, or the move just before.
-        let mut guesses = vec![
-            self.keeping(|_, _| false),
-            self.keeping(|index, _| Some(index) == first),
-            self.keeping(|index, _| Some(index) == first || Some(index) == latest),
-            self.keeping(|_, leg| leg.matters),
-            self.clone(),
+        let ends = needed.first().into_iter().chain(needed.last().filter(|_| needed.len() > 1));
+        let guesses = [
+            vec![],
+            needed[..needed.len().min(1)].to_vec(),
+            ends.copied().collect(),
+            needed,
+            (0..self.legs.len()).collect(),
         ];
-        guesses.dedup_by_key(|guess| guess.legs.len());
-        // Without a page to start from, a move has nothing to act on.
-        guesses.retain(|guess| !guess.legs.is_empty() || self.legs.is_empty() || self.last.from.is_some());
+        let mut tried = BTreeSet::new();
         for guess in guesses {
-            if test.holds(&guess).await? {
-                return guess.drop_legs(trials, test).await.map(Some);
+            // Without a page to start from, a move has nothing to act on.
+            let has_start = !guess.is_empty() || self.legs.is_empty() || self.last.from.is_some();
+            if has_start && tried.insert(guess.clone()) && test.holds(&self.keeping(&guess)).await? {
+                return self.drop_legs(guess, tried, trials, test).await.map(Some);
             }
         }
         Ok(None)
     }
 
-    /// Takes away runs of legs, from half of them down to one at a time.
-    async fn drop_legs(mut self, mut trials: usize, test: &impl Test) -> Result<Draft> {
-        let mut size = self.legs.len() / 2;
+    /// Takes away runs of the `kept` legs, from a third of them down to one at a time.
+    async fn drop_legs(
+        &self,
+        mut kept: Vec<usize>,
+        mut tried: BTreeSet<Vec<usize>>,
+        trials: usize,
+        test: &impl Test,
+    ) -> Result<Draft> {
+        let (mut size, limit) = ((kept.len() / 3).max(1), tried.len() + trials);
         while size > 0 {
-            let mut end = self.legs.len();
-            while end > 0 && trials > 0 {
+            let mut end = kept.len();
+            while end > 0 && tried.len() < limit {
                 let start = end.saturating_sub(size);
-                let shorter = self.keeping(|index, _| !(start..end).contains(&index));
-                if !shorter.legs.is_empty() {
-                    trials -= 1;
-                    if test.holds(&shorter).await? {
-                        self = shorter;
-                    }
+                let shorter = [&kept[..start], &kept[end..]].concat();
+                if !shorter.is_empty() && tried.insert(shorter.clone()) && test.holds(&self.keeping(&shorter)).await? {
+                    kept = shorter;
                 }
                 end = start;
             }
-            size = if size == 1 { 0 } else { size.div_ceil(2) };
+            size /= 2;
         }
-        Ok(self)
+        Ok(self.keeping(&kept))
     }
 
     /// Leaves out each field that need not be filled in, in at most `trials` runs.
@@ -182,7 +198,7 @@ mod tests {
 
     fn leg(button: &str, from: &str, to: &str) -> Leg {
         let made = Move::scripted([&Action::click(css(button))]).remove(0);
-        Leg { made, from: Some(from.into()), to: to.into(), matters: true }
+        Leg { made, from: Some(from.into()), to: to.into(), matters: true, lasts: true, loads: false }
     }
 
     struct Needs(&'static [&'static str]);

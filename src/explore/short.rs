@@ -60,7 +60,7 @@ pub async fn compare(
     };
     let pair = Pair { lab, old: before, new: after };
 
-    let mut survey = Survey::default();
+    let mut survey = Survey::new(&diff, charter);
     let home = [super::rounds::setting(lab, [Action::Goto("/".into())])];
     let mut starts: Vec<&Journey> = if journeys.is_empty() { &home } else { journeys }.iter().collect();
     starts.sort_by_key(|journey| std::cmp::Reverse(journey.steps.iter().filter(|step| step.action.acts()).count()));
@@ -74,7 +74,7 @@ pub async fn compare(
             links_first: true,
             deadline,
         };
-        survey.walk(pair, &diff, &charter, itinerary, FOLLOW_UPS).await?;
+        survey.walk(pair, itinerary, FOLLOW_UPS).await?;
     }
 
     let mut broken = Vec::new();

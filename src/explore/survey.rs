@@ -1,21 +1,27 @@
 //! Walks one copy, replays the walk on another, and gathers the suspicions.
 
 use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
 use super::diff::Diff;
-use super::driver::{Driver, Tour};
+use super::driver::{Driver, Stop, Tour, is_write};
 use super::judge::{Charter, Defect, Judge};
 use super::keep::title;
+use super::moves::Move;
 use super::outline::Outline;
-use super::replay::{FollowUp, Suspicion, replay};
+use super::replay::{FollowUp, Replay, Suspicion};
 use super::route::{Draft, Leg, Test};
 use super::view::as_journey_text;
 use super::walker::{Itinerary, Walker};
 use super::words::page_of;
 use crate::browser::RunOptions;
 use crate::trial::{Lab, Subject};
+
+/// How long a replay may go on after time is up, to get as far as the walk did.
+const OVERTIME: Duration = Duration::from_secs(20);
 
 /// The two copies that are compared.
 #[derive(Clone, Copy)]
@@ -26,71 +32,121 @@ pub struct Pair<'a> {
 }
 
 /// What the walks so far have turned up.
-#[derive(Default)]
-pub struct Survey {
+pub struct Survey<'a> {
+    diff: &'a Diff,
+    charter: Charter,
     pub outline: Outline,
     pub actions: usize,
     pub changes: Vec<String>,
     /// Whether a move may have changed what a server holds.
     pub wrote: bool,
+    /// Whether a walk ends at its first suspicion.
+    pub halts: bool,
     suspicions: Vec<Suspicion>,
+    explains_figures: bool,
     followed_up: BTreeSet<String>,
 }
 
-impl Survey {
-    /// Walks the old copy and replays each tour on the new one, then follows up on at most `follow_ups` controls.
-    pub async fn walk(
-        &mut self,
-        pair: Pair<'_>,
-        diff: &Diff,
-        charter: &Charter,
-        itinerary: Itinerary,
-        follow_ups: usize,
-    ) -> Result<()> {
-        let mut walker = Walker::new(pair.lab, pair.old, diff, itinerary);
-        let mut planned: Vec<FollowUp> = Vec::new();
-        let mut next = walker.next_tour().await?;
-        while let Some(tour) = next {
-            let itinerary = walker.itinerary.clone();
-            let judge = Judge { diff, charter, tour: &tour };
-            let more;
-            (more, next) = tokio::try_join!(self.replay(pair, &judge, &itinerary), walker.next_tour())?;
+impl<'a> Survey<'a> {
+    pub fn new(diff: &'a Diff, charter: Charter) -> Survey<'a> {
+        Survey {
+            diff,
+            charter,
+            outline: Outline::default(),
+            actions: 0,
+            changes: Vec::new(),
+            wrote: false,
+            halts: false,
+            suspicions: Vec::new(),
+            explains_figures: false,
+            followed_up: BTreeSet::new(),
+        }
+    }
+
+    /// Walks the old copy while the new one follows, then follows up on at most `follow_ups` controls.
+    pub async fn walk(&mut self, pair: Pair<'_>, itinerary: Itinerary, follow_ups: usize) -> Result<()> {
+        let mut walker = Walker::new(pair.lab, pair.old, self.diff, itinerary.clone());
+        let (mut planned, mut made) = (Vec::<FollowUp>::new(), BTreeSet::<(String, String)>::new());
+        while !self.has_halted() {
+            // The walker never waits for the replay, so the two also work with one tab between them.
+            let (listener, stops) = unbounded_channel();
+            let (tour, more) =
+                tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &itinerary, Vec::new(), stops))?;
+            let Some(tour) = tour else { break };
+            self.wrote |= tour.stops.iter().flat_map(|stop| &stop.requests).any(is_write);
+            made.extend(tour.stops.iter().map(|stop| (stop.made.key.clone(), stop.before.page())));
             planned.extend(more);
         }
-        let itinerary = walker.itinerary;
-        planned.retain(|follow_up| self.followed_up.insert(follow_up.key.clone()));
-        // Once something is out of reach, the controls beside it would only tell the same story.
-        for follow_up in planned.iter().take(follow_ups) {
-            if std::time::Instant::now() >= itinerary.deadline
-                || self.suspicions.iter().filter(|found| found.symptom.defect == Defect::Unreachable).count() >= 2
-            {
+        let is_made = |trial: &Move| made.contains(&(trial.key.clone(), trial.home.page()));
+        planned.retain(|follow_up| !follow_up.trials.iter().all(is_made));
+        let mut left = follow_ups;
+        for FollowUp { key, route, trials } in planned {
+            // Once something is out of reach, the controls beside it would only tell the same story.
+            let blocked = self.suspicions.iter().filter(|found| found.symptom.defect == Defect::Unreachable).count();
+            if left == 0 || blocked >= 2 || self.has_halted() || Instant::now() >= itinerary.deadline {
                 break;
+            } else if !self.followed_up.insert(key) {
+                continue;
             }
+            left -= 1;
             let mut driver = Driver::open(pair.lab, pair.old, &itinerary.setting).await?;
-            for step in &follow_up.moves {
+            for step in route.iter().chain(&trials) {
                 driver.make(step).await?;
             }
-            let tour = driver.finish(&itinerary.setting).await?;
-            self.replay(pair, &Judge { diff, charter, tour: &tour }, &itinerary).await?;
+            let (tour, (_, no_more)) = (driver.finish(&itinerary.setting).await?, unbounded_channel());
+            self.replay(pair, &itinerary, tour.stops, no_more).await?;
         }
         Ok(())
     }
 
-    async fn replay(&mut self, pair: Pair<'_>, judge: &Judge<'_>, itinerary: &Itinerary) -> Result<Vec<FollowUp>> {
-        let Tour { stops, .. } = judge.tour;
-        self.outline.add(judge.tour);
-        self.actions += stops.len();
-        self.wrote |= stops.iter().flat_map(|stop| &stop.requests).any(super::driver::is_write);
-        // What was walked is replayed even when time is up, within reason.
-        let deadline = itinerary.deadline.max(std::time::Instant::now() + std::time::Duration::from_secs(20));
-        let replayed = replay(pair.lab, pair.new, judge, &itinerary.appetite, deadline).await?;
-        for change in replayed.changes {
-            if !self.changes.contains(&change) {
-                self.changes.push(change);
-            }
+    pub fn has_halted(&self) -> bool {
+        self.suspicions.iter().any(|suspicion| self.halts_at(suspicion))
+    }
+
+    /// New wording further on may yet explain another figure.
+    fn halts_at(&self, suspicion: &Suspicion) -> bool {
+        self.halts && !(suspicion.symptom.rests_on_figures && (self.explains_figures || self.diff.adds_markup()))
+    }
+
+    /// Repeats `stops` on the new copy, and then those that are `coming`. It sees no further ahead than that, so that
+    /// its rulings do not depend on which copy is faster.
+    async fn replay(
+        &mut self,
+        pair: Pair<'_>,
+        itinerary: &Itinerary,
+        stops: Vec<Stop>,
+        mut coming: UnboundedReceiver<Stop>,
+    ) -> Result<Vec<FollowUp>> {
+        let mut tour = Tour { setting: itinerary.setting.clone(), stops };
+        tour.stops.extend(coming.recv().await);
+        if tour.stops.is_empty() {
+            return Ok(Vec::new());
         }
+        let mut replay = Replay::new(Driver::open(pair.lab, pair.new, &tour.setting).await?, &itinerary.appetite);
+        let mut index = 0;
+        while index < tour.stops.len() && Instant::now() < itinerary.deadline + OVERTIME {
+            replay.repeat(&Judge { diff: self.diff, charter: &self.charter, tour: &tour }, index).await?;
+            index += 1;
+            self.explains_figures |= replay.found.explains_figures;
+            if replay.found.suspicions.iter().any(|suspicion| self.halts_at(suspicion)) {
+                break;
+            }
+            tour.stops.extend(coming.recv().await);
+        }
+        drop(coming);
+        let replayed = replay.finish(&tour.setting).await?;
+        self.outline.add(&tour);
+        self.actions += index;
+        self.wrote |= tour.stops.iter().flat_map(|stop| &stop.requests).any(is_write);
+        replayed.changes.into_iter().for_each(|change| self.note_change(change));
         self.suspicions.extend(replayed.suspicions);
         Ok(replayed.follow_ups)
+    }
+
+    fn note_change(&mut self, change: String) {
+        if !self.changes.contains(&change) {
+            self.changes.push(change);
+        }
     }
 
     /// The suspicions since the last call: each symptom's first sighting, the surest kinds first.
@@ -98,6 +154,10 @@ impl Survey {
         let mut seen = BTreeSet::new();
         let mut suspicions = std::mem::take(&mut self.suspicions);
         suspicions.retain(|suspicion| seen.insert(suspicion.symptom.signature.clone()));
+        let is_explained = self.explains_figures;
+        for explained in suspicions.extract_if(.., |suspicion| is_explained && suspicion.symptom.rests_on_figures) {
+            self.note_change(explained.symptom.description);
+        }
         // The first that was seen is the likeliest to be a cause of the others, unless it is only a difference in text.
         suspicions
             .sort_by_key(|suspicion| suspicion.symptom.defect > Defect::WrongPlace && suspicion.draft.legs.len() > 12);
@@ -130,12 +190,16 @@ impl Test for Shows<'_> {
     async fn holds(&self, draft: &Draft) -> Result<bool> {
         let Shows { suspicion, pair, options } = self;
         let journey = draft.journey("suspicion");
-        let (old, new) = tokio::try_join!(pair.old.run(&journey, options), pair.new.run(&journey, options))?;
+        // Most drafts that are too short fail on the old copy, which spares the second run.
+        if !pair.old.run(&journey, options).await?.passed {
+            return Ok(false);
+        }
+        let new = pair.new.run(&journey, options).await?;
         let url = new.url.strip_prefix(pair.new.url().path().trim_end_matches('/')).unwrap_or(&new.url);
         let page = page_of(&as_journey_text(url, &new.unique));
         // A single-page app's route depends on the moves before, which shrinking may leave out.
         let is_in_place = page.split('#').next() == suspicion.page.split('#').next();
         let is_blamed = new.failure.is_some_and(|failure| failure.step >= suspicion.first_blamed_step(draft));
-        Ok(old.passed && is_blamed && is_in_place)
+        Ok(is_blamed && is_in_place)
     }
 }

@@ -9,11 +9,17 @@ const WORDS: [&str; 8] = ["Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "
 /// Stands in for `{{unique}}` while a value is checked against a field.
 const TOKEN: &str = "a1b2c3d4";
 
+/// Ends for typed text, which show a slip in encoding or in escaping.
+pub const AWKWARD: &str = " & l'été";
+pub const MARKUP: &str = " & l'été <wbr>";
+
 /// A value that should be refused.
 pub struct BadValue {
     pub value: String,
     /// Goes before the field's name: "an empty".
     pub flaw: &'static str,
+    /// It breaks a rule that the field declares.
+    pub declared: bool,
 }
 
 fn clues(control: &Control) -> String {
@@ -105,27 +111,35 @@ fn fits(field: &Field, rule: Option<&Regex>, value: &str) -> bool {
 }
 
 /// Values that the field should refuse: first those that it declares, then those that only the app may check.
-pub fn unfitting(control: &Control) -> Vec<BadValue> {
+/// `may_be_optional` says that its form marks the fields that it needs, so that an unmarked one takes any text.
+pub fn unfitting(control: &Control, may_be_optional: bool) -> Vec<BadValue> {
     let field = &control.field;
-    let is_text = matches!(field.r#type.as_str(), "text" | "textarea" | "search");
+    let is_needed = field.required || !(may_be_optional || wants_code(control));
+    let is_text = is_needed && matches!(field.r#type.as_str(), "text" | "textarea" | "search");
     let past = |end: &str, by: f64| end.parse::<f64>().ok().filter(|_| field.r#type == "number").map(|end| end + by);
     let malformed = match rule(field) {
         Some(rule) => ["1", "x", "!?"].into_iter().find(|value| !rule.is_match(value)),
         None => (field.r#type == "url" || clues(control).contains("email")).then_some("not valid"),
     };
+    let is_typed = !field.pattern.is_empty() || matches!(field.r#type.as_str(), "url" | "email");
+    let is_free = is_text && field.pattern.is_empty();
     let found = [
-        (malformed.map(String::from), "a malformed"),
-        (past(&field.min, -1.0).map(|value| value.to_string()), "too low a"),
-        (past(&field.max, 1.0).map(|value| value.to_string()), "too high a"),
-        (field.min_length.filter(|length| *length > 1).map(|_| "x".into()), "too short a"),
-        (field.required.then(String::new), "an empty"),
-        (wants_code(control).then(|| "NO-SUCH-CODE".into()), "an unknown"),
-        ((is_text && field.pattern.is_empty()).then(|| "   ".into()), "a blank"),
-        ((is_text && field.min_length.is_none()).then(|| "x".into()), "a one-letter"),
-        ((field.r#type == "text" && field.max_length.is_none()).then(|| "long ".repeat(52)), "a very long"),
-        ((field.r#type == "number" && field.min.is_empty()).then(|| "-1".into()), "a negative"),
+        (malformed.map(String::from), "a malformed", is_typed),
+        (past(&field.min, -1.0).map(|value| value.to_string()), "too low a", true),
+        (past(&field.max, 1.0).map(|value| value.to_string()), "too high a", true),
+        (field.min_length.filter(|length| *length > 1).map(|_| "x".into()), "too short a", true),
+        (is_needed.then(String::new), "an empty", field.required),
+        (wants_code(control).then(|| "NO-SUCH-CODE".into()), "an unknown", false),
+        (is_free.then(|| "   ".into()), "a blank", false),
+        ((is_free && field.min_length.is_none()).then(|| "x".into()), "a one-letter", false),
+        (
+            (is_free && field.r#type == "text" && field.max_length.is_none()).then(|| "long ".repeat(52)),
+            "a very long",
+            false,
+        ),
+        ((field.r#type == "number" && field.min.is_empty()).then(|| "-1".into()), "a negative", false),
     ];
-    found.into_iter().filter_map(|(value, flaw)| Some(BadValue { value: value?, flaw })).collect()
+    found.into_iter().filter_map(|(value, flaw, declared)| Some(BadValue { value: value?, flaw, declared })).collect()
 }
 
 #[cfg(test)]
@@ -158,7 +172,7 @@ mod tests {
 
     #[test]
     fn declared_limits_are_overstepped_first() {
-        let bad = unfitting(&control(json!({ "type": "number", "min": "1", "max": "9", "required": true })));
+        let bad = unfitting(&control(json!({ "type": "number", "min": "1", "max": "9", "required": true })), true);
         assert_eq!(bad.iter().map(|bad| bad.value.as_str()).collect::<Vec<_>>(), ["0", "10", ""]);
     }
 }

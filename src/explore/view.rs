@@ -18,7 +18,11 @@ pub struct View {
     pub cells: Vec<Cell>,
     /// Hidden text too.
     pub all_text: String,
+    /// The selectors of the elements that have nothing in them.
+    pub blanks: Vec<String>,
     pub flips: Vec<Flip>,
+    /// A hash of what the page keeps in the browser.
+    pub storage: i64,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]
@@ -48,12 +52,16 @@ pub struct Control {
     pub submits: bool,
     /// A form button's type, method and address, and whether it validates.
     pub wiring: String,
+    /// The browser keeps its form from being sent with a value that breaks a declared rule.
+    pub validates: bool,
     /// Which of the locators that were asked about find it.
     pub targets: Vec<usize>,
     pub field: Field,
     pub value: String,
     #[serde(skip)]
     pub skeleton: String,
+    #[serde(skip)]
+    pub item_skeleton: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -144,7 +152,10 @@ impl View {
         let foreign = |text: &str, item: Option<&str>| is_leftover(text) || item.is_some_and(is_leftover);
         view.controls.retain(|control| !foreign(&control.name, control.item.as_deref()));
         view.cells.retain(|cell| !foreign(&cell.text, cell.item.as_ref().map(|item| item.title.as_str())));
-        view.controls.iter_mut().for_each(|control| control.skeleton = words::skeleton(&control.name));
+        for control in &mut view.controls {
+            control.skeleton = words::skeleton(&control.name);
+            control.item_skeleton = control.item.as_deref().map(words::skeleton);
+        }
         view.cells.iter_mut().for_each(|cell| cell.steady = words::steady(&cell.text));
         view.url.truncate(view.url.trim_end_matches(['#', '?']).len());
         Some(view)
@@ -195,6 +206,21 @@ impl View {
         lists
     }
 
+    pub fn asks_for_password(&self) -> bool {
+        self.controls.iter().any(|control| control.is_password() && control.is_usable())
+    }
+
+    /// Whether the page is a form and little else, so that what the app stores is unlikely to show on it.
+    pub fn is_blank_form(&self) -> bool {
+        let fields = || self.controls.iter().filter(|control| control.kind == Kind::Field && control.is_usable());
+        let texts = self.cells.iter().filter(|cell| !cell.furniture && !cell.control);
+        fields().any(|field| field.form.is_some())
+            && fields().all(|field| field.value.is_empty())
+            && self.cells.iter().all(|cell| cell.furniture || cell.item.is_none())
+            && texts.count() <= 4
+            && fields().count() > 1
+    }
+
     /// The fields, toggles and selects of a form.
     pub fn fields_of<'a>(&'a self, form: &'a str) -> impl Iterator<Item = &'a Control> {
         self.controls.iter().filter(move |control| control.takes_input() && control.form.as_deref() == Some(form))
@@ -204,9 +230,7 @@ impl View {
     pub fn counterpart(&self, wanted: &Control, home: &View) -> Option<&Control> {
         let namesakes = |view: &View| view.controls.iter().filter(|other| other.is_named_like(wanted)).count();
         let only_of_its_name = namesakes(home) <= 1 && namesakes(self) == 1;
-        let same_item = |control: &Control| {
-            control.item.as_deref().map(words::skeleton) == wanted.item.as_deref().map(words::skeleton)
-        };
+        let same_item = |control: &Control| control.item_skeleton == wanted.item_skeleton;
         let score = |control: &Control| {
             let equal = |ours: &str, theirs: &str| !ours.is_empty() && ours == theirs;
             let (id, key) = (equal(&control.id, &wanted.id), equal(&control.field.key, &wanted.field.key));
@@ -245,6 +269,10 @@ impl View {
 impl Control {
     pub fn takes_input(&self) -> bool {
         matches!(self.kind, Kind::Field | Kind::Select | Kind::Toggle)
+    }
+
+    pub fn is_password(&self) -> bool {
+        self.field.r#type == "password"
     }
 
     pub fn is_usable(&self) -> bool {

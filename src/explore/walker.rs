@@ -5,21 +5,31 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
+use tokio::sync::mpsc::UnboundedSender;
 
 use super::diff::Diff;
 use super::driver::{Driver, Stop, Tour};
+use super::effects::was_taken;
 use super::moves::{self, Appetite, Intent, Move};
 use super::route::{is_lasting, route};
 use super::values;
 use super::view::View;
+use super::words::page_of;
 use crate::journey::{Action, Journey};
 use crate::trial::{Lab, Subject};
 
 /// New tabs that a walk may open to get back to moves that it had to leave behind.
 const MAX_TOURS: usize = 4;
-/// Moves on one page and links of one list, beyond those that the diff touches.
-const MAX_ON_PAGE: usize = 16;
-const MAX_IN_LIST: usize = 4;
+/// Moves on one page, and while something that the diff touches is waiting.
+const MAX_ON_PAGE: usize = 14;
+const MAX_IN_PASSING: usize = 4;
+/// Links of one list: to records of one kind, and to pages of their own.
+const MAX_RECORDS: usize = 2;
+const MAX_IN_MENU: usize = 8;
+/// What the diff touches may have this many times the usual moves.
+const FAVOUR: usize = 3;
+/// Moves after the last one that the diff touches, to see what came of it on other pages.
+const AFTERMATH: usize = 30;
 /// Times that a page is loaded again to see what later moves did to it.
 const MAX_REVISITS: usize = 2;
 
@@ -43,6 +53,7 @@ pub struct Itinerary {
 /// A move that was on offer and has not been made.
 struct Pending {
     offer: Move,
+    touched: bool,
     /// The move that brought it into sight, if loading the page does not.
     opener: Option<Move>,
     /// The tour, and how many of its stops came before.
@@ -55,7 +66,7 @@ struct Page {
     url: String,
     /// How many moves had changed the app's state when the page was last seen.
     age: usize,
-    revisits: usize,
+    revisits_left: usize,
 }
 
 pub struct Walker<'a> {
@@ -72,6 +83,12 @@ pub struct Walker<'a> {
     pages: Vec<Page>,
     age: usize,
     searched_for_code: bool,
+    /// The addresses that this walk has been at.
+    visited: BTreeSet<String>,
+    /// The keys of password forms that were sent in vain, which a sign-up may yet make work.
+    refused_sign_ins: Vec<String>,
+    /// Moves since the last one that the diff touches, if there was one.
+    since_touched: Option<usize>,
 }
 
 impl<'a> Walker<'a> {
@@ -89,19 +106,23 @@ impl<'a> Walker<'a> {
             pages: Vec::new(),
             age: 0,
             searched_for_code: false,
+            visited: BTreeSet::new(),
+            refused_sign_ins: Vec::new(),
+            since_touched: None,
         }
     }
 
-    /// Walks in a new tab until nothing is left within reach. `None` once the whole walk is over.
-    pub async fn next_tour(&mut self) -> Result<Option<Tour>> {
+    /// Walks in a new tab until nothing is left within reach, or the listener goes. `None` once the whole walk is over.
+    pub async fn next_tour(&mut self, listener: Option<UnboundedSender<Stop>>) -> Result<Option<Tour>> {
         let Some(opening) = self.next_opening() else { return Ok(None) };
         let mut driver = Driver::open(self.lab, self.subject, &self.itinerary.setting).await?;
+        driver.listener = listener;
         for step in &opening {
             if !driver.make(step).await?.is_some_and(Stop::went_through) {
                 break;
             }
         }
-        while self.has_budget() {
+        while self.has_budget() && !driver.is_abandoned() {
             self.look_for_code(&driver).await;
             self.note(&driver.stops);
             if !self.advance(&mut driver).await? {
@@ -114,7 +135,22 @@ impl<'a> Walker<'a> {
     }
 
     fn has_budget(&self) -> bool {
-        self.moves_left > 0 && Instant::now() < self.itinerary.deadline
+        let is_covered = self.since_touched.is_some_and(|moves| moves >= AFTERMATH) && !self.has_touched_waiting();
+        self.moves_left > 0 && !is_covered && Instant::now() < self.itinerary.deadline
+    }
+
+    fn has_touched_waiting(&self) -> bool {
+        let waits = |left: &Pending| {
+            left.touched
+                && !left.stranded
+                && left.offer.intent <= Intent::Follow
+                && !self.tried.contains(&left.offer.key)
+        };
+        !self.itinerary.entries.is_empty() || self.pending.iter().any(waits)
+    }
+
+    fn touches(&self, offer: &Move) -> bool {
+        self.diff.focus.touches(offer)
     }
 
     fn next_opening(&mut self) -> Option<Vec<Move>> {
@@ -124,13 +160,12 @@ impl<'a> Walker<'a> {
         if !self.has_budget() || self.tours.len() >= MAX_TOURS {
             return None;
         }
-        // Signing out ends a tour, and a bad value is not worth one.
-        self.pending
-            .retain(|left| !self.tried.contains(&left.offer.key) && !matches!(left.offer.intent, Intent::Misfill(_)));
-        let index = (0..self.pending.len()).min_by_key(|index| {
-            let offer = &self.pending[*index].offer;
-            (!self.diff.touches(offer), offer.intent.clone())
-        })?;
+        let is_worth_a_tour = |left: &Pending| {
+            let is_slight = matches!(left.offer.intent, Intent::Misfill(_) | Intent::Retreat);
+            self.is_wanted(&left.offer) && (left.touched || !(is_slight || self.itinerary.appetite.variety))
+        };
+        let worthy = self.pending.iter().enumerate().filter(|(_, left)| is_worth_a_tour(left));
+        let (index, _) = worthy.min_by_key(|(_, left)| (!left.touched, left.offer.intent.clone()))?;
         let (tour, stops) = self.pending.remove(index).seen;
         self.pages.clear();
         self.pending.iter_mut().for_each(|left| left.stranded = true);
@@ -143,19 +178,24 @@ impl<'a> Walker<'a> {
     async fn advance(&mut self, driver: &mut Driver) -> Result<bool> {
         if let Some(entry) = self.next_entry(&driver.view()) {
             self.make(driver, &Move::goto(&entry)).await?;
+            self.since_touched = Some(0);
             return Ok(true);
         }
         for limit in [Intent::Follow, Intent::Destroy, Intent::SignOut] {
-            if let Some(offer) = self.best_here(&driver.view(), &limit) {
+            let elsewhere = self.best_elsewhere(&driver.view(), &limit);
+            let is_urgent = elsewhere.is_some_and(|index| self.pending[index].touched);
+            let can_wait = |offer: &Move| is_urgent && offer.intent == Intent::Follow && !self.touches(offer);
+            if let Some(offer) = self.best_here(&driver.view(), &limit).filter(|offer| !can_wait(offer)) {
+                let signs_out = offer.intent == Intent::SignOut;
                 self.attempt(driver, offer).await?;
-                return Ok(limit != Intent::SignOut);
+                return Ok(!signs_out);
             }
-            if let Some(index) = self.best_elsewhere(&driver.view(), &limit) {
+            if let Some(index) = elsewhere {
                 self.return_to(driver, index).await?;
                 return Ok(true);
             }
-            if let Some(page) = self.pages.iter_mut().find(|page| page.age < self.age && page.revisits < MAX_REVISITS) {
-                (page.age, page.revisits) = (self.age, page.revisits + 1);
+            if let Some(page) = self.pages.iter_mut().find(|page| page.age < self.age && page.revisits_left > 0) {
+                (page.age, page.revisits_left) = (self.age, page.revisits_left - 1);
                 let url = page.url.clone();
                 let load = if url == driver.view().url { Move::load(Action::Reload) } else { Move::goto(&url) };
                 self.make(driver, &load).await?;
@@ -168,10 +208,13 @@ impl<'a> Walker<'a> {
     /// The next page that the diff names, once this page has only links left.
     fn next_entry(&mut self, view: &Arc<View>) -> Option<String> {
         let pages = &self.pages;
-        self.itinerary
-            .entries
-            .retain(|entry| !pages.iter().any(|page| super::words::page_of(&page.url) == super::words::page_of(entry)));
-        let is_done_here = || self.best_here(view, &Intent::Retreat).is_none();
+        self.itinerary.entries.retain(|entry| !pages.iter().any(|page| page_of(&page.url) == page_of(entry)));
+        // A link is the better way there, since that is how users come.
+        let leads_there = |offer: Move| {
+            let href = offer.control().and_then(|control| control.href.as_deref()).map(page_of);
+            offer.intent < Intent::Follow || self.itinerary.entries.iter().any(|entry| href == Some(page_of(entry)))
+        };
+        let is_done_here = || !self.best_here(view, &Intent::Follow).is_some_and(leads_there);
         (!self.itinerary.entries.is_empty() && is_done_here()).then(|| self.itinerary.entries.remove(0))
     }
 
@@ -184,28 +227,41 @@ impl<'a> Walker<'a> {
         let within_reach =
             |left: &Pending| !left.stranded && left.offer.intent <= *limit && self.is_wanted(&left.offer);
         let waiting = self.pending.iter().enumerate().filter(|(_, left)| within_reach(left));
-        waiting
-            .min_by_key(|(_, left)| (!self.diff.touches(&left.offer), left.offer.home.url != view.url))
-            .map(|best| best.0)
+        waiting.min_by_key(|(_, left)| (!left.touched, left.offer.home.url != view.url)).map(|best| best.0)
     }
 
     fn rank(&self, offer: &Move) -> (bool, Intent, bool) {
         let intent = match &offer.intent {
             Intent::Misfill(_) => Intent::Misfill(String::new()),
-            // A second walk takes fields before buttons, to meet them in other states.
-            Intent::Adjust if self.itinerary.appetite.variety => Intent::Load,
+            // A second walk takes fields before buttons, to meet them in other states. So does one that has just
+            // paged or sorted, since filters interact with those.
+            Intent::Adjust if self.itinerary.appetite.variety || offer.home.url.contains('?') => Intent::Load,
             intent => intent.clone(),
         };
-        let touched = self.diff.touches(offer);
+        let touched = self.touches(offer);
         (self.itinerary.links_first && intent != Intent::Follow && !touched, intent, !touched)
     }
 
     fn is_wanted(&self, offer: &Move) -> bool {
-        let leads_here = || offer.control().and_then(|control| control.href.as_ref()) == Some(&offer.home.url);
-        let has_room = |(account, limit): (String, usize)| self.spent.get(&account).is_none_or(|spent| *spent < limit);
-        !self.tried.contains(&offer.key)
-            && !leads_here()
-            && (account(offer).is_none_or(has_room) || self.diff.touches(offer))
+        if self.tried.contains(&offer.key) {
+            return false;
+        }
+        let touched = self.touches(offer);
+        // Where a link leads is compared without following it.
+        let leads_nowhere_new = offer.control().is_some_and(|control| {
+            let Some(href) = control.href.as_deref().map(address) else { return false };
+            let is_record = control.item.is_some() && !control.furniture;
+            href == address(&offer.home.url) || (self.visited.contains(&href) && !touched && !is_record)
+        });
+        let has_room = |(account, limit): (String, usize)| {
+            let spent = self.spent.get(&account).copied().unwrap_or(0);
+            match offer.intent {
+                _ if touched => spent < limit * FAVOUR,
+                Intent::Press | Intent::Adjust if spent >= MAX_IN_PASSING && self.has_touched_waiting() => false,
+                _ => spent < limit,
+            }
+        };
+        !leads_nowhere_new && account(offer).is_none_or(has_room)
     }
 
     async fn attempt(&mut self, driver: &mut Driver, offer: Move) -> Result<()> {
@@ -213,13 +269,17 @@ impl<'a> Walker<'a> {
         if let Some((account, _)) = account(&offer) {
             *self.spent.entry(account).or_default() += 1;
         }
-        let Some(stop) = self.make(driver, &offer).await? else { return Ok(()) };
+        let made = self.make(driver, &offer).await?;
+        self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
+        let Some(stop) = made else { return Ok(()) };
+        self.learn_from(&stop);
         let asked = !stop.dialogs.is_empty() && stop.after.is_unchanged_from(&stop.before);
         // Doing it twice shows what only a second record, or the page after next, brings out.
         let is_worth_repeating = self.itinerary.appetite.variety
             && matches!(offer.intent, Intent::Submit | Intent::Press)
             && stop.stayed_on_document()
-            && stop.had_effect();
+            && stop.had_effect()
+            && !offer.control().is_some_and(|control| control.opens);
         let again = match offer.accepting() {
             Some(accepting) if asked => Some(accepting),
             _ if is_worth_repeating => {
@@ -237,9 +297,27 @@ impl<'a> Walker<'a> {
     async fn make(&mut self, driver: &mut Driver, next: &Move) -> Result<Option<Stop>> {
         self.moves_left = self.moves_left.saturating_sub(1);
         let stop = driver.make(next).await?.cloned();
-        let changes_state = matches!(next.intent, Intent::Submit | Intent::Destroy);
-        self.age += usize::from(changes_state && stop.as_ref().is_some_and(Stop::had_effect));
+        self.age += usize::from(stop.as_ref().is_some_and(Stop::stored_something));
+        self.since_touched = self.since_touched.map(|moves| moves + 1);
         Ok(stop)
+    }
+
+    /// Takes back or rules out other moves, by how this one went.
+    fn learn_from(&mut self, stop: &Stop) {
+        let Move { key, intent, .. } = &stop.made;
+        if *intent == Intent::Adjust && stop.had_effect() {
+            self.tried.insert(format!("{key}{}", moves::WITH_ENTER));
+        } else if let Some(typing) = key.strip_suffix(moves::SEND).filter(|_| !stop.made.sends_password()) {
+            // A field that is sent with Enter need not also be typed in.
+            self.tried.insert(typing.to_owned());
+        } else if *intent == Intent::Submit && stop.made.sends_password() {
+            if was_taken(stop) || stop.before.page() != stop.after.page() {
+                let refused = std::mem::take(&mut self.refused_sign_ins);
+                self.tried.retain(|tried| !refused.contains(tried));
+            } else {
+                self.refused_sign_ins.push(key.clone());
+            }
+        }
     }
 
     /// Gets back to where a pending move was on offer, and makes it.
@@ -264,29 +342,23 @@ impl<'a> Walker<'a> {
         let view = &stop.after;
         let answers_a_write =
             stop.requests.iter().rfind(|request| request.resource == "document").is_some_and(super::driver::is_write);
-        match self.pages.iter_mut().find(|page| super::words::page_of(&page.url) == view.page()) {
+        self.visited.insert(address(&view.url));
+        match self.pages.iter_mut().find(|page| page_of(&page.url) == view.page()) {
             Some(page) if !stop.stayed_on_document() => page.age = self.age,
             None if is_lasting(&view.url, stops) && !answers_a_write => {
-                self.pages.push(Page { url: view.url.clone(), age: self.age, revisits: 0 });
+                let revisits_left = if view.is_blank_form() { 0 } else { MAX_REVISITS };
+                self.pages.push(Page { url: view.url.clone(), age: self.age, revisits_left });
             }
             _ => {}
         }
         let opener = (stop.stayed_on_document() && stop.before.url == view.url).then(|| stop.made.clone());
         for offer in moves::offered(view, &self.itinerary.appetite) {
-            match self.pending.iter_mut().find(|left| left.offer.key == offer.key) {
-                Some(left) if left.stranded && left.seen.0 < self.tours.len() => {
-                    *left = Pending {
-                        offer,
-                        opener: opener.clone(),
-                        seen: (self.tours.len(), stops.len()),
-                        stranded: false,
-                    };
-                }
-                None if !self.tried.contains(&offer.key) => {
-                    let seen = (self.tours.len(), stops.len());
-                    self.pending.push(Pending { offer, opener: opener.clone(), seen, stranded: false });
-                }
-                _ => {}
+            let known = self.pending.iter().position(|left| left.offer.key == offer.key);
+            let is_stale = |index: usize| self.pending[index].stranded && self.pending[index].seen.0 < self.tours.len();
+            if !self.tried.contains(&offer.key) && known.is_none_or(is_stale) {
+                self.pending.retain(|left| left.offer.key != offer.key);
+                let (touched, seen) = (self.touches(&offer), (self.tours.len(), stops.len()));
+                self.pending.push(Pending { offer, touched, opener: opener.clone(), seen, stranded: false });
             }
         }
     }
@@ -316,11 +388,19 @@ impl<'a> Walker<'a> {
     }
 }
 
+/// An address without the default file name.
+fn address(url: &str) -> String {
+    url.replacen("/index.html", "/", 1)
+}
+
 /// The page or list that a move counts against, and how many moves that allows.
 fn account(offer: &Move) -> Option<(String, usize)> {
     let control = offer.control()?;
     match offer.intent {
-        Intent::Follow if control.item.is_some() && !control.furniture => Some((control.slot.clone(), MAX_IN_LIST)),
+        Intent::Follow if control.item.is_some() && !control.furniture => {
+            let folder = page_of(control.href.as_deref()?).rsplit_once('/')?.0.trim_end_matches("/#").to_owned();
+            Some((format!("{} {folder}", control.slot), if folder.is_empty() { MAX_IN_MENU } else { MAX_RECORDS }))
+        }
         Intent::Press | Intent::Adjust => Some((offer.home.page(), MAX_ON_PAGE)),
         _ => None,
     }

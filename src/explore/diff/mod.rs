@@ -1,15 +1,15 @@
 //! A change's hunks, and what they say about which differences their author meant.
 
+mod focus;
+
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::moves::Move;
+use self::focus::Focus;
 use super::words::{self, pattern};
-use crate::config::Config;
 use crate::patch::{Overwrite, Place, changed_lines, splice};
 use crate::source::SourceFile;
 
 const CONTEXT_LINES: usize = 3;
-const MAX_ENTRIES: usize = 8;
 
 #[derive(Default)]
 pub struct Diff {
@@ -17,10 +17,10 @@ pub struct Diff {
     pub hunks: Vec<Hunk>,
     removed: Side,
     added: Side,
-    /// The hunks with their context, in lower case.
-    surroundings: String,
+    pub focus: Focus,
     removes_markup: bool,
-    adds_records: bool,
+    adds_markup: bool,
+    changes_records: bool,
 }
 
 /// One file before and after. `None` where it does not exist.
@@ -59,7 +59,9 @@ impl Diff {
             match (decode(&file.before), decode(&file.after)) {
                 (Some(before), Some(after)) => {
                     let is_whole = file.before.is_none() || file.after.is_none();
-                    for place in changed_lines(&before.text, &after.text) {
+                    let places = changed_lines(&before.text, &after.text);
+                    diff.changes_records |= !is_beside_the_app(&file.path) && only_reorders(&before, &after, &places);
+                    for place in places {
                         diff.add_hunk(&before, &after, place, is_whole);
                     }
                 }
@@ -80,15 +82,15 @@ impl Diff {
         if !is_beside_the_app(&after.path) {
             self.removed.add(removed, added);
             self.added.add(added, removed);
-            self.surroundings += &format!("{}\n{}", after.path, text).to_lowercase();
+            self.focus.add(&after.path, &after.text[..place.added.start], [removed, added], &text);
             let markup = |text| {
                 pattern!(r"<[A-Za-z]|\{% *(include|block)|\{\{ *>|@include|(?m:^\s*import )").find_iter(text).count()
             };
             self.removes_markup |= markup(removed) > markup(added);
-            let is_data = pattern!(r"(?i)\.(json|csv|tsv|ya?ml|toml|sql|mdx?)$").is_match(&after.path);
+            self.adds_markup |= markup(added) > markup(removed);
             let records = |text| pattern!(r#"\{\s*"?[A-Za-z_]+"?\s*:\s*["'0-9]"#).find_iter(text).count();
-            self.adds_records |=
-                records(added) > records(removed) || (is_data && added.lines().count() > removed.lines().count());
+            self.changes_records |= records(added) > records(removed)
+                || (is_data(&after.path) && added.lines().count() > removed.lines().count());
         }
         let line = after.text[..place.added.start].matches('\n').count() + 1;
         self.hunks.push(Hunk { path: after.path.clone(), line, text, place: (!is_whole).then_some(place) });
@@ -116,41 +118,6 @@ impl Diff {
         self.files.iter().filter_map(revert).collect()
     }
 
-    /// Whether the hunks name one of the move's controls, or the page that it leads to.
-    pub fn touches(&self, offer: &Move) -> bool {
-        offer.controls().any(|control| {
-            let page =
-                control.href.as_deref().map(|href| words::path_pattern(href).replace(".html", "")).unwrap_or_default();
-            let names = [control.id.as_str(), &control.name, &control.field.key, &page]
-                .into_iter()
-                .filter(|name| name.len() >= 4);
-            let classes = control.class.split_whitespace().filter(|class| class.len() >= 8);
-            names.chain(classes).any(|name| self.surroundings.contains(&name.to_lowercase()))
-        })
-    }
-
-    /// Addresses of the changed pages, and those that the hunks mention.
-    pub fn entries(&self, config: &Config) -> Vec<String> {
-        let folder = config
-            .app
-            .static_folder
-            .as_ref()
-            .map(|folder| folder.to_string_lossy().trim_matches(['.', '/']).to_owned());
-        let pages = self
-            .files
-            .iter()
-            .filter(|file| file.path.ends_with(".html") && file.before.is_some() && file.after.is_some());
-        let served = pages.filter_map(|file| {
-            Some(format!("/{}", file.path.strip_prefix(folder.as_deref()?)?.trim_start_matches('/')))
-        });
-        let routes = pattern!(r#"(?m)^[ -].*?(?:route|get|path)\W{1,3}(/[A-Za-z][A-Za-z/_-]*)["']"#);
-        let mentioned =
-            self.hunks.iter().flat_map(|hunk| routes.captures_iter(&hunk.text).map(|found| found[1].to_owned()));
-        let mut seen = BTreeSet::new();
-        let is_page = |url: &String| !pattern!("(?i)^/api/|out$|delete").is_match(url);
-        served.chain(mentioned.filter(is_page)).filter(|url| seen.insert(url.clone())).take(MAX_ENTRIES).collect()
-    }
-
     /// Whether the author took out one of the words that a text lost, or put in one of those that it gained.
     pub fn rewords(&self, old: &str, new: &str) -> bool {
         let (old, new) = (words::word_set(old), words::word_set(new));
@@ -173,22 +140,24 @@ impl Diff {
         !phrase.is_empty() && self.removed.tokens.contains(&format!(" {phrase} "))
     }
 
-    /// Whether the numbers that `new` has and `old` lacks are spelt out in the added lines, and so are not computed.
+    /// Whether the numbers in which two texts differ stand in the changed lines as wording, and so were not computed.
     pub fn spells_out(&self, old: &str, new: &str) -> bool {
-        let (old_tokens, tokens) = (words::tokens(old), words::tokens(new));
-        let is_new_number =
-            |token: &String| token.starts_with(|c: char| c.is_ascii_digit()) && !old_tokens.contains(token);
-        let in_a_phrase = tokens.windows(2).any(|pair| {
-            pair.iter().any(is_new_number) && self.added.tokens.contains(&format!(" {} {} ", pair[0], pair[1]))
-        });
-        let squeezed: String = self.added.lines.split_whitespace().collect();
-        let text: String = new.split_whitespace().collect();
-        let quoted = text.parse::<f64>().is_err()
-            && ['"', '\''].iter().any(|mark| squeezed.contains(&format!("{mark}{text}{mark}")));
-        in_a_phrase
-            || quoted
-            || squeezed.contains(&format!(">{text}<"))
-            || self.added.lines.lines().any(|line| line.trim() == new)
+        self.added.spells_out(new, old) || self.removed.spells_out(old, new)
+    }
+
+    /// Whether a number that the wording gained was also put in elsewhere, as when a price and its mention change.
+    pub fn repeats_number(&self, old: &str, new: &str) -> bool {
+        let digits = |number: &String| number.replace('.', "").trim_matches('0').to_owned();
+        let (known, added) = (words::numbers(old), words::numbers(&self.added.lines));
+        let mut gained = words::numbers(new).into_iter().filter(|number| !known.contains(number));
+        gained.any(|number| added.iter().filter(|other| digits(other) == digits(&number)).count() > 1)
+    }
+
+    /// Whether a list went from one length to another because the author changed its limit.
+    pub fn resizes_list(&self, old: usize, new: usize) -> bool {
+        let has = |side: &Side, number: usize| side.tokens.contains(&format!(" {number} "));
+        // A list that now fits on one page is shorter than the new limit.
+        has(&self.removed, old) && !has(&self.added, old) && (has(&self.added, new) || old < new)
     }
 
     /// Whether elements, includes or imports were taken out, as when a feature is removed.
@@ -196,9 +165,13 @@ impl Diff {
         self.removes_markup
     }
 
-    /// Whether data was added, which rightly changes counts and lists.
-    pub fn adds_records(&self) -> bool {
-        self.adds_records
+    pub fn adds_markup(&self) -> bool {
+        self.adds_markup
+    }
+
+    /// Whether data was added or put in another order, which rightly changes counts, lists and defaults.
+    pub fn changes_records(&self) -> bool {
+        self.changes_records
     }
 }
 
@@ -209,6 +182,23 @@ impl Side {
         self.lines += lines;
         let untagged = pattern!("</?[A-Za-z][^<>]*>").replace_all(lines, " ");
         self.tokens += &format!(" {} | {} ", words::tokens(lines).join(" "), words::tokens(&untagged).join(" "));
+    }
+
+    /// Whether these lines hold `text`, or a phrase of it with a number that `other` lacks.
+    fn spells_out(&self, text: &str, other: &str) -> bool {
+        let known = words::tokens(other);
+        let is_own_number = |token: &String| token.starts_with(|c: char| c.is_ascii_digit()) && !known.contains(token);
+        let in_a_phrase = words::tokens(text)
+            .windows(2)
+            .any(|pair| pair.iter().any(is_own_number) && self.tokens.contains(&format!(" {} {} ", pair[0], pair[1])));
+        let squeezed: String = self.lines.split_whitespace().collect();
+        let whole: String = text.split_whitespace().collect();
+        let quoted = whole.parse::<f64>().is_err()
+            && ['"', '\''].iter().any(|mark| squeezed.contains(&format!("{mark}{whole}{mark}")));
+        in_a_phrase
+            || quoted
+            || squeezed.contains(&format!(">{whole}<"))
+            || self.lines.lines().any(|line| line.trim() == text)
     }
 
     fn has_prose(&self, text: &str) -> bool {
@@ -235,6 +225,26 @@ fn prose(lines: &str) -> Vec<String> {
         r"[A-Za-z_$]+(\.[A-Za-z_]+)+|[A-Za-z_]+( ?=[A-Za-z_]*|[(\[])|[A-Za-z]*_[A-Za-z_]*|</?[A-Za-z]+|\([a-z]+[,)]"
     );
     words::words(&code.replace_all(lines, " "))
+}
+
+fn is_data(path: &str) -> bool {
+    pattern!(r"(?i)\.(json|csv|tsv|ya?ml|toml|sql|mdx?)$").is_match(path) && !path.ends_with("package.json")
+}
+
+/// Whether a file has the same records or elements as before, in another order.
+fn only_reorders(before: &SourceFile, after: &SourceFile, places: &[Place]) -> bool {
+    let pieces = |lines: Vec<&str>| {
+        let text = pattern!("</[A-Za-z0-9]+>").replace_all(&lines.concat(), "").replace('<', "\n<");
+        let pieces = text.lines().map(|piece| piece.trim_matches([' ', '\t', ',']).to_owned());
+        pieces.filter(|piece| !piece.is_empty()).collect::<Vec<_>>()
+    };
+    let mut removed = pieces(places.iter().map(|place| &before.text[place.removed.clone()]).collect());
+    let mut added = pieces(places.iter().map(|place| &after.text[place.added.clone()]).collect());
+    let has_moved = removed != added;
+    removed.sort();
+    added.sort();
+    let is_statement = |piece: &String| !piece.starts_with(['<', '{', '[', '(', '"', '\'']);
+    has_moved && removed == added && (is_data(&after.path) || !added.iter().any(is_statement))
 }
 
 /// Tests, notes and generated files, whose words never reach a page.
@@ -289,6 +299,22 @@ pub mod tests {
                 .spells_out("Open 5 days", "Open 6 days")
         );
         assert!(!diff("a.js", "count += 1;\n", "count += 2;\n").spells_out("1 seat", "2 seats"));
+    }
+
+    #[test]
+    fn a_figure_that_changes_together_with_its_mention_is_meant() {
+        let both = diff("a.html", "<p>Only $2.50 each\n<script>fee = 250\n", "<p>Only $3.20 each\n<script>fee = 320\n");
+        assert!(both.repeats_number("Only $2.50 each", "Only $3.20 each"));
+        let mention = diff("a.html", "<p>Only $2.50 each\n", "<p>Only $3.20 each\n");
+        assert!(!mention.repeats_number("Only $2.50 each", "Only $3.20 each"));
+    }
+
+    #[test]
+    fn moved_elements_are_told_from_swapped_values_and_statements() {
+        let list = "<option value=1>S</option><option value=2>M</option>\n";
+        assert!(diff("a.html", list, "<option value=2>M</option><option value=1>S</option>\n").changes_records());
+        assert!(!diff("a.html", list, "<option value=2>S</option><option value=1>M</option>\n").changes_records());
+        assert!(!diff("a.js", "save();\nclear();\n", "clear();\nsave();\n").changes_records());
     }
 
     #[test]

@@ -5,6 +5,7 @@ use crate::explore::diff::Diff;
 use crate::explore::driver::Stop;
 use crate::explore::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
 use crate::explore::moves::{Intent, css};
+use crate::explore::values::{AWKWARD, MARKUP};
 use crate::explore::view::{Cell, Control, Item, Kind};
 use crate::explore::words::{self, UNIQUE, pattern, quote};
 use crate::journey::{Action, Conditions, Locator};
@@ -23,12 +24,21 @@ pub fn compare(diff: &Diff, old: &Stop, new: &Stop) -> Ruling {
     let (lost, gained) = (old.after.cells_not_in(&new.after), new.after.cells_not_in(&old.after));
     let mut comparison = Comparison { diff, old, new, lost, gained, ruling: Ruling::default() };
     comparison.typed_text();
-    for (was, is) in comparison.take_pairs() {
-        comparison.replaced_text(was, is);
+    comparison.mangled_text();
+    let pairs = comparison.take_pairs();
+    // Under a new caption, the same place may rightly show another thing.
+    let is_caption = |cell: &Cell| !cell.control && !cell.furniture && !cell.live && diff.adds_text(&cell.text);
+    let has_new_caption = pairs.iter().map(|(_, is)| is).chain(&comparison.gained).any(|cell| is_caption(cell));
+    let has_new_figure = comparison.gained.iter().any(|cell| !cell.furniture && !words::numbers(&cell.text).is_empty());
+    let is_recounted = |(was, is): &(&Cell, &Cell)| words::numbers(&was.text) != words::numbers(&is.text);
+    comparison.ruling.explains_figures = has_new_caption && has_new_figure && pairs.iter().any(is_recounted);
+    for (was, is) in pairs {
+        comparison.replaced_text(was, is, has_new_caption);
     }
     comparison.lists();
     comparison.order();
     comparison.missing_response();
+    comparison.emptied_text();
     comparison.lingering_text();
     comparison.field_values();
     comparison.note_wording();
@@ -52,7 +62,15 @@ impl<'a> Comparison<'a> {
             description: format!("after {}, {} {what}", self.old.made, self.old.after.page()),
             signature: format!("{} {place}", words::path_pattern(&self.old.after.url)),
             expectations: held_before.then_some(PAUSE).into_iter().chain([expectation]).collect(),
+            rests_on_figures: false,
         });
+    }
+
+    /// Like `suspect`, for what other figures would explain.
+    fn suspect_figures(&mut self, defect: Defect, place: &str, what: String, expectation: Option<Action>) {
+        let known = self.ruling.symptoms.len();
+        self.suspect(defect, place, what, expectation);
+        self.ruling.symptoms[known..].iter_mut().for_each(|symptom| symptom.rests_on_figures = true);
     }
 
     /// Pairs each lost text with the one that took its place.
@@ -77,7 +95,7 @@ impl<'a> Comparison<'a> {
         pairs
     }
 
-    fn replaced_text(&mut self, was: &Cell, is: &Cell) {
+    fn replaced_text(&mut self, was: &Cell, is: &Cell, has_new_caption: bool) {
         let (old_words, new_words) = (words::word_set(&was.steady), words::word_set(&is.steady));
         let (old_numbers, new_numbers) = (words::numbers(&was.text), words::numbers(&is.text));
         let junk = pattern!(r"(?-u:\b)(undefined|NaN|null|Invalid Date)(?-u:\b)|\[object ");
@@ -91,10 +109,15 @@ impl<'a> Comparison<'a> {
         let swapped = old_words.iter().any(|word| !is_variant(word, &new_words))
             && new_words.iter().any(|word| !is_variant(word, &old_words))
             && !self.new.after.shows(&was.text);
-        let is_moved = self.diff.adds_text(&is.text) || (was.steady.contains('…') != is.steady.contains('…'));
+        self.ruling.explains_figures |=
+            self.diff.spells_out(&was.text, &is.text) && self.diff.repeats_number(&was.text, &is.text);
+        let is_moved =
+            has_new_caption || self.diff.adds_text(&is.text) || (was.steady.contains('…') != is.steady.contains('…'));
         let what = format!("shows {} where it showed {}", quote(&is.text), quote(&was.text));
-        if is_junk || (!is_reworded && !self.diff.adds_records() && (recounted || (swapped && !is_moved))) {
+        if is_junk {
             self.suspect(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
+        } else if !is_reworded && !self.diff.changes_records() && (recounted || (swapped && !is_moved)) {
+            self.suspect_figures(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
         } else if !was.is_typed() {
             self.ruling.changes.push(format!("{} is now {}", quote(&was.text), quote(&is.text)));
         }
@@ -116,6 +139,34 @@ impl<'a> Comparison<'a> {
                 let what = format!("no longer shows {}, which the user typed", quote(value));
                 self.suspect(Defect::LostData, &cell.slot, what, Some(Action::ExpectText(value.to_owned())));
             }
+        }
+    }
+
+    /// What the user typed is shown with its odd characters changed, or read as markup.
+    fn mangled_text(&mut self) {
+        let is_cut_short = |cell: &Cell| cell.text.contains('…') || cell.text.contains("...");
+        let mangled = self.lost.iter().find_map(|was| {
+            let tail = [MARKUP, AWKWARD].into_iter().find(|tail| was.text.contains(tail))?;
+            let is = self.gained.iter().find(|is| is.css == was.css && is.is_typed() && !is_cut_short(is))?;
+            (!is.text.to_lowercase().contains(tail)).then_some((*was, *is))
+        });
+        if let Some((was, is)) = mangled {
+            let what = format!("shows typed text as {} where it showed {}", quote(&is.text), quote(&was.text));
+            self.suspect(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
+        }
+    }
+
+    /// An element is still there, and has lost its text to nothing.
+    fn emptied_text(&mut self) {
+        let (diff, view) = (self.diff, &self.new.after);
+        let is_emptied = |cell: &&Cell| {
+            let is_taken_out = diff.removes_text(&cell.text) && !diff.adds_text(&cell.text);
+            view.blanks.contains(&cell.css) && !view.holds(words::steady_part(&cell.text)) && !is_taken_out
+        };
+        let is_plain = self.gained.is_empty() && !diff.removes_markup() && !diff.changes_records();
+        if let Some(cell) = self.lost.iter().copied().find(is_emptied).filter(|_| is_plain) {
+            let what = format!("shows nothing where it showed {}", quote(&cell.text));
+            self.suspect(Defect::LostData, &cell.slot, what, shown_unlike(cell, view));
         }
     }
 
@@ -143,11 +194,16 @@ impl<'a> Comparison<'a> {
             let was_removed = is.is_empty() && self.diff.removes_markup();
             let agreed_before =
                 || old.before.lists().get(list).map(Vec::len) == new.before.lists().get(list).map(Vec::len);
-            if self.diff.adds_records() || was_removed {
+            if self.diff.changes_records() || was_removed {
                 continue;
+            } else if was.len().min(is.len()) > 1
+                && was.len() != is.len()
+                && self.diff.resizes_list(was.len(), is.len())
+            {
+                self.ruling.explains_figures = true;
             } else if let Some(item) = was.iter().find(is_missing).filter(|_| is.len() < was.len()) {
                 let expectation = Action::ExpectText(words::steady_part(&item.title).to_owned());
-                self.suspect(
+                self.suspect_figures(
                     Defect::LostData,
                     list,
                     format!("no longer lists {}", quote(&item.title)),
@@ -159,7 +215,7 @@ impl<'a> Comparison<'a> {
                 let rows = Locator { has_text: Some(words::steady_part(&item.title).to_owned()), ..css(list) };
                 let expectation =
                     expect(rows, Conditions { count: Some(count(was, &item.title)), ..Conditions::default() });
-                self.suspect(
+                self.suspect_figures(
                     Defect::WrongResult,
                     list,
                     format!("has an entry too many: {}", quote(&item.title)),
@@ -223,7 +279,7 @@ impl<'a> Comparison<'a> {
         let lingers = |cell: &&Cell| self.gained.iter().any(|other| other.steady == cell.steady);
         if old.stayed_on_document()
             && new.stayed_on_document()
-            && !self.diff.adds_records()
+            && !self.diff.changes_records()
             && vanished.iter().all(lingers)
             && let Some((cell, expectation)) =
                 vanished.iter().find_map(|cell| Some((cell, gone_from(cell, &old.after)?)))

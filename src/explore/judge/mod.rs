@@ -9,7 +9,7 @@ use super::driver::{Stop, Tour, is_write};
 use super::effects::{self, PAUSE, answered, effects, was_taken};
 use super::moves::{Intent, key_of};
 use super::view::{Control, State, View};
-use super::words::{self, page_of, path_pattern, quote};
+use super::words::{self, page_of, path_pattern, pattern, quote};
 use crate::evidence::{FailureKind, Request};
 use crate::journey::{Action, Locator};
 
@@ -37,6 +37,8 @@ pub struct Symptom {
     pub signature: String,
     /// They hold after the move on the old copy, and not on the new one.
     pub expectations: Vec<Action>,
+    /// It would also come of a price, a limit or the like that was changed on purpose.
+    pub rests_on_figures: bool,
 }
 
 #[derive(Default)]
@@ -46,6 +48,8 @@ pub struct Ruling {
     pub changes: Vec<String>,
     /// The move was meant to work differently, so no journey may count on it.
     pub redesigned: bool,
+    /// The page shows that figures were meant to change: it has a new one, or states a new rate or limit.
+    pub explains_figures: bool,
 }
 
 /// What may be held against the new copy.
@@ -70,7 +74,8 @@ pub struct Judge<'a> {
 
 impl Ruling {
     fn defect(defect: Defect, description: String, expectations: Vec<Action>) -> Ruling {
-        let symptom = Symptom { defect, signature: description.clone(), description, expectations };
+        let symptom =
+            Symptom { defect, signature: description.clone(), description, expectations, rests_on_figures: false };
         Ruling { symptoms: vec![symptom], ..Ruling::default() }
     }
 
@@ -117,7 +122,7 @@ impl Judge<'_> {
         if matches!(self.charter, Charter::Fix { .. }) {
             return Ruling::default();
         }
-        let rules = [Self::refused, Self::lost_write, Self::destination];
+        let rules = [Self::open_door, Self::refused, Self::lost_write, Self::destination];
         rules.iter().find_map(|rule| rule(self, old, new)).unwrap_or_else(|| content::compare(self.diff, old, new))
     }
 
@@ -145,8 +150,11 @@ impl Judge<'_> {
         };
         let width = self.tour.setting.viewport[0];
         let screen = if width < 600 { format!(" at a width of {width} pixels") } else { String::new() };
-        Ruling::defect(Defect::Unreachable, format!("{control} on {place} {how}{screen}"), self.unworded_effects(old))
-            .about(&format!("{} {how}", key_of(&old.before, control)))
+        let description = format!("{control} on {place} {how}{screen}");
+        let mut ruling = Ruling::defect(Defect::Unreachable, description, self.unworded_effects(old));
+        // A button that pages through a list has nothing to do once the list fits.
+        ruling.symptoms[0].rests_on_figures = control.form.is_none() && state != Some(State::Covered);
+        ruling.about(&format!("{} {how}", key_of(&old.before, control)))
     }
 
     /// Whether the author took the control out. A fix has no business doing that.
@@ -276,6 +284,29 @@ impl Judge<'_> {
         let survivor =
             old.after.cells_not_in(&new.after).into_iter().find_map(|cell| effects::shown_unlike(cell, &new.after))?;
         Some(Ruling::defect(Defect::Unguarded, format!("{} no longer asks first", old.made), vec![PAUSE, survivor]))
+    }
+
+    /// What took a password no longer does.
+    fn open_door(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        if !old.after.asks_for_password() || new.after.asks_for_password() || !new.went_through() {
+            return None;
+        }
+        let passwords = old.made.controls().filter(|control| control.is_password()).count();
+        let signs_up =
+            old.made.control().is_some_and(|button| pattern!("up|regist|creat|join").is_match(&button.skeleton));
+        let description = match old.made.actions().last()? {
+            Action::Goto(url)
+                if page_of(&url) == new.after.page() && !["/", &old.after.page()].contains(&&*page_of(&url)) =>
+            {
+                format!("{} now opens without signing in", page_of(&url))
+            }
+            _ if passwords == 1 && !signs_up && !old.made.scripted && old.before.page() == old.after.page() => {
+                format!("the form on {} now accepts a wrong password", old.before.page())
+            }
+            _ => return None,
+        };
+        let field = Locator { nth: Some(0), ..super::moves::css("input[type=password]") };
+        Some(Ruling::defect(Defect::Unguarded, description, vec![PAUSE, effects::expect(field, Default::default())]))
     }
 
     /// The move now raises a question or a step that the author added.

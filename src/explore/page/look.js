@@ -159,7 +159,8 @@ function look(engine, { basePath, targets }) {
     if (form || !element.matches(`${FIELD}, ${BUTTON}`) || itemOf(element)) return form ?? null;
     for (let box = parentOf(element), depth = 0; box && depth < 3; box = parentOf(box), depth++) {
       if (box.querySelector("li, tr, form, [type=search]") || box.querySelectorAll(BUTTON).length > 2) return null;
-      if (box.querySelector(BUTTON) && box.querySelector("textarea, input:not([type=checkbox], [type=radio])")) return box;
+      const hasButton = [...box.querySelectorAll(BUTTON)].some(isVisible);
+      if (hasButton && box.querySelector("textarea, input:not([type=checkbox], [type=radio])")) return box;
     }
     return null;
   });
@@ -177,8 +178,17 @@ function look(engine, { basePath, targets }) {
     if (element.matches(CONTROL)) return true;
     const parent = parentOf(element);
     if (!parent || styleOf(element).cursor !== "pointer" || styleOf(parent).cursor === "pointer") return false;
-    const labelled = element instanceof HTMLLabelElement && element.control;
-    return !element.closest(CONTROL) && !(labelled && isVisible(labelled));
+    return !element.closest(CONTROL) && !element.closest("label")?.control;
+  }
+
+  /**
+   * What a user clicks to work the control. Styles often hide a checkbox and draw its label instead.
+   * @param {Element} element
+   */
+  function handleOf(element) {
+    const box = element.getBoundingClientRect();
+    if (kindOf(element) !== "toggle" || (box.width > 1 && !["hidden", "covered"].includes(stateOf(element)))) return element;
+    return [.../** @type {HTMLInputElement} */ (element).labels ?? []].find(isVisible) ?? element;
   }
 
   const targeted = targets.map((locator) => engine.locate(locator));
@@ -187,16 +197,18 @@ function look(engine, { basePath, targets }) {
   function describe(element) {
     const input = /** @type {HTMLInputElement} */ (element);
     const attribute = (/** @type {string} */ name) => element.getAttribute(name) ?? "";
-    const [kind, form, item, state] = [kindOf(element), formOf(element), itemOf(element), stateOf(element)];
+    const handle = handleOf(element);
+    const [kind, form, item, state] = [kindOf(element), formOf(element), itemOf(element), stateOf(handle)];
+    const validates = form instanceof HTMLFormElement && !form.noValidate && !input.formNoValidate;
     const formAttribute = (/** @type {string} */ name) => attribute(`form${name}`) || (form?.getAttribute(name) ?? "");
     const href = kind === "link" ? local(attribute("href")) : null;
     const action = form && local(formAttribute("action"));
     const named = tidy(engine.name(element)) || tidy(kind === "link" || kind === "button" ? element.textContent : "");
     const options = element instanceof HTMLSelectElement ? [...element.options] : [];
     return {
-      kind, state, href,
+      kind, state, href, validates,
       name: (named || attribute("aria-label") || attribute("placeholder")).slice(0, 120),
-      css: cssOf(element),
+      css: cssOf(handle),
       slot: slotOf(element),
       item: item && titleOf(item),
       id: idOf(element),
@@ -208,9 +220,7 @@ function look(engine, { basePath, targets }) {
       hover: state === "hidden" || item ? hoverHost(element) : null,
       form: form && cssOf(form),
       submits: kind === "button" && Boolean(form) && !element.matches("[type=reset]") && element.matches(BUTTON),
-      wiring: form && kind === "button"
-        ? [input.type, formAttribute("method"), action, form.matches("[novalidate]") || input.formNoValidate].join(" ")
-        : "",
+      wiring: form && kind === "button" ? [input.type, formAttribute("method"), action, validates].join(" ") : "",
       targets: targeted.flatMap((found, index) => (found.length === 1 && found[0] === element ? [index] : [])),
       field: {
         key: attribute("name"),
@@ -263,16 +273,31 @@ function look(engine, { basePath, targets }) {
     });
   }
 
+  /** @param {Element} element */
+  const isBlank = (element) => element.children.length === 0 && !element.textContent?.trim() && !element.matches("i, br");
+
   /** The attributes that have changed since the last look at this document. */
   function readFlips() {
     const memory = /** @type {{ proofloopLooks?: WeakMap<Element, (string | null)[]> }} */ (globalThis);
     const seen = (memory.proofloopLooks ??= new WeakMap());
     return elements.flatMap((element) => {
-      const [before, now] = [seen.get(element), STATE_ATTRIBUTES.map((name) => element.getAttribute(name))];
+      const others = element.getAttributeNames().map((name) => `${name}=${element.getAttribute(name)}`).join();
+      const [before, now] = [seen.get(element), [...STATE_ATTRIBUTES.map((name) => element.getAttribute(name)), others]];
       seen.set(element, now);
       const index = before ? now.findIndex((value, at) => value !== before[at]) : -1;
-      return index < 0 ? [] : [{ css: cssOf(element), attribute: STATE_ATTRIBUTES[index], value: now[index] }];
+      const attribute = STATE_ATTRIBUTES[index] ?? "";
+      return index < 0 ? [] : [{ css: cssOf(element), attribute, value: attribute ? now[index] : null }];
     }).slice(0, 8);
+  }
+
+  /** A hash of the page's storage and cookies, without their timestamps. */
+  function readStorage() {
+    try {
+      const kept = JSON.stringify([{ ...localStorage }, { ...sessionStorage }, document.cookie]).replace(/\d{9,}/g, "");
+      return [...kept.slice(0, 100_000)].reduce((hash, letter) => (hash * 31 + letter.charCodeAt(0)) | 0, 0);
+    } catch {
+      return 0; // An error page has no storage.
+    }
   }
 
   return JSON.stringify({
@@ -282,6 +307,8 @@ function look(engine, { basePath, targets }) {
     controls: elements.filter(isControl).slice(0, MAX_CONTROLS).map(describe),
     cells: readCells(),
     all_text: tidy(texts.map((node) => node.data).join("")).slice(0, 50_000),
+    blanks: elements.filter(isBlank).slice(0, MAX_CONTROLS).map(cssOf),
     flips: readFlips(),
+    storage: readStorage(),
   });
 }

@@ -15,11 +15,15 @@ pub struct Copies<'a> {
     /// Whether anything but a walk, which does the same on both, has run since they started.
     uneven: bool,
     used: bool,
+    /// Whether the lab's own baseline may serve as the change.
+    may_use_baseline: bool,
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(lab: &'a Lab, to_base: Vec<Overwrite>) -> Copies<'a> {
-        Copies { lab, to_base, running: None, keeps_data: false, uneven: false, used: false }
+    /// A repair starts from the lab's baseline, which must then stay unspoilt.
+    pub fn new(lab: &'a Lab, to_base: Vec<Overwrite>, will_repair: bool) -> Copies<'a> {
+        let may_use_baseline = !will_repair || lab.config.app.static_folder.is_some() || lab.config.app.reset.is_some();
+        Copies { lab, to_base, running: None, keeps_data: false, uneven: false, used: false, may_use_baseline }
     }
 
     pub fn note_writes(&mut self, wrote: bool) {
@@ -49,6 +53,7 @@ impl<'a> Copies<'a> {
     pub fn wipe(&mut self) {
         if self.keeps_data && self.used {
             (self.running, self.uneven, self.used) = (None, false, false);
+            self.may_use_baseline = false;
         }
     }
 
@@ -70,9 +75,8 @@ impl<'a> Copies<'a> {
         Ok(Pair { lab: self.lab, old, new })
     }
 
-    /// The lab's own baseline is left untouched where it could be spoilt, since a repair starts from it.
     async fn fresh_change(&self) -> Result<Subject> {
-        if self.lab.config.app.static_folder.is_some() {
+        if self.may_use_baseline {
             return Ok(self.lab.baseline().clone());
         }
         self.lab

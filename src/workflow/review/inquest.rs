@@ -12,7 +12,6 @@ use crate::evidence::JourneyResult;
 use crate::explore::{Diff, Review, Shows, Suspicion, hasty, identifier};
 use crate::journey::Journey;
 use crate::ledger::{Ledger, Stage};
-use crate::patch::Overwrite;
 use crate::trial::{Lab, Subject};
 use crate::workflow::Run;
 
@@ -47,8 +46,7 @@ pub struct Inquest<'a> {
 }
 
 impl<'a> Inquest<'a> {
-    pub async fn open(run: &'a Run, lab: &'a Lab, diff: &'a Diff, to_base: Vec<Overwrite>) -> Result<Inquest<'a>> {
-        let mut copies = Copies::new(lab, to_base);
+    pub async fn open(run: &'a Run, lab: &'a Lab, diff: &'a Diff, mut copies: Copies<'a>) -> Result<Inquest<'a>> {
         run.ledger.timed(Stage::Provision, copies.level_pair()).await?;
         Ok(Inquest {
             lab,

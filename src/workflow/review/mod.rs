@@ -10,12 +10,14 @@ mod issue;
 mod scripting;
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use anyhow::Result;
 
+use self::copies::Copies;
 use self::inquest::Inquest;
 use super::{Conclusion, Run};
-use crate::explore::{Charter, Diff, File, Limits, Login, Review, Survey, rounds};
+use crate::explore::{Charter, Diff, File, Itinerary, Limits, Login, Review, Round, Survey, plain_walk};
 use crate::git;
 use crate::journey::{Journey, Suite};
 use crate::ledger::{Event, Stage, Status};
@@ -48,10 +50,11 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
         ));
     }
     let diff = read_diff(run, &to_base);
-    let mut inquest = Inquest::open(run, &lab, &diff, to_base).await?;
-    let survey = run.ledger.timed(Stage::Detect, investigate(run, &lab, &diff, &mut inquest, limits)).await?;
+    let mut inquest = Inquest::open(run, &lab, &diff, Copies::new(&lab, to_base, repair)).await?;
+    let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut inquest, limits)).await?;
+    let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
     let (mut review, journeys) = inquest.close(base)?;
-    review.changes.extend(survey.changes);
+    review.changes.extend(changes);
     if review.changes.len() > MAX_CHANGES {
         let more = review.changes.split_off(MAX_CHANGES).len();
         review.changes.push(format!("and {more} more"));
@@ -61,7 +64,6 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
 
     let repeats = run.config.repair.repeats;
     if proved == 0 {
-        let (actions, pages) = (survey.actions, survey.outline.page_count());
         let reach = format!("Actions tried: {actions}; pages: {pages}. What was not tried may still be broken.");
         return Ok(Conclusion::new(
             Status::Healthy,
@@ -80,25 +82,41 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
 }
 
 /// Tries the project's journeys, then its own walks, then a model's guesses.
-async fn investigate(run: &Run, lab: &Lab, diff: &Diff, inquest: &mut Inquest<'_>, limits: &Limits) -> Result<Survey> {
+async fn investigate<'a>(run: &Run, inquest: &mut Inquest<'a>, limits: &Limits) -> Result<Survey<'a>> {
+    let (lab, diff) = (inquest.lab, inquest.diff);
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
     inquest.try_own_journeys().await?;
-    let login = Login::find(lab, inquest.copies.pair().await?.old, limits.login.as_deref()).await?;
-    inquest.copies.note_writes(login.is_some());
-    let mut survey = Survey::default();
-    for itinerary in rounds(lab, diff, login.as_ref(), limits) {
-        if inquest.has_explained_every_hunk() || std::time::Instant::now() >= itinerary.deadline {
-            break;
+    let login = Login::find(lab, inquest.copies.level_pair().await?.old, limits.login.as_deref()).await?;
+    let plain = plain_walk(lab, diff, login.as_ref(), limits);
+    let mut survey = Survey::new(diff, Charter::Review);
+    // Findings with one cause are merged, so one hunk can have only one.
+    survey.halts = diff.hunks.len() == 1;
+    for round in Round::called_for(diff, &plain) {
+        let itinerary = round.itinerary(&plain, diff, &survey.outline);
+        let mut is_walked = false;
+        while !is_walked && !inquest.has_explained_every_hunk() && Instant::now() < plain.deadline {
+            run.ledger.progress(&round.to_string());
+            is_walked = walk(&mut survey, inquest, itinerary.clone()).await?;
         }
-        run.ledger.progress("walking the base and replaying it on the change");
-        survey.walk(inquest.copies.level_pair().await?, diff, &Charter::Review, itinerary, FOLLOW_UPS).await?;
-        inquest.copies.note_writes(survey.wrote);
-        inquest.try_suspicions(survey.take_suspicions()).await?;
     }
-    if let Some(model) = proposers.model() {
+    if Instant::now() >= plain.deadline && !inquest.has_explained_every_hunk() {
+        let seconds = limits.max_seconds;
+        run.ledger.warn(format!("The walk was cut off after {seconds} s; --max-seconds gives it longer."));
+    }
+    if let Some(model) = proposers.model().filter(|_| !inquest.has_explained_every_hunk()) {
         hypotheses::pursue(model, inquest, &survey.outline).await?;
     }
     Ok(survey)
+}
+
+/// Makes one walk and tries its suspicions. False if it halted at the first, as no later walk will.
+async fn walk(survey: &mut Survey<'_>, inquest: &mut Inquest<'_>, itinerary: Itinerary) -> Result<bool> {
+    survey.walk(inquest.copies.level_pair().await?, itinerary, FOLLOW_UPS).await?;
+    let has_halted = survey.has_halted();
+    survey.halts &= !has_halted;
+    inquest.copies.note_writes(survey.wrote);
+    inquest.try_suspicions(survey.take_suspicions()).await?;
+    Ok(!has_halted)
 }
 
 fn read_diff(run: &Run, to_base: &[Overwrite]) -> Diff {
