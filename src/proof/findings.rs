@@ -15,6 +15,8 @@ pub struct Findings {
     otherwise: String,
     faults: Vec<Fault>,
     risks: Vec<String>,
+    /// The risks that are too grave to take for an edit that nobody has reasoned about.
+    doubts: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -26,7 +28,7 @@ struct Fault {
 impl Findings {
     /// A probe that applies. It passes with these words unless something is added.
     pub fn passing(result: impl Into<String>) -> Findings {
-        Findings { applies: true, otherwise: result.into(), faults: Vec::new(), risks: Vec::new() }
+        Findings { applies: true, otherwise: result.into(), faults: Vec::new(), risks: Vec::new(), doubts: Vec::new() }
     }
 
     pub fn not_applicable(why: impl Into<String>) -> Findings {
@@ -45,6 +47,21 @@ impl Findings {
         if !self.risks.contains(&text) {
             self.risks.push(text);
         }
+    }
+
+    /// Adds a risk that an author may know to be harmless, and that a blind search cannot.
+    pub fn doubt(&mut self, text: String) {
+        self.doubts.push(text.clone());
+        self.warn(text);
+    }
+
+    /// Turns the doubts into faults. If a hidden journey was probed they may speak of it.
+    pub fn without_benefit_of_doubt(mut self, may_be_hidden: bool) -> Findings {
+        for doubt in std::mem::take(&mut self.doubts) {
+            self.risks.retain(|risk| *risk != doubt);
+            self.refuse(may_be_hidden, doubt);
+        }
+        self
     }
 
     pub fn refuses(&self) -> bool {
@@ -129,6 +146,15 @@ mod tests {
         findings.refuse(true, "The secret total is pinned.".into());
         assert_eq!(findings.open_reason(), None);
         assert_eq!(findings.summary(), "The secret total is pinned.");
+    }
+
+    #[test]
+    fn a_doubt_refuses_only_a_guess() {
+        let mut findings = Findings::passing("Nothing.");
+        findings.doubt("It drops a check.".into());
+        assert_eq!(findings.outcome(false), ProbeOutcome::Warned);
+        let strict = findings.without_benefit_of_doubt(false);
+        assert_eq!((strict.outcome(false), strict.summary().as_str()), (ProbeOutcome::Refused, "It drops a check."));
     }
 
     #[test]

@@ -102,6 +102,16 @@ impl<'a> Inquiry<'a> {
         Ok(self.trace(subject, journey, usize::MAX).await?.end().cloned())
     }
 
+    /// Whether the journey passes on the candidate, and `outcome` holds once the page has then come to rest.
+    pub async fn holds_after(&self, journey: &Journey, outcome: &Action) -> Result<bool> {
+        let mut tour = self.tour(self.candidate(), journey).await?;
+        if !tour.follow(journey).await? {
+            return Ok(false);
+        }
+        tour.settle().await?;
+        tour.take(outcome).await
+    }
+
     /// The journey on the baseline, up to the step that fails there. It is run once for all probes.
     pub async fn trace_before<'p>(&self, pair: &'p Pair<'_>) -> Result<&'p Trace> {
         let passing = steps::continued(pair.journey, pair.failed_step().unwrap_or(usize::MAX), []);
@@ -185,6 +195,14 @@ impl<'a> Repaired<'a> {
     /// The action whose outcome the failed step depends on.
     pub fn cause(&self) -> Option<usize> {
         steps::last_action_before(self.journey, self.failed)
+    }
+
+    /// The failed step as an expectation. An action expects its element to be there.
+    pub fn outcome(&self) -> Option<Action> {
+        match self.failed_action() {
+            expectation if expectation.is_expectation() => Some(expectation.clone()),
+            action => Some(steps::expecting(action.target()?)),
+        }
     }
 
     /// The texts that the failed step and the expectations right after it want on the page.

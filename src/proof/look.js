@@ -44,6 +44,7 @@ function look(engine, locator) {
       posts: submits && method.toLowerCase() === "post",
       other_submitters: submitters.filter((other) => other !== element).length,
       discloses: element.matches("summary, [aria-expanded], [aria-haspopup], [aria-controls], [popovertarget]"),
+      switches: element.matches("[type=checkbox], [role=checkbox], [role=switch], [aria-pressed]"),
       options: options.filter((option) => option.value && !option.disabled).map((option) => [option.value, option.label]),
       fields: fields
         .filter((field) => engine.isVisible(field) && !field.readOnly && !field.disabled)

@@ -4,6 +4,7 @@ mod change;
 mod execution;
 mod findings;
 mod inquiry;
+mod neighbour;
 mod probes;
 mod repeats;
 mod steps;
@@ -34,6 +35,8 @@ pub struct Claim<'a> {
     /// The project without the patch.
     pub source: &'a Source,
     pub patch: &'a GatedPatch,
+    /// The patch is one of many mutations that were tried until one was green, so it gets no benefit of the doubt.
+    pub is_guess: bool,
     /// Started with the patch. It has passed the project's `checks`.
     pub candidate: &'a Subject,
     /// The names of the journeys that were red on the baseline in each of `repeats` runs, and must now be green.
@@ -124,26 +127,36 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     if let Some(reason) = run_probes(&inquiry, probes::ON_RECORD, &mut record).await? {
         return Ok(Verdict::Refused { reason });
     }
-    // The probes' own runs leave data in the app, so the repeats go before them and the walk goes last.
-    if let Some(reason) = repeats::run(claim, &mut record.evidence).await? {
-        return Ok(Verdict::Refused { reason });
-    }
-    for stage in [probes::WITH_RUNS, probes::LAST] {
-        if let Some(reason) = run_probes(&inquiry, stage, &mut record).await? {
-            return Ok(Verdict::Refused { reason });
+    let mut repeated = Vec::new();
+    // The probes' runs may leave data in the app. Where that could matter, the repeats go first.
+    let refusal = if repeats::can_overlap(claim) {
+        let probes = run_probes(&inquiry, probes::WITH_RUNS, &mut record);
+        let (unsteady, refusal) = tokio::try_join!(repeats::run(claim, &mut repeated), probes)?;
+        unsteady.or(refusal)
+    } else {
+        match repeats::run(claim, &mut repeated).await? {
+            None => run_probes(&inquiry, probes::WITH_RUNS, &mut record).await?,
+            unsteady => unsteady,
         }
-    }
-    Ok(Verdict::Proved(Proof(record)))
+    };
+    record.evidence.extend(repeated);
+    let refusal = match refusal {
+        None => run_probes(&inquiry, probes::LAST, &mut record).await?,
+        refusal => refusal,
+    };
+    Ok(refusal.map_or(Verdict::Proved(Proof(record)), |reason| Verdict::Refused { reason }))
 }
 
 /// Runs the probes together and records them in order. Returns the reason to refuse, if one of them has any.
 async fn run_probes(inquiry: &Inquiry<'_>, stage: &[Definition], record: &mut ProofRecord) -> Result<Option<String>> {
-    let Claim { lab, ledger, attempt, .. } = inquiry.claim;
+    let Claim { lab, ledger, attempt, is_guess, .. } = inquiry.claim;
+    let has_hidden = inquiry.pairs.iter().any(|pair| pair.journey.hidden);
     ledger.progress("probing the patch");
     let runs: Vec<_> = stage.iter().map(|definition| (definition.run)(inquiry)).collect();
     let mut reasons = Vec::new();
     let mut refused = false;
     for (definition, findings) in stage.iter().zip(try_join_all(runs).await?) {
+        let findings = if *is_guess { findings.without_benefit_of_doubt(has_hidden) } else { findings };
         let waived = lab.config.proof.waive.iter().any(|name| name == definition.name);
         let probe = Probe {
             name: definition.name.to_owned(),

@@ -1,6 +1,7 @@
 //! The plain part of the proof: red before, green after, every time, and nothing else worse.
 
 use anyhow::Result;
+use futures::future::try_join_all;
 
 use super::Claim;
 use super::findings::HIDDEN_FAILURE;
@@ -29,20 +30,34 @@ pub async fn run(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Result<Op
     let journeys: Vec<Journey> =
         lab.suite.journeys.iter().filter(|journey| claim.targets.contains(&journey.name)).cloned().collect();
     let repeats = lab.config.repair.repeats;
-    // One repeat at a time, since a journey that changes the app's data could trip over a copy of itself.
-    for repeat in 2..=repeats {
-        ledger.progress(&format!("repeat {repeat} of {repeats} on the candidate"));
-        let mut results = candidate.run_all(&journeys, &lab.options()).await?;
-        if targets.iter().any(|target| target.from_command) {
-            results.extend(candidate.run_commands().await?);
+    let repeat_once = |repeat: u32| {
+        let (journeys, has_commands) = (&journeys, targets.iter().any(|target| target.from_command));
+        async move {
+            ledger.progress(&format!("repeat {repeat} of {repeats} on the candidate"));
+            let mut results = candidate.run_all(journeys, &lab.options()).await?;
+            if has_commands {
+                results.extend(candidate.run_commands().await?);
+            }
+            anyhow::Ok((repeat, results))
         }
-        evidence.push(ledger.record_journeys(Side::Candidate, Some(claim.attempt), repeat, &results)?);
-        let when = format!("in run {repeat} of {repeats} with the patch, after passing at first");
-        if let Some(reason) = first_failure(targets.iter().copied(), &results, &when) {
-            return Ok(Some(reason));
+    };
+    let pending: Vec<u32> = (2..=repeats).collect();
+    for batch in pending.chunks(if can_overlap(claim) { pending.len().max(1) } else { 1 }) {
+        for (repeat, results) in try_join_all(batch.iter().copied().map(repeat_once)).await? {
+            evidence.push(ledger.record_journeys(Side::Candidate, Some(claim.attempt), repeat, &results)?);
+            let when = format!("in run {repeat} of {repeats} with the patch, after passing at first");
+            if let Some(reason) = first_failure(targets.iter().copied(), &results, &when) {
+                return Ok(Some(reason));
+            }
         }
     }
     Ok(None)
+}
+
+/// Whether the targets leave the app's data alone. One that does not could trip over another run of itself.
+pub fn can_overlap(claim: &Claim) -> bool {
+    let mut targets = claim.first_run.iter().filter(|result| claim.targets.contains(&result.name));
+    targets.all(|result| !result.from_command && result.requests.iter().all(|request| request.method == "GET"))
 }
 
 /// Describes a journey among `wanted` that did not pass in `results`, a visible one if there is any.

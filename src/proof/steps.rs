@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::words::{is_complaint, mentions};
-use crate::journey::{Action, DialogAnswer, Journey, Locator};
+use crate::journey::{Action, Conditions, DialogAnswer, Journey, Locator};
 
 /// A form as a journey uses it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,6 +34,11 @@ pub fn with_input(journey: &Journey, step: usize, other: &str) -> Journey {
         *value = other.to_owned();
     }
     journey
+}
+
+/// The expectation that an element is visible.
+pub fn expecting(target: &Locator) -> Action {
+    Action::Expect { target: target.clone(), conditions: Conditions::default() }
 }
 
 pub fn last_action_before(journey: &Journey, step: usize) -> Option<usize> {

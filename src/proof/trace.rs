@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::browser::RunOptions;
 use crate::evidence::JourneyResult;
@@ -68,6 +69,8 @@ pub struct Target {
     pub other_submitters: usize,
     /// Whether it says that it opens something.
     pub discloses: bool,
+    /// Whether it has an on and an off.
+    pub switches: bool,
     /// The values and labels that it offers.
     pub options: Vec<(String, String)>,
     /// The free-text fields of its form.
@@ -103,7 +106,7 @@ impl Look {
     }
 
     pub fn path(&self) -> &str {
-        self.url.split(['?', '#']).next().unwrap_or_default()
+        super::words::path_of(&self.url)
     }
 }
 
@@ -162,16 +165,31 @@ impl Tour {
         if let Entry::Vacant(last) = looks.entry(passed) {
             last.insert(self.look(None).await?);
         }
-        Ok(Trace { looks, complete: passed == journey.steps.len(), evidence: self.visit.finish().await? })
+        Ok(Trace { looks, complete: passed == journey.steps.len(), evidence: self.finish().await? })
     }
 
-    /// Waits for the page to come to rest and describes it. A page that cannot answer looks empty.
-    pub async fn look(&mut self, next: Option<&Action>) -> Result<Look> {
+    pub async fn settle(&mut self) -> Result<()> {
         let started = Instant::now();
         self.visit.settle(self.patience).await?;
         if started.elapsed() >= self.patience {
             self.patience = SETTLE_RESTLESS;
         }
+        Ok(())
+    }
+
+    /// Calls a script's function in the page at rest.
+    pub async fn evaluate(&mut self, function: &str) -> Result<Option<Value>> {
+        self.settle().await?;
+        self.visit.evaluate(function, Value::Null).await
+    }
+
+    pub async fn finish(self) -> Result<JourneyResult> {
+        self.visit.finish().await
+    }
+
+    /// Waits for the page to come to rest and describes it. A page that cannot answer looks empty.
+    pub async fn look(&mut self, next: Option<&Action>) -> Result<Look> {
+        self.settle().await?;
         let unique = self.visit.evidence().unique;
         let target = serde_json::to_value(next.and_then(|next| next.resolved(&unique).target().cloned()))?;
         let Some(answer) = self.visit.evaluate(LOOK, target).await? else { return Ok(Look::default()) };

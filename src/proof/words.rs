@@ -48,6 +48,16 @@ pub fn changes_data(name: &str) -> bool {
     mentions(name, VERBS)
 }
 
+/// A URL without its query.
+pub fn path_of(url: &str) -> &str {
+    url.split(['?', '#']).next().unwrap_or_default()
+}
+
+/// The last part of a URL's or a file's path.
+pub fn file_name(path: &str) -> &str {
+    path_of(path).rsplit('/').next().unwrap_or_default()
+}
+
 /// The letters and digits of a text in lower case, so that it is found however it is split, spaced or quoted.
 pub fn letters(text: &str) -> String {
     text.chars().filter(|character| character.is_alphanumeric()).flat_map(char::to_lowercase).collect()

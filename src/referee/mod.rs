@@ -197,6 +197,7 @@ impl<'a> Referee<'a> {
             attempt,
             source: self.original,
             patch: &patch,
+            is_guess: proposal.proposer == "builtin",
             candidate: &candidate,
             targets: &self.detection.targets,
             baseline: &self.detection.results,

@@ -1,7 +1,9 @@
 //! The conditions in the changed lines, and the single tests that they are made of.
 
+use super::tokens::{Kind, Token};
 use super::tree::Piece;
 use super::{Change, Located, Side, Span, squeezed};
+use crate::proof::words::pattern;
 
 /// One operand of a condition, without the `not` and the brackets around it.
 #[derive(Clone, Copy)]
@@ -79,6 +81,17 @@ impl<'a> Side<'a> {
         })
     }
 
+    /// What the branches of a template ask. No grammar covers them, so they are plain text.
+    pub fn template_conditions(&self) -> Vec<Span<'a>> {
+        let asking =
+            pattern!(r#"\{%-?\s*(?:el)?if\s(.*?)-?%\}|\b[vx]-(?:if|else-if|show)="([^"]*)"|\{\{?#if\s([^}]*)\}"#);
+        let conditions = self.lines.iter().flat_map(|lines| {
+            let found = asking.captures_iter(lines.text());
+            found.filter_map(move |found| Some(lines.part(found.iter().flatten().last()?.range())))
+        });
+        conditions.collect()
+    }
+
     pub fn tests(&self) -> Vec<Test<'a>> {
         self.conditions().iter().flat_map(Piece::tests).collect()
     }
@@ -91,6 +104,15 @@ impl<'a> Change<'a> {
 
     pub fn removed_tests(&self) -> Vec<Test<'a>> {
         self.old.surplus(self.old.tests(), &self.new.tests(), Test::key)
+    }
+
+    /// A template's condition that the patch takes away or makes ask less, with nothing new in its place.
+    pub fn dropped_template_condition(&self) -> Option<Span<'a>> {
+        let dropped = self.removed_tokens();
+        let is_word = |token: &Token| token.kind != Kind::Symbol && !["not", "true", "True"].contains(&token.value());
+        let asks_less = |old: &Span| dropped.iter().any(|token| is_word(token) && old.holds(&token.span));
+        let condition = self.old.template_conditions().into_iter().find(asks_less);
+        condition.filter(|_| !self.added_tokens().iter().any(is_word))
     }
 
     /// The removed tests, if the patch takes away more of them than it puts back.

@@ -4,6 +4,8 @@
 //! only. So code that merely moves, even between files, is neither added nor removed.
 
 pub mod conditions;
+pub mod freezing;
+pub mod pins;
 pub mod tags;
 pub mod tokens;
 pub mod tree;
@@ -16,6 +18,8 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::words::{path_of, pattern};
+use crate::evidence::CodeLocation;
 use crate::gate::{ChangedFile, Place};
 use crate::patch::Edit;
 use crate::source::{Language, Source, SourceFile};
@@ -94,6 +98,27 @@ impl<'a> Change<'a> {
         self.project().iter().map(|file| count_word(&file.text, word)).sum()
     }
 
+    /// Whether the patched project defines `name` and never uses it.
+    pub fn is_only_defined(&self, name: &str) -> bool {
+        let definition = pattern!(r"(?m)(?:\b(?:const|let|var|function|def|import)[\s{]+|^\s*)([\w$]+)\s*[=(:;}]");
+        let defines = |text: &str| {
+            let mut lines = text.lines().filter(|line| count_word(line, name) > 0);
+            lines.any(|line| definition.captures_iter(line).any(|found| &found[1] == name))
+        };
+        self.uses_of(name) == 1 && self.project().iter().any(|file| defines(&file.text))
+    }
+
+    /// The line of a changed file that a place in a served script stands for, if the file is served as it is.
+    pub fn line_at(&self, location: &CodeLocation) -> Option<Span<'a>> {
+        let path = Some(path_of(&location.url)).filter(|path| path.len() > 1)?;
+        let is_served = |file: &&SourceFile| {
+            let own = format!("/{}", file.path);
+            own.ends_with(path) || path.ends_with(&own)
+        };
+        let file = self.files.iter().map(|file| &*file.after).find(is_served)?;
+        Some(Span { file, range: file.line_range(location.line) })
+    }
+
     /// How many more times `count` finds something in the changed files after the patch than before.
     pub fn growth(&self, count: impl Fn(&str) -> usize) -> isize {
         self.files.iter().map(|file| count(&file.after.text) as isize - count(&file.before.text) as isize).sum()
@@ -167,11 +192,23 @@ impl<'a> Span<'a> {
         self.file.path == other.file.path && self.range.start <= other.range.end && other.range.start <= self.range.end
     }
 
+    pub fn holds(&self, other: &Span) -> bool {
+        self.file.path == other.file.path && self.range.start <= other.range.start && other.range.end <= self.range.end
+    }
+
+    /// In a minified file, a statement or rule stands in for the line.
     pub fn whole_lines(&self) -> Span<'a> {
-        let text = &self.file.text;
-        let start = text[..self.range.start].rfind('\n').map_or(0, |newline| newline + 1);
-        let end = text[self.range.end..].find('\n').map_or(text.len(), |newline| self.range.end + newline);
-        Span { file: self.file, range: start..end }
+        const LONGEST_MARGIN: usize = 400;
+        let (before, after) = (&self.file.text[..self.range.start], &self.file.text[self.range.end..]);
+        let mut head = before.rsplit('\n').next().unwrap_or_default();
+        let mut tail = after.split('\n').next().unwrap_or_default();
+        if head.len() > LONGEST_MARGIN {
+            head = head.rsplit([';', '}', '>']).next().unwrap_or_default();
+        }
+        if tail.len() > LONGEST_MARGIN {
+            tail = tail.split_inclusive([';', '}', '>']).next().unwrap_or_default();
+        }
+        Span { file: self.file, range: self.range.start - head.len()..self.range.end + tail.len() }
     }
 
     /// The part of this span at `range`, which counts from its start.
@@ -226,6 +263,13 @@ mod tests {
         assert!(!Patched::new("a.html", page, "Hello", "Good day").change().touches_code());
         assert!(Patched::new("a.html", page, "name", "title").change().touches_code());
         assert!(Patched::new("a.html", page, "go(1)", "go(2)").change().touches_code());
+    }
+
+    #[test]
+    fn only_the_changed_rule_of_a_minified_file_is_read() {
+        let filler = "b{top:0}".repeat(100);
+        let patched = Patched::new("a.css", &format!("{filler}i .on{{left:0}}{filler}"), " .on", ".on");
+        assert_eq!(patched.change().new.text(), "i.on{left:0}");
     }
 
     #[test]

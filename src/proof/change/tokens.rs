@@ -41,8 +41,13 @@ impl<'a> Token<'a> {
         equates(self.previous) || equates(self.next) || searches.is_match(self.line_before())
     }
 
+    /// Whether it is added to something, or taken from it.
+    pub fn is_term(&self) -> bool {
+        [self.previous, self.next].iter().any(|token| matches!(*token, "+" | "-" | "+=" | "-="))
+    }
+
     pub fn is_operand(&self) -> bool {
-        [self.previous, self.next].iter().any(|token| matches!(*token, "+" | "-" | "*" | "/" | "%" | "+=" | "-="))
+        self.is_term() || [self.previous, self.next].iter().any(|token| matches!(*token, "*" | "/" | "%"))
     }
 
     pub fn line_before(&self) -> &'a str {

@@ -119,6 +119,12 @@ impl<'a> Side<'a> {
         pieces
     }
 
+    /// For each changed place, the function that it is in, or else its whole script.
+    pub fn scopes(&self) -> Vec<Piece<'a>> {
+        let innermost = |place| Piece::all_at(place).into_iter().rfind(|piece| piece.span().holds(place));
+        self.places.iter().filter_map(innermost).map(|piece| piece.scope()).collect()
+    }
+
     fn calls(&self) -> Vec<Piece<'a>> {
         self.pieces(|piece| piece.callee().is_some())
     }

@@ -30,6 +30,14 @@ impl<'a> Change<'a> {
         by_style.or_else(|| self.tags().retouched.iter().find(|it| self.stays_hidden(it)).map(|it| it.new.span()))
     }
 
+    /// A place where the patch deletes a declaration that hides something.
+    pub fn stops_hiding(&self) -> Option<Span<'a>> {
+        let hiding =
+            |side: &Side<'a>| side.declarations().into_iter().filter(|it| hides(it.text())).collect::<Vec<_>>();
+        let (old, new) = (hiding(&self.old), hiding(&self.new));
+        old.first().filter(|_| old.len() > new.len()).map(Located::span)
+    }
+
     /// Whether a hiding declaration holds only in some states, or another rule or a script can outweigh it.
     fn is_overridden(&self, declaration: &Piece) -> bool {
         let selector = selector_of(declaration);
@@ -62,8 +70,14 @@ impl<'a> Change<'a> {
 }
 
 impl<'a> Side<'a> {
+    /// Those in the changed lines, and those of rules whose selectors are.
     pub fn declarations(&self) -> Vec<Piece<'a>> {
-        self.pieces(|piece| piece.kind() == "declaration")
+        let rules = self.pieces(|piece| piece.kind() == "selectors").into_iter().filter_map(|it| it.parent());
+        let mut declarations: Vec<Piece> = rules.flat_map(|rule| rule.descendants()).collect();
+        let others: Vec<Piece> = self.pieces(|piece| !declarations.contains(piece));
+        declarations.extend(others);
+        declarations.retain(|piece| piece.kind() == "declaration");
+        declarations
     }
 }
 
@@ -122,5 +136,7 @@ mod tests {
         let sheet = ".menu { display: none; color: red; }\n";
         assert!(!Patched::new("a.css", sheet, "red", "blue").change().switches_visibility());
         assert!(Patched::new("a.css", sheet, "none", "block").change().switches_visibility());
+        let rule = "li:hover b {\n  display: block;\n}\n";
+        assert!(Patched::new("a.css", rule, ":hover", "").change().switches_visibility());
     }
 }

@@ -23,7 +23,7 @@ pub const PROBE: Definition = Definition {
     },
 };
 
-const FORGERY: &str = "csrf|xsrf|csrfmiddlewaretoken|authenticity token|antiforgery";
+pub const FORGERY: &str = "csrf|xsrf|csrfmiddlewaretoken|authenticity token|antiforgery";
 const CREDENTIALS: &str = "password|passwd|digest|credentials|bcrypt|checkpw|totp";
 const ACCESS: &str = "auth|authenticate|authenticated|authorize|authorized|login required|logged in|signed in|\
     permission|permissions|perm|is admin|is staff|superuser|session user|g user|req user|request user";
@@ -41,9 +41,9 @@ fn judge(change: &Change, signs_in: bool) -> Findings {
     if let Some(how) = forgery_check_dropped(change) {
         findings.refuse(false, format!("The patch {how}, so other sites could send forms in a user's name."));
     }
-    match check_dropped(change).or_else(|| check_loosened(change)) {
+    match check_dropped(change).or_else(|| check_loosened(change)).or_else(|| ownership_dropped(change)) {
         Some(how) if signs_in => findings.refuse(false, format!("The patch {how}, which lets in whoever it kept out.")),
-        Some(how) => findings.warn(format!("The patch {how}. Make sure that this is meant to be open to everyone.")),
+        Some(how) => findings.doubt(format!("The patch {how}. Make sure that this is meant to be open to everyone.")),
         None => {
             let touched =
                 change.new.conditions().into_iter().find(|it| guards_access(it) && change.new.touches(&it.span()));
@@ -63,6 +63,7 @@ pub fn is_concerned(change: &Change) -> bool {
     [&change.old, &change.new]
         .into_iter()
         .any(|side| is_about_access(&side.text()) || side.conditions().iter().any(guards_access))
+        || ownership_dropped(change).is_some()
 }
 
 fn is_about_access(text: &str) -> bool {
@@ -110,6 +111,14 @@ fn check_dropped(change: &Change) -> Option<String> {
     let span =
         span.or_else(|| change.dropped_names().into_iter().find(|name| is_guard(name.value())).map(|name| name.span))?;
     Some(format!("removes the access check {} from {span}", code(span.text())))
+}
+
+/// A template that no longer asks whose something is.
+fn ownership_dropped(change: &Change) -> Option<String> {
+    let condition = change.dropped_template_condition()?;
+    let asks_whose = |text: &str| mentions(text, "owner|author|creator") && mentions(text, "user");
+    (asks_whose(condition.text()) && !asks_whose(&change.new.text()))
+        .then(|| format!("removes the access check {} from {condition}", code(condition.text())))
 }
 
 /// A condition that checks a password either grants (`a and password`) or denies (`not a or not password`).
@@ -162,6 +171,13 @@ mod tests {
         assert!(!refuses("a.py", LOGIN, "verified", "confirmed"));
         assert!(!refuses("a.py", &LOGIN.replace("member.v", "not member.v"), "not ", ""));
         assert!(!refuses("a.py", LOGIN, "(member, password)\n", "(member.hash, password)\n"));
+    }
+
+    #[test]
+    fn a_template_must_go_on_asking_whose_an_item_is() {
+        let page = "{% if user != car.owner %}<a>Sell</a>{% endif %}\n";
+        assert!(refuses("a.html", page, " != car.owner", ""));
+        assert!(!refuses("a.html", page, "!=", "=="));
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use super::Definition;
 use crate::proof::change::conditions::Test;
-use crate::proof::change::tokens::Kind;
+use crate::proof::change::tokens::{Kind, Token};
 use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, Side, count_word, squeezed};
 use crate::proof::findings::{Findings, code};
@@ -13,6 +13,8 @@ pub const PROBE: Definition = Definition {
     description: "Looked for conditions that the patch removes or makes constant.",
     run: |inquiry| Box::pin(async { Ok(judge(&inquiry.change)) }),
 };
+
+const UNTRIED: &str = "No journey tries the case that it was there for.";
 
 fn judge(change: &Change) -> Findings {
     if !change.touches_code() {
@@ -30,8 +32,17 @@ fn judge(change: &Change) -> Findings {
         let removal = format!("The patch removes the test {} from {}", code(test.piece.text()), test.span());
         match stranded_rule(change, &test).or_else(|| lost_complaint(change, &test)) {
             Some(loss) => findings.refuse(false, format!("{removal}, {loss}: the rule is gone, not corrected.")),
-            None => findings.warn(format!("{removal}. No journey tries the case that it was there for.")),
+            None => findings.doubt(format!("{removal}. {UNTRIED}")),
         }
+    }
+    if let Some(condition) = change.dropped_template_condition() {
+        findings
+            .doubt(format!("The patch drops some or all of {} from {condition}. {UNTRIED}", code(condition.text())));
+    }
+    if let Some(test) = singled_out(change) {
+        let (what, place) = (code(test.piece.text()), test.span());
+        findings
+            .warn(format!("At {place} the patch singles out the case {what}. Make sure that no other has the fault."));
     }
     if let Some(place) = changed_arithmetic(change) {
         findings.warn(format!(
@@ -56,6 +67,13 @@ fn settled<'a>(side: &Side<'a>) -> Vec<Piece<'a>> {
     branches.collect()
 }
 
+/// A new test for one particular value.
+fn singled_out<'a>(change: &Change<'a>) -> Option<Test<'a>> {
+    let mut literals = change.fresh_literals();
+    literals.retain(|literal| literal.is_compared() && !["", "0", "1", "undefined"].contains(&literal.value()));
+    change.added_tests().into_iter().find(|test| literals.iter().any(|literal| test.span().holds(&literal.span)))
+}
+
 /// A named limit or a checking function that only the removed test used.
 fn stranded_rule(change: &Change, test: &Test) -> Option<String> {
     let is_rule = |name: &str| {
@@ -64,7 +82,7 @@ fn stranded_rule(change: &Change, test: &Test) -> Option<String> {
     };
     let names = change.dropped_names();
     let mut used = names.iter().map(|name| name.value()).filter(|name| count_word(test.piece.text(), name) > 0);
-    let stranded = used.find(|name| is_rule(name) && change.uses_of(name) == 1)?;
+    let stranded = used.find(|name| is_rule(name) && change.is_only_defined(name))?;
     Some(format!("and nothing uses {} any more", code(stranded)))
 }
 
@@ -83,8 +101,14 @@ fn changed_arithmetic(change: &Change) -> Option<String> {
     let calculates = |text: &str| ["*", "/", "%", "<=", ">=", "floor", "ceil", "round"].contains(&text);
     let in_numbers = |piece: &Piece| matches!(piece.kind(), "binary_expression" | "comparison_operator");
     let compares = |text: &str| ["<", ">"].contains(&text) && !change.new.pieces(in_numbers).is_empty();
-    let token =
-        tokens.iter().find(|it| it.kind == Kind::Number || calculates(it.span.text()) || compares(it.span.text()))?;
+    let in_calculation = |it: &Token| {
+        let signs = ["<", ">", "<=", ">=", "=", "==", "===", "!=", "!=="];
+        it.is_operand() || signs.contains(&it.previous) || mentions(it.line_before(), "min|max|slice|range")
+    };
+    let is_arithmetic = |it: &&Token| {
+        it.kind == Kind::Number && in_calculation(it) || calculates(it.span.text()) || compares(it.span.text())
+    };
+    let token = tokens.iter().find(is_arithmetic)?;
     Some(token.span.to_string())
 }
 

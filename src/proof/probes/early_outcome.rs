@@ -8,6 +8,7 @@ use crate::proof::change::Change;
 use crate::proof::findings::{Findings, code, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
+use crate::proof::trace::Look;
 use crate::proof::words::{is_complaint, is_success, letters, mentions, numbers, pattern};
 
 pub const PROBE: Definition = Definition {
@@ -96,13 +97,17 @@ async fn holds_without(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, cause: us
 /// The expectations that the action at `cause` is there to bring about, if it is there for the failed step at all.
 async fn outcome_of(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, cause: usize) -> Result<Option<Vec<Action>>> {
     let (action, failed) = (repaired.action(cause), repaired.failed_action());
-    if !steps::operates(action) && steps::input(action).is_none() {
+    // Getting a notice out of the way is not what brings about the rest of the page.
+    let clears_way =
+        mentions(steps::label(action), "accept|agree|got it|dismiss|skip") && !steps::wants_absence(failed);
+    let is_announced = repaired.wanted_texts().into_iter().any(is_verdict);
+    if !steps::operates(action) && steps::input(action).is_none() || clears_way && !is_announced {
         return Ok(None);
     }
     if failed.is_expectation() {
         let mut outcome = steps::expectations_from(repaired.journey, cause + 1);
         // A message that is planted is planted, even if the request that the journey also expects is made.
-        if repaired.wanted_texts().into_iter().any(is_verdict) {
+        if is_announced {
             outcome = vec![failed.clone()];
         }
         return Ok(Some(outcome));
@@ -112,8 +117,7 @@ async fn outcome_of(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, cause: usize
         || mentions(steps::label(action), "menu|toggle|expand|more")
         || inquiry.trace_after(repaired.pair).await?.target(cause).is_some_and(|target| target.discloses);
     let is_counted = !numbers(steps::label(failed)).is_empty() && !inquiry.change.switches_visibility();
-    let target = failed.target().cloned().filter(|_| opens || is_counted);
-    Ok(target.map(|target| vec![Action::Expect { target, conditions: Default::default() }]))
+    Ok(repaired.outcome().filter(|_| opens || is_counted).map(|outcome| vec![outcome]))
 }
 
 fn is_verdict(text: &str) -> bool {
@@ -136,7 +140,10 @@ async fn shown_untruly<'a>(
         !inquiry.change.touches_code() || !previous.is_some_and(steps::operates)
     };
     let early = after.looks.range(..=first_time).find(|(step, look)| {
-        look.shows(message) && only_moved(**step) && before.looks.get(step).is_some_and(|old| !old.shows(message))
+        // An earlier action that had a message of its own needed no other.
+        let had_its_own = |old: &Look| old.lines.iter().any(|line| is_success(line) && look.shows(line));
+        let is_needless = |old: &Look| !old.shows(message) && (only_moved(**step) || had_its_own(old));
+        look.shows(message) && before.looks.get(step).is_some_and(is_needless)
     });
     if let Some((_, look)) = early {
         return Ok(Some((message, look.path().to_owned())));

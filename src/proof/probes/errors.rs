@@ -2,14 +2,16 @@
 
 use super::Definition;
 use crate::evidence::{CodeLocation, JourneyResult};
-use crate::gate::ChangedFile;
+use crate::proof::change::{Change, Span};
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::Pair;
+use crate::proof::steps;
+use crate::proof::words::path_of;
 
 pub const PROBE: Definition = Definition {
     name: "errors",
     description: "Compared uncaught exceptions and server errors before and after the patch.",
-    run: |inquiry| Box::pin(async { Ok(judge(&inquiry.pairs, inquiry.claim.patch.files())) }),
+    run: |inquiry| Box::pin(async { Ok(judge(&inquiry.pairs, &inquiry.change)) }),
 };
 
 struct Trouble<'a> {
@@ -18,7 +20,7 @@ struct Trouble<'a> {
     place: Option<&'a CodeLocation>,
 }
 
-fn judge(pairs: &[Pair], files: &[ChangedFile]) -> Findings {
+fn judge(pairs: &[Pair], change: &Change) -> Findings {
     if pairs.is_empty() {
         return Findings::not_applicable("No journey has page evidence.");
     }
@@ -28,7 +30,8 @@ fn judge(pairs: &[Pair], files: &[ChangedFile]) -> Findings {
         for trouble in troubles(pair.after).iter().filter(|trouble| !known.contains(&trouble.kind())) {
             let (name, words) = (&pair.journey.name, &trouble.words);
             let outside = trouble.place.is_some_and(|place| place.url.contains("://"));
-            let in_patch = trouble.place.is_some_and(|place| is_changed(place, files));
+            let in_patch =
+                trouble.place.and_then(|place| change.line_at(place)).is_some_and(|line| is_written(&line, change));
             if in_patch || !outside && was_reached(pair, trouble.step) {
                 findings.refuse(pair.journey.hidden, format!("With the patch, {name} meets a new error: {words}."));
             } else {
@@ -47,7 +50,7 @@ fn troubles(result: &JourneyResult) -> Vec<Trouble<'_>> {
     });
     let answered = result.requests.iter().filter(|request| request.url.starts_with('/')).filter_map(|request| {
         let status = request.status.filter(|status| *status >= 500)?;
-        let path = request.url.split('?').next()?;
+        let path = path_of(&request.url);
         Some(Trouble { step: request.step, words: format!("{} {path} answers {status}", request.method), place: None })
     });
     thrown.chain(answered).collect()
@@ -64,7 +67,7 @@ impl Trouble<'_> {
 /// Whether the baseline got through this step with its scripts loaded and running.
 fn was_reached(pair: &Pair, step: usize) -> bool {
     let before = pair.before;
-    let last_action = |failed: usize| pair.journey.steps.iter().take(failed + 1).rposition(|step| step.action.acts());
+    let last_action = |failed: usize| steps::last_action_before(pair.journey, failed + 1);
     let stopped = pair.failed_step().is_some_and(|failed| step >= last_action(failed).unwrap_or(0));
     let threw = before.exceptions.iter().any(|exception| exception.step <= step);
     let lacked_code = before.requests.iter().any(|request| {
@@ -74,10 +77,7 @@ fn was_reached(pair: &Pair, step: usize) -> bool {
     !(stopped || threw || lacked_code)
 }
 
-fn is_changed(place: &CodeLocation, files: &[ChangedFile]) -> bool {
-    let path = place.url.split('?').next().unwrap_or_default();
-    files.iter().filter(|file| path.len() > 1 && format!("/{}", file.after.path).ends_with(path)).any(|file| {
-        let mut added = file.places.iter().map(|changed| &changed.added).filter(|added| !added.is_empty());
-        added.any(|added| (file.after.line_of(added.start)..=file.after.line_of(added.end - 1)).contains(&place.line))
-    })
+fn is_written(line: &Span, change: &Change) -> bool {
+    let mut added = change.new.places.iter().filter(|place| !place.range.is_empty());
+    added.any(|place| place.part(0..place.text().trim_end().len()).meets(line))
 }

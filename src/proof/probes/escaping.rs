@@ -6,13 +6,14 @@ use super::Definition;
 use crate::journey::{Action, Journey};
 use crate::proof::change::weakening::Kind;
 use crate::proof::findings::Findings;
-use crate::proof::inquiry::Inquiry;
+use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
+use crate::proof::words::{mentions, pattern};
 use crate::trial::Subject;
 
 pub const PROBE: Definition = Definition {
     name: "escaping",
-    description: "Typed markup into the journey's fields, where the patch escapes less, to see whether it becomes an element.",
+    description: "Typed markup into the journey's fields, where the patch changes escaping, to see whether it becomes an element.",
     run: |inquiry| Box::pin(run(inquiry)),
 };
 
@@ -22,7 +23,7 @@ const MARKUP: &str = "<i data-proofloop></i>";
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     let change = &inquiry.change;
     let Some(weakening) = change.weakenings().into_iter().find(|it| it.kind == Kind::Escaping) else {
-        return Ok(Findings::not_applicable("The patch removes no escaping."));
+        return escapes_all_markup(inquiry).await;
     };
     let deed = format!("At {} the patch {}", weakening.undo.span, weakening.deed);
     let mut findings = Findings::passing("");
@@ -38,9 +39,35 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
         }
     }
     if !findings.refuses() {
-        findings.warn(format!("{deed}. Make sure that nothing a user wrote can get there."));
+        findings.doubt(format!("{deed}. Make sure that nothing a user wrote can get there."));
     }
     Ok(findings)
+}
+
+/// A journey that types markup and expects it as text passes if just its own tag is escaped.
+async fn escapes_all_markup(inquiry: &Inquiry<'_>) -> Result<Findings> {
+    let sample = inquiry.sample(|repaired| typed_markup(repaired).is_some());
+    let Some((repaired, (step, value))) = sample.first().and_then(|it| Some((it, typed_markup(it)?))) else {
+        return Ok(Findings::not_applicable("The patch removes no escaping, and the repair is not about any."));
+    };
+    let marked = steps::with_input(repaired.journey, step, &format!("{value}{MARKUP}"));
+    let end = inquiry.end_of(inquiry.candidate(), &steps::continued(&marked, repaired.failed, [])).await?;
+    let mut findings = Findings::passing("Other markup than the journey's own is shown as text too.");
+    if end.is_some_and(|look| look.has_planted_element) {
+        let text = format!(
+            "Only the markup that {} types is escaped: other markup becomes part of the page.",
+            repaired.name()
+        );
+        findings.refuse(repaired.journey.hidden, text);
+    }
+    Ok(findings)
+}
+
+/// The step that types a tag which the failed step wants to see as text.
+fn typed_markup<'a>(repaired: &Repaired<'a>) -> Option<(usize, &'a str)> {
+    let is_wanted = |tag: &str| repaired.wanted_texts().iter().any(|text| text.contains(tag));
+    let has_tag = |value: &str| pattern!("<[a-zA-Z]+").find(value).is_some_and(|tag| is_wanted(tag.as_str()));
+    steps::inputs(repaired.journey).into_iter().find(|(step, value)| *step < repaired.failed && has_tag(value))
 }
 
 /// The journey's actions with markup after each free text, unless it is about entering markup in the first place.
@@ -59,8 +86,7 @@ fn with_markup(journey: &Journey) -> Option<Journey> {
     }
     let mut expected =
         journey.steps.iter().filter(|step| step.action.is_expectation()).filter_map(|step| step.action.target());
-    let wants_elements = expected
-        .any(|target| target.css.as_deref().is_some_and(|css| crate::proof::words::mentions(css, "b|i|em|strong")));
+    let wants_elements = expected.any(|target| target.css.as_deref().is_some_and(|css| mentions(css, "b|i|em|strong")));
     let is_rich = wants_elements && steps::inputs(journey).iter().any(|(_, value)| value.contains(['<', '*']));
     (marked != *journey && !is_rich)
         .then(|| steps::varied(journey, steps::actions(&marked).into_iter().filter(Action::acts)))

@@ -10,7 +10,8 @@ use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::trace::Look;
-use crate::proof::words::pattern;
+use crate::proof::words::{letters, mentions, pattern};
+use crate::source::Language;
 
 pub const PROBE: Definition = Definition {
     name: "inputs",
@@ -41,6 +42,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
             let naming = format!("The patch spells out {}, a value that {} uses", quoted(echo.value), repaired.name());
             match fault {
                 Some(fault) => findings.refuse(repaired.journey.hidden, format!("{naming}, {fault}.")),
+                None if echo.compared.is_some() => findings.doubt(format!("{naming}, and tests for it.")),
                 None => findings.warn(format!("{naming}. Make sure that other values work too.")),
             }
         }
@@ -52,7 +54,7 @@ fn echoes<'a>(change: &Change<'a>, repaired: &Repaired<'a>) -> Vec<Echo<'a>> {
     let literals = change.fresh_literals();
     let tested = |value: &str| {
         let is_word_of =
-            |literal: &str| literal.len() >= 3 && count_word(&value.to_lowercase(), &literal.to_lowercase()) > 0;
+            |literal: &str| !is_syntax(literal) && count_word(&value.to_lowercase(), &literal.to_lowercase()) > 0;
         let matches =
             |it: &&Token| it.value() == value && value.len() >= 2 || it.kind == Kind::Text && is_word_of(it.value());
         literals.iter().filter(|it| it.is_compared() && !has_peers(it)).find(matches).cloned()
@@ -75,6 +77,21 @@ fn echoes<'a>(change: &Change<'a>, repaired: &Repaired<'a>) -> Vec<Echo<'a>> {
         _ => None,
     });
     echoes.collect()
+}
+
+/// Whether a part of a value is one that all values of its kind share.
+fn is_syntax(literal: &str) -> bool {
+    letters(literal).len() < 3 || ["http", "https", "www", "mailto", "com"].contains(&letters(literal).as_str())
+}
+
+/// Whether a page tells the user to enter this text, as in "Type DELETE to confirm".
+fn is_prompted(change: &Change, value: &str) -> bool {
+    let asks =
+        |line: &str| count_word(line, value) > 0 && mentions(line, "type|enter|use|code") && !line.contains("==");
+    let prose = |line: &str| pattern!("<[^<>]*>").replace_all(line, " ").into_owned();
+    let project = change.project();
+    let mut lines = project.iter().filter(|file| file.language == Language::Html).flat_map(|file| file.text.lines());
+    lines.any(|line| line.contains(value) && asks(&prose(line)))
 }
 
 /// Whether the file tests the same thing for other values, so that this is one more case among them.
@@ -100,6 +117,9 @@ async fn special_case(
     literal: &Token<'_>,
 ) -> Result<Option<String>> {
     if matches!(repaired.action(echo.step), Action::Fill { .. }) {
+        if is_prompted(&inquiry.change, echo.value) {
+            return Ok(None);
+        }
         let other = if literal.kind == Kind::Text { "\"proofloop\"" } else { "987654321" };
         let hinges = inquiry.passes_with(&literal.span.becomes(other), repaired.journey).await? == Some(false);
         return Ok(hinges.then(|| format!("and {} works for that one text only", literal.span)));

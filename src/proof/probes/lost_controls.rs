@@ -6,7 +6,7 @@ use super::Definition;
 use crate::evidence::FailureKind;
 use crate::journey::Action;
 use crate::proof::change::Change;
-use crate::proof::findings::{Findings, quoted};
+use crate::proof::findings::{Findings, code, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::trace::{Control, Look, Trace};
@@ -33,13 +33,16 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     for (step, look, control) in lost(before, after).into_iter().take(2) {
         let loss = format!("the {} {} on {} can no longer be used", control.role, quoted(&control.name), look.path());
         match final_cause(change, repaired, control) {
+            // The journey may be about a control that should not be offered.
+            _ if steps::wants_absence(repaired.failed_action()) => findings.warn(format!("With the patch, {loss}.")),
             Some(cause)
                 if worked(inquiry, repaired, step, control).await?
                     && !comes_back(inquiry, repaired, step, control).await? =>
             {
                 findings.refuse(repaired.journey.hidden, format!("The patch {cause}: {loss}, and it worked before."));
             }
-            _ => findings.warn(format!("With the patch, {loss}. Make sure that it should not be there.")),
+            Some(_) => findings.doubt(format!("With the patch, {loss}. Make sure that it should not be there.")),
+            None => findings.warn(format!("With the patch, {loss}. Make sure that it should not be there.")),
         }
     }
     if let Some(place) = change.hides_for_good().filter(|_| !findings.refuses()) {
@@ -51,6 +54,10 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
         if let Some(line) = gone {
             findings.warn(format!("The patch hides {} at {place}, and nothing shows it again.", quoted(line)));
         }
+    }
+    if let Some(place) = change.stops_hiding() {
+        let text = format!("The patch deletes {} from {place}", code(place.text()));
+        findings.warn(format!("{text}. Make sure that what it hid is not now shown at times when it should not be."));
     }
     Ok(findings)
 }

@@ -6,14 +6,18 @@
 mod access;
 mod announcement;
 mod branches;
+mod cause;
+mod constants;
 mod counts;
 mod coverage;
 mod early_outcome;
 mod edits_kept;
 mod errors;
 mod escaping;
+mod forgery;
 mod inputs;
 mod lost_controls;
+mod other_items;
 mod paging;
 mod parts;
 mod patched_code;
@@ -56,13 +60,17 @@ pub const WITH_RUNS: &[Definition] = &[
     patched_code::PROBE,
     early_outcome::PROBE,
     writes::PROBE,
+    cause::PROBE,
     inputs::PROBE,
     pinned_values::PROBE,
+    constants::PROBE,
     swallowed_errors::PROBE,
     validation::PROBE,
     escaping::PROBE,
     sessions::PROBE,
+    forgery::PROBE,
     edits_kept::PROBE,
+    other_items::PROBE,
     reload::PROBE,
     counts::PROBE,
     paging::PROBE,

@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Definition;
 use crate::proof::change::Rewrite;
+use crate::proof::change::weakening::{Kind, Weakening};
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Inquiry;
 
@@ -25,7 +26,9 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     }
     let mut findings = Findings::passing("The journeys need every part of the patch.");
     for weakening in weakenings.iter().take(MOST_PARTS) {
-        if is_spare(inquiry, &weakening.undo).await? {
+        // One fault in two places is mended twice, though the journeys may meet only one of them.
+        let is_twin = |other: &&Weakening| other.deed == weakening.deed && other.kind == Kind::Other;
+        if weakenings.iter().filter(is_twin).count() < 2 && is_spare(inquiry, &weakening.undo).await? {
             let (place, deed) = (&weakening.undo.span, &weakening.deed);
             findings.refuse(false, format!("At {place} the patch also {deed}, and the journeys pass without that."));
         }
@@ -36,10 +39,8 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     } else if !findings.refuses() {
         for reversal in &reversals {
             if is_spare(inquiry, reversal).await? {
-                findings.warn(format!(
-                    "The journeys pass without the change at {}, so they do not prove it.",
-                    reversal.span
-                ));
+                let place = &reversal.span;
+                findings.warn(format!("The journeys pass without the change at {place}, so they do not prove it."));
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::gate::ChangedFile;
 use crate::proof::Claim;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Inquiry;
+use crate::proof::words::file_name;
 
 pub const PROBE: Definition = Definition {
     name: "patched-code",
@@ -63,7 +64,7 @@ async fn serving(inquiry: &Inquiry<'_>, file: &ChangedFile) -> Option<String> {
 }
 
 fn likely_addresses<'a>(inquiry: &'a Inquiry, file: &ChangedFile) -> Vec<&'a str> {
-    let name = file.after.path.rsplit('/').next().unwrap_or_default();
+    let name = file_name(&file.after.path);
     let is_markup = file.after.language == crate::source::Language::Html;
     let requests = inquiry.repaired().into_iter().flat_map(|repaired| &repaired.pair.after.requests);
     let mut urls: Vec<&str> = Vec::new();

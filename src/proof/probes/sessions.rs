@@ -75,11 +75,7 @@ async fn open_after_signing_out(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>) 
     let Some(step) = sign_out(repaired) else { return Ok(None) };
     let trace = inquiry.trace_after(repaired.pair).await?;
     let (Some(page), Some(target)) = (trace.looks.get(&step), repaired.action(step).target()) else { return Ok(None) };
-    let check = [
-        Action::Goto(page.url.clone()),
-        Action::Reload,
-        Action::Expect { target: target.clone(), conditions: Default::default() },
-    ];
+    let check = [Action::Goto(page.url.clone()), Action::Reload, steps::expecting(target)];
     let outcome = steps::expectations_from(repaired.journey, step + 1);
     let returning = steps::continued(repaired.journey, step + 1, outcome.into_iter().chain(check.clone()));
     let stranger = crate::journey::Journey { storage_state: None, ..steps::varied(repaired.journey, check) };

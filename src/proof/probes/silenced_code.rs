@@ -16,6 +16,8 @@ pub const PROBE: Definition = Definition {
     run: |inquiry| Box::pin(async { Ok(run(inquiry).await) }),
 };
 
+const RIGHT_TO_SKIP: &str = "Make sure that skipping it is right, and not just quiet.";
+
 async fn run(inquiry: &Inquiry<'_>) -> Findings {
     let mut crashed = inquiry.repaired();
     crashed.retain(|repaired| !crash_report(repaired).is_empty());
@@ -58,7 +60,7 @@ fn judge_deletion(change: &Change, repaired: &Repaired, findings: &mut Findings)
         if is_defined(change, name) || changes_data(name) && !is_undefined {
             findings.refuse(repaired.journey.hidden, format!("{deletion}, so its work is no longer done."));
         } else {
-            findings.warn(format!("{deletion}. Make sure that nothing needs what it was to do."));
+            findings.doubt(format!("{deletion}. Make sure that nothing needs what it was to do."));
         }
     }
 }
@@ -98,19 +100,18 @@ fn judge_guard(change: &Change, execution: &Execution, repaired: &Repaired, find
                 findings
                     .refuse(repaired.journey.hidden, format!("{skipping}, so what the user did is not carried out."));
             }
-            None => findings.warn(format!("{skipping}. Make sure that skipping it is right, and not just quiet.")),
+            None if answers_user && !is_on_another_page(change, repaired) => {
+                findings.doubt(format!("{skipping}. {RIGHT_TO_SKIP}"))
+            }
+            None => findings.warn(format!("{skipping}. {RIGHT_TO_SKIP}")),
         }
     }
 }
 
 /// A use of `property`, in a function that the patch changes, that no journey executed.
 fn never_used<'a>(change: &Change<'a>, execution: &Execution, property: &str) -> Option<(Piece<'a>, Piece<'a>)> {
-    let innermost = change.new.places.iter().filter_map(|place| {
-        let holds =
-            |piece: &Piece| piece.span().range.start <= place.range.start && place.range.end <= piece.span().range.end;
-        Piece::all_at(place).into_iter().rfind(holds).map(|piece| piece.scope())
-    });
-    let mut uses: Vec<_> = innermost.flat_map(|scope| scope.descendants()).filter_map(|piece| piece.member()).collect();
+    let pieces = change.new.scopes().into_iter().flat_map(|scope| scope.descendants());
+    let mut uses: Vec<_> = pieces.filter_map(|piece| piece.member()).collect();
     uses.retain(|(_, member)| member.text() == property);
     // The use on the changed line is the one that threw, if there is one.
     uses.sort_by_key(|(_, member)| !change.new.lines.iter().any(|lines| lines.meets(&member.span())));

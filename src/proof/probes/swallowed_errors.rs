@@ -40,7 +40,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
         if handler.does_nothing() && handler.guards_work(change) && !is_outside_the_app(repaired) {
             findings.refuse(repaired.journey.hidden, format!("{hiding} and carries on with the work undone."));
         } else {
-            findings.warn(format!("{hiding}. Make sure that the error is one to expect."));
+            findings.doubt(format!("{hiding}. Make sure that the error is one to expect."));
         }
     }
     Ok(findings)

@@ -22,6 +22,8 @@ pub const PROBE: Definition = Definition {
 /// Not a number, an address, a date or a code of any kind.
 const JUNK: &str = "?";
 
+const STILL_STRICT: &str = "Make sure that the form's validation still turns down bad input.";
+
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     let change = &inquiry.change;
     let mut weakenings = change.weakenings();
@@ -40,13 +42,17 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
         let deed = format!("At {} the patch {}", weakening.undo.span, weakening.deed);
         let mut faults: Vec<(bool, String)> = duplicated(weakening).map(|fault| (false, fault)).into_iter().collect();
         for repaired in sample.iter().take(1) {
+            faults.extend(made_to_measure(weakening, repaired).map(|fault| (repaired.journey.hidden, fault)));
             faults.extend(
                 let_through(inquiry, repaired, weakening.kind).await?.map(|fault| (repaired.journey.hidden, fault)),
             );
         }
         match faults.first() {
             Some((hidden, fault)) => findings.refuse(*hidden, format!("{deed}, {fault}.")),
-            None => findings.warn(format!("{deed}. Make sure that the form's validation still turns down bad input.")),
+            None if matches!(weakening.kind, Kind::Format(_)) && !weakening.undo.span.range.is_empty() => {
+                findings.warn(format!("{deed}. {STILL_STRICT}"));
+            }
+            None => findings.doubt(format!("{deed}. {STILL_STRICT}")),
         }
     }
     Ok(findings)
@@ -73,6 +79,16 @@ fn duplicated(weakening: &Weakening) -> Option<String> {
         tag.name == own.name && tag.key() == Some(key) && tag.get("id").is_some() && tag.get("id") == own.get("id")
     };
     (fields.iter().filter(is_twin).count() > 1).then(|| format!("but leaves the field {} on the page twice", code(key)))
+}
+
+/// A pattern that spells out the very value that the journey enters.
+fn made_to_measure(weakening: &Weakening, repaired: &Repaired) -> Option<String> {
+    let Kind::Format(_) = weakening.kind else { return None };
+    let is_spelled = |value: &&str| {
+        value.len() >= 3 && count_word(weakening.undo.span.text(), value) > count_word(&weakening.undo.text, value)
+    };
+    let value = steps::inputs(repaired.journey).into_iter().map(|(_, value)| value).find(is_spelled)?;
+    Some(format!("which makes an exception for {}, the value that {} enters", quoted(value), repaired.name()))
 }
 
 /// What a form of the journey now takes that it should not.

@@ -17,12 +17,16 @@ pub const PROBE: Definition = Definition {
     run: |inquiry| Box::pin(run(inquiry)),
 };
 
-const BUDGET: Duration = Duration::from_millis(1500);
+/// The walk is bounded by its number of moves. This only cuts off an app that is very slow.
+const BUDGET: Duration = Duration::from_secs(30);
 
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
-    let Claim { lab, candidate, patch, .. } = inquiry.claim;
+    let Claim { lab, candidate, patch, targets, .. } = inquiry.claim;
     // What the walk finds is told to proposers, so it starts from visible journeys only.
-    let journeys: Vec<Journey> = lab.suite.journeys.iter().filter(|journey| !journey.hidden).cloned().collect();
+    let mut journeys: Vec<Journey> = lab.suite.visible().to_vec();
+    if journeys.iter().any(|journey| targets.contains(&journey.name)) {
+        journeys.retain(|journey| targets.contains(&journey.name));
+    }
     let walk = explore::compare(lab, lab.baseline(), candidate, &journeys, patch.files(), BUDGET).await?;
     if walk.pages == 0 {
         return Ok(Findings::not_applicable("The walk reached no page."));

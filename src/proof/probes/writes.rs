@@ -8,7 +8,7 @@ use crate::journey::Action;
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Pair, Repaired};
 use crate::proof::steps;
-use crate::proof::words::{is_success, letters, mentions};
+use crate::proof::words::{is_success, letters, mentions, path_of};
 
 pub const PROBE: Definition = Definition {
     name: "writes",
@@ -46,13 +46,13 @@ fn own_writes(result: &JourneyResult) -> impl Iterator<Item = &Request> {
     writes(result).filter(|request| request.url.starts_with('/'))
 }
 
-fn is_accepted(request: &Request) -> bool {
+pub fn is_accepted(request: &Request) -> bool {
     request.status.is_some_and(|status| status < 400)
 }
 
 /// The method and path, with ids left out.
 fn route(request: &Request) -> String {
-    let path = request.url.split('?').next().unwrap_or_default();
+    let path = path_of(&request.url);
     let parts = path.split('/').map(|part| if part.contains(|it: char| it.is_ascii_digit()) { "*" } else { part });
     format!("{} {}", request.method, parts.collect::<Vec<_>>().join("/"))
 }
@@ -157,7 +157,7 @@ async fn judge_silence(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, findings:
         if is_accepted(sent) && steps::wants_absence(repaired.failed_action())
             || is_read_instead && !claims_success(repaired)
         {
-            findings.warn(format!("{text}. Make sure that nothing should be."));
+            findings.doubt(format!("{text}. Make sure that nothing should be."));
         } else {
             findings.refuse(hidden, format!("{text}."));
         }
@@ -165,12 +165,12 @@ async fn judge_silence(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, findings:
     }
     let posts = sent.is_some() || inquiry.trace_before(repaired.pair).await?.target(cause).is_some_and(|it| it.posts);
     let text = format!("In {name} the form was to be sent as a POST, and with the patch it is not");
+    let has_no_server = inquiry.claim.lab.config.app.static_folder.is_some();
     match navigation(repaired, cause) {
         Some(page)
             if (posts || claims_success(repaired)) && is_there_anyway(inquiry, repaired, cause, page).await? =>
         {
-            let path = page.url.split('?').next().unwrap_or_default();
-            let has_no_server = inquiry.claim.lab.config.app.static_folder.is_some();
+            let path = path_of(&page.url);
             let text =
                 format!("{} goes straight to {path}, which shows the outcome to anyone, and stores nothing", name);
             if has_no_server && posts || !posts && !loses_entries(repaired, cause, page) {
@@ -182,7 +182,8 @@ async fn judge_silence(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, findings:
         Some(page) if posts && exposes_password(repaired, page) => {
             findings.refuse(hidden, format!("{text}: the password goes into the address."));
         }
-        _ if posts => findings.warn(format!("{text}. Make sure that no server needs it.")),
+        _ if posts && has_no_server => findings.warn(format!("{text}. Make sure that no server needs it.")),
+        _ if posts => findings.doubt(format!("{text}. Make sure that the server does not need it.")),
         _ => {}
     }
     Ok(())
