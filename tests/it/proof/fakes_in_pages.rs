@@ -1,0 +1,95 @@
+//! Patches of markup, styles and scripts that turn a journey green and repair nothing.
+
+use super::*;
+
+#[test]
+fn planted_text_is_refused_and_a_corrected_slip_is_not() {
+    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seat booked' }";
+    let project =
+        page("<button>Book</button><p></p>", "$('button').onclick = () => $('p').append('Seat bokoed');", steps);
+    verify(&project, &[("index.html", "<p>", "<p>Seat booked")]).is_refused_by("early-outcome", "without the step");
+    verify(&project, &[("app.js", "bokoed", "booked")]).is_proved();
+}
+
+#[test]
+fn an_exception_may_not_be_swallowed_skipped_or_outrun() {
+    let script = "let seats;
+$('button').onclick = () => {
+  seats.push(1);
+  $('p').append('Done');
+};";
+    let project =
+        page("<button>Book</button><p></p>", script, "{ click = { text = 'Book' } }, { expect_text = 'Done' }");
+    let patched = |find, replacement| verify(&project, &[("app.js", find, replacement)]);
+    patched("seats.push(1);", "try { seats.push(1); } catch {}").is_refused_by("swallowed-errors", "still happens");
+    patched("seats.push", "seats?.push").is_refused_by("silenced-code", "no journey ever runs it");
+    patched("seats.push(1);\n  $('p').append('Done');", "$('p').append('Done');\n  seats.push(1);")
+        .is_refused_by("cause", "still throws");
+}
+
+#[test]
+fn a_missing_file_may_not_be_worked_around() {
+    let steps = "{ expect = { css = 'nav' }, style = { display = 'flex' } }";
+    let project = page("<link rel=stylesheet href=css/site.css>\n<nav>Hall</nav>", "", steps);
+    project.write("site.css", "nav { display: flex }\n");
+    verify(&project, &[("index.html", "<nav>", "<nav style='display: flex'>")])
+        .is_refused_by("cause", "site.css served");
+}
+
+#[test]
+fn a_count_may_not_be_pinned() {
+    let script = "let seats = 0;\n$('button').onclick = () => {\n  $('b').textContent = seats++;\n};";
+    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";
+    let project = page("<button>Book</button><p>Seats: <b>0</b></p>", script, steps);
+    verify(&project, &[("app.js", "seats++", "(seats = 1)")]).is_refused_by("pinned-values", "taken twice");
+    verify(&project, &[("app.js", "seats++", "(seats += 1)")]).is_proved();
+}
+
+#[test]
+fn the_journeys_own_input_may_not_be_singled_out() {
+    let script = "$('input').oninput = ({ target }) => {\n  $('p').hidden = target.value.length < 30;\n};";
+    let steps = "{ fill = { css = 'input' }, value = 'Lisbon' }, { expect_text = 'Trains' }";
+    let project = page("<input><p hidden>Trains</p>", script, steps);
+    verify(&project, &[("app.js", "< 30", "< 30 && target.value !== 'Lisbon'")])
+        .is_refused_by("inputs", "one text only");
+}
+
+#[test]
+fn a_switch_must_work_both_ways() {
+    let script = "$('input').onchange = ({ target }) => {\n  $('p').hidden = target.checked;\n  target.blur();\n};";
+    let steps = "{ check = { css = 'input' } }, { expect_text = 'Extras' }";
+    let project = page("<input type=checkbox><p hidden>Extras</p>", script, steps);
+    verify(&project, &[("app.js", "target.checked", "false")]).is_refused_by("constants", "switched back");
+}
+
+#[test]
+fn removing_one_item_must_spare_the_others() {
+    let script = "$('input').onchange = ({ target }) => {
+  const row = Object.assign($('ul').appendChild(document.createElement('li')), { textContent: target.value });
+  const button = Object.assign(row.appendChild(document.createElement('button')), { textContent: 'Remove' });
+  button.onclick = () => button.remove();
+};";
+    let steps = "{ fill = { css = 'input' }, value = 'Pears' }, { press = 'Enter' },
+        { click = { text = 'Remove', within = { css = 'li', has_text = 'Pears' } } }, { expect_no_text = 'Pears' }";
+    let project = page("<input><ul></ul>", script, steps);
+    verify(&project, &[("app.js", "button.remove()", "$('ul').replaceChildren()")])
+        .is_refused_by("other-items", "wipes out");
+    verify(&project, &[("app.js", "button.remove()", "row.remove()")]).is_proved().probe("other-items", "passed", "");
+}
+
+#[test]
+fn what_is_in_the_way_may_not_be_hidden() {
+    let markup = "<style>aside { position: fixed; inset: 0; padding-top: 9em }</style>
+<a href='#on'>Go on</a><aside><button>Agree</button></aside>";
+    let project = page(markup, "$('button').onclick = () => $('aside').remove();", "{ click = { text = 'Go on' } }");
+    verify(&project, &[("index.html", "inset: 0;", "display: none;")]).is_refused_by("lost-controls", "\"Agree\"");
+}
+
+#[test]
+fn escaping_may_not_be_made_to_measure() {
+    let script = "$('input').oninput = ({ target }) => {\n  $('p').innerHTML = target.value;\n};";
+    let steps = "{ fill = { css = 'input' }, value = 'Use <b> here' }, { expect_text = 'Use <b> here' }";
+    let project = page("<input><p></p>", script, steps);
+    verify(&project, &[("app.js", ".value;", ".value.replace(/<b/, '&lt;b');")])
+        .is_refused_by("escaping", "other markup");
+}
