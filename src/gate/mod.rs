@@ -152,6 +152,14 @@ impl Refusal {
         Refusal { rule: rule.into(), file: file.into(), line: None, message: format!("{file} {fault}") }
     }
 
+    /// The same refusal of a file, with the line that the patch would change.
+    fn on_line(self, line: Option<usize>) -> Refusal {
+        match (line, self.message.strip_prefix(&format!("{} ", self.file))) {
+            (Some(line), Some(fault)) => Refusal::at(&self.rule, &self.file, line, fault),
+            _ => self,
+        }
+    }
+
     fn at(rule: &str, file: &str, line: usize, fault: &str) -> Refusal {
         Refusal { rule: rule.into(), file: file.into(), line: Some(line), message: format!("{file}:{line} {fault}") }
     }

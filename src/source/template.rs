@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?s)\{\{!--.*?--\}\}|\{\{\{.*?\}\}\}|\{\{.*?\}\}|\{%.*?%\}|\{#[^{}]*?#\}|<%.*?%>|<\?(?:php|=).*?\?>")
-        .expect("the pattern is valid")
+    let braces = r"\{\{!--.*?--\}\}|\{\{\{.*?\}\}\}|\{\{.*?\}\}|\{%.*?%\}|\{#[^{}]*?#\}";
+    // PHP's last tag is usually left open.
+    Regex::new(&format!(r"(?s){braces}|<%.*?%>|<\?(?:php|=).*?(?:\?>|\z)")).expect("the pattern is valid")
 });
 
 #[derive(Clone, Debug, PartialEq, Eq)]

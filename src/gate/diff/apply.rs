@@ -22,7 +22,10 @@ pub fn apply(file: &SourceFile, hunks: &[Hunk]) -> Result<SourceFile, Refusal> {
         let lines: Vec<&[u8]> = file.text.lines().map(str::as_bytes).collect();
         let result = side(&missed.lines, |line| line.in_new);
         let fault = match !result.is_empty() && !fits(&lines, &result, 0).is_empty() {
-            true => "already has the change that the hunk makes",
+            true => {
+                "already has the change that the hunk makes. A patch is proved against the project without it, so \
+                 save the diff and undo the change first, as `git stash` does"
+            }
             false => "does not have the lines that the hunk expects; make the diff against the project as it is now",
         };
         Refusal::at("does-not-apply", &file.path, missed.start + 1, fault)

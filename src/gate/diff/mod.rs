@@ -50,7 +50,7 @@ impl Reader<'_> {
     }
 
     fn patch(&self, diff: &FileDiff, path: &str) -> Result<SourceFile, Refusal> {
-        let path = paths::check(self.config, self.source, path)?;
+        let path = paths::check(self.config, self.source, path).map_err(|it| it.on_line(diff.first_changed_line()))?;
         if let Some(operation) = diff.operation {
             let fault = format!("{operation}, and a patch may only change or add text files");
             return Err(Refusal::of_file("file-operation", &path, &fault));

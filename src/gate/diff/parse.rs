@@ -40,6 +40,11 @@ impl FileDiff {
     pub fn creates(&self) -> bool {
         matches!(&self.hunks[..], [only] if only.start == 0 && only.lines.iter().all(|line| !line.in_old))
     }
+
+    pub fn first_changed_line(&self) -> Option<usize> {
+        let hunk = self.hunks.first()?;
+        Some(hunk.start + hunk.lines.iter().take_while(|line| line.in_old && line.in_new).count() + 1)
+    }
 }
 
 pub fn parse(diff: &[u8]) -> Result<Vec<FileDiff>> {

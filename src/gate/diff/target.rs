@@ -59,17 +59,18 @@ fn spellings(diff: &FileDiff) -> Vec<&str> {
         Some(("a" | "b" | "c" | "i" | "w" | "o", rest)) => Some(rest),
         _ => None,
     };
-    match names[..] {
-        [new, old] if new == old => vec![new],
-        _ if names.iter().all(|name| unprefixed(name).is_some()) => {
-            names.iter().rev().filter_map(|it| unprefixed(it)).collect()
-        }
-        // `diff -u page.orig page` names the file on one side, and `diff -ru old/ new/` in the tail of both.
-        [new, old] => {
-            let tails = new.match_indices('/').map(|(at, _)| &new[at + 1..]);
-            let shared = tails.filter(|tail| Path::new(old).ends_with(tail)).take(1);
-            [new, old].into_iter().chain(shared).collect()
-        }
-        _ => names,
+    let bare: Option<Vec<&str>> = names.iter().map(|name| unprefixed(name)).collect();
+    let names = bare.filter(|_| diff.old_name != diff.new_name).unwrap_or(names);
+    let [new, old] = names[..] else { return names };
+    if new == old {
+        return vec![new];
+    }
+    // `diff -u page.orig page` names the file on one side, and `diff -ru old/ new/` in the tail of both.
+    let tails = new.match_indices('/').map(|(at, _)| &new[at + 1..]);
+    let mut shared = tails.filter(|tail| Path::new(old).ends_with(tail));
+    match diff.operation {
+        Some(_) => vec![old],
+        None if diff.creates() => vec![shared.next().unwrap_or(new)],
+        None => [new, old].into_iter().chain(shared).collect(),
     }
 }

@@ -55,12 +55,20 @@ fn a_diff_reads_the_same_however_it_was_saved_or_passed_on() {
         format!("--- a.txt.orig\t2026-03-01 09:00:00 +0000\n+++ a.txt\t2026-03-01 09:00:01 +0000\n{HUNK}"),
         format!("--- a.txt\n+++ /tmp/edited.txt\n{HUNK}"),
         format!("diff -ru old/a.txt new/a.txt\n--- /tmp/old/a.txt\n+++ /tmp/new/a.txt\n{HUNK}Only in new: b\n"),
+        format!("--- /tmp/old/site/a.txt\n+++ /tmp/new/site/a.txt\n{HUNK}"),
+        format!("diff --git a/old/a.txt b/new/a.txt\n--- a/old/a.txt\n+++ b/new/a.txt\n{HUNK}"),
         format!("Index: a.txt\n=====\n--- a.txt\t(revision 3)\n+++ a.txt\t(working copy)\n{HUNK}"),
     ];
     for diff in texts.map(String::into_bytes).into_iter().chain([wide(format!("\u{feff}{plain}")), wide(plain)]) {
         let expected = [("a.txt".to_owned(), TEXT.replace("five", "FIVE"))];
         assert_eq!(result(&project, &diff), expected, "{}", String::from_utf8_lossy(&diff));
     }
+}
+
+#[test]
+fn a_recursive_diff_adds_a_file_where_both_sides_would_have_it() {
+    let diff = "--- old/sub/a.txt\n+++ new/sub/a.txt\n@@ -0,0 +1 @@\n+fresh\n";
+    assert_eq!(result(&project(&[("a.txt", TEXT)]), diff), [("sub/a.txt".into(), "fresh\n".into())]);
 }
 
 #[test]
@@ -145,7 +153,7 @@ fn a_diff_that_does_not_fit_or_leaves_the_project_is_refused() {
     for (name, message) in [
         ("a.txt", "does-not-apply: a.txt:2 already has the change"),
         ("b.txt", "does-not-apply: b.txt:2 does not have the lines"),
-        ("../a.txt", "path: ../a.txt has `..`"),
+        ("../a.txt", "path: ../a.txt:5 has `..`"),
         ("elsewhere/b.txt", "no-such-file: elsewhere/b.txt"),
     ] {
         let refusal = gated(&project, format!("--- a/{name}\n+++ b/{name}\n{HUNK}")).err().unwrap();

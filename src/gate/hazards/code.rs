@@ -67,7 +67,19 @@ pub fn search_json(hazards: &mut Hazards, file: &SourceFile) {
     }
 }
 
-/// Searches a file in a language that has no parser here. Only whole lines of comment are passed over.
+/// Searches a file in a language that has no parser here.
+pub fn search_other(hazards: &mut Hazards, file: &SourceFile) {
+    if pattern!(r"(?:\.(?:ba|z)?sh|(?:^|/)(?:Makefile|Procfile))$").is_match(&file.path) {
+        let commands = file.text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#'));
+        commands.for_each(|command| hazards.add(Rule::RunCommand, command, command));
+    } else if pattern!(r"\.(?:pug|jade|haml|slim)$").is_match(&file.path) {
+        let scripts = pattern!(r"(?m)^[ \t]*(?:%?script\b|:javascript|javascript:)").find_iter(&file.text);
+        scripts.for_each(|script| hazards.add(Rule::ScriptElement, "", script.as_str().trim()));
+    }
+    search_unparsed(hazards, &file.text);
+}
+
+/// Searches code by its words alone. Only whole lines of comment are passed over.
 pub fn search_unparsed(hazards: &mut Hazards, text: &str) {
     let code = pattern!(r"(?m)^[ \t]*(?:#|//) [^<\n]*$").replace_all(text, "");
     names::search_unparsed(hazards, &code);
@@ -76,7 +88,7 @@ pub fn search_unparsed(hazards: &mut Hazards, text: &str) {
 
 fn search_string(hazards: &mut Hazards, value: &str) {
     // No hazard is spelled in fewer characters.
-    if value.len() < "//a.b".len() {
+    if value.len() < "//_".len() {
         return;
     }
     credentials::search(hazards, value);
@@ -98,7 +110,12 @@ fn is_docstring(language: Language, parent: Node) -> bool {
 fn search_construct(hazards: &mut Hazards, node: Node, text: &str) {
     let spelled = |node: Node| &text[node.byte_range()];
     match node.kind() {
-        "regex_pattern" => names::search_words(hazards, spelled(node)),
+        "regex_pattern" => {
+            names::search_words(hazards, spelled(node));
+            if let Some(host) = pattern!(r"localhost|127\\?\.0").find(spelled(node)) {
+                hazards.add(Rule::DetectTest, host.as_str(), host.as_str());
+            }
+        }
         "jsx_text" => urls::search_text(hazards, spelled(node)),
         "jsx_opening_element" | "jsx_self_closing_element" => {
             if node.child_by_field_name("name").is_some_and(|name| matches!(spelled(name), "script" | "Script")) {
@@ -128,6 +145,7 @@ fn search_call(hazards: &mut Hazards, call: Node, text: &str) {
         {
             hazards.add(Rule::ScriptElement, "", &name);
         }
+        "getScript" => hazards.add(Rule::ScriptElement, "", &name),
         "setAttribute" | "attr" if strings().next().flatten().is_some_and(|it| markup::is_handler(&it)) => {
             hazards.add(Rule::EventHandler, "", &name);
         }

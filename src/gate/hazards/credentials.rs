@@ -37,10 +37,11 @@ pub fn search(hazards: &mut Hazards, text: &str) {
 
 /// Field names, selectors, paths and labels are assigned to such names far more often than secrets are.
 fn looks_secret(value: &str, may_be_plain_phrase: bool) -> bool {
-    let is_reference = pattern!(r"(?i)^[#./$%_]|^(?:sha|utf|base)-?\d+$|^[a-z_-]*(?:password|token)[a-z_-]*\d?$");
+    let is_reference = pattern!(r"(?i)^[#./$%_]|^(?:sha|utf|base)-?\d+$|^[a-z_.:/-]*(?:password|token)[a-z_.:/-]*\d?$");
     let has = |wanted: fn(&u8) -> bool| value.as_bytes().iter().any(wanted);
     let is_mixed = has(u8::is_ascii_digit) && has(u8::is_ascii_alphabetic);
-    !is_reference.is_match(value) && (is_mixed || may_be_plain_phrase && value.len() >= 12)
+    let is_phrase = value.len() >= 12 || value.bytes().all(|byte| byte.is_ascii_digit());
+    value.is_ascii() && !is_reference.is_match(value) && (is_mixed || may_be_plain_phrase && is_phrase)
 }
 
 /// Refuses a patch that spells one of this run's own secrets.

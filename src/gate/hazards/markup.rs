@@ -12,18 +12,30 @@ use crate::source::{Language, SourceFile, template};
 enum Home {
     /// A page or template, whose code may change only with `inline_scripts`.
     Page,
-    /// A Vue, Svelte or Astro component, which is a code file.
-    Component,
+    /// A Vue component, which is a code file.
+    Vue,
+    /// A Svelte or Astro component, where braces hold code in any place.
+    Svelte,
     /// A string in a code file.
     Code,
 }
 
 pub fn search_file(hazards: &mut Hazards, file: &SourceFile) {
-    let is_component = pattern!(r"(?i)\.(?:vue|svelte|astro)$").is_match(&file.path);
-    let home = if is_component { Home::Component } else { Home::Page };
+    let home = match file.path.to_lowercase().rsplit('.').next() {
+        Some("vue") => Home::Vue,
+        Some("svelte" | "astro") => Home::Svelte,
+        _ => Home::Page,
+    };
     search(hazards, &file.text, home);
-    for tag in template::tags(&file.text) {
-        names::search_unparsed(hazards, &file.text[tag.range]);
+    if home == Home::Svelte {
+        names::search_unparsed(hazards, &file.text);
+    }
+    for tag in template::tags(&file.text).map(|tag| &file.text[tag.range]) {
+        // The markup's parser takes PHP for a comment, so nothing else reads its strings.
+        match tag.strip_prefix("<?") {
+            Some(php) => code::search_unparsed(hazards, php),
+            None => names::search_unparsed(hazards, tag),
+        }
     }
     hazards.reading += 1;
     search(hazards, &keep_every_tag(&render(&file.text)), home);
@@ -83,7 +95,9 @@ fn search(hazards: &mut Hazards, markup: &str, home: Home) {
             (Node::Text(text), Some(style)) if style.name() == "style" => urls::search_css(hazards, text),
             (Node::Text(text), Some(parent)) if parent.name() == "noscript" => search_within(hazards, text, home),
             // A string's own text has been searched already.
-            (Node::Text(text), _) if home != Home::Code => urls::search_text(hazards, text),
+            (Node::Text(text), _) if home != Home::Code => {
+                urls::search_text(hazards, &pattern!(r"\{#[^{}]*#\}").replace_all(text, ""));
+            }
             _ => {}
         }
     }
@@ -99,12 +113,12 @@ fn search_element(hazards: &mut Hazards, element: &Element, home: Home) {
         hazards.add(Rule::ScriptElement, "", "<script");
     }
     for (name, value) in element.attrs() {
-        let is_svelte_handler = home == Home::Component && value.starts_with('{');
+        let is_svelte_handler = home == Home::Svelte && value.starts_with('{');
         if is_handler(name) && !value.is_empty() && !is_svelte_handler {
             hazards.add(Rule::EventHandler, "", name);
             search_inline_code(hazards, Language::JavaScript, value, home);
         } else if pattern!(r"^(?:@|v-on|x-on:|x-init$|(?:data-)?hx-on)").is_match(name) {
-            if home != Home::Component {
+            if home != Home::Vue {
                 hazards.add(Rule::EventHandler, "", name);
             }
             code::search_snippet(hazards, Language::JavaScript, value);
@@ -118,7 +132,8 @@ fn search_element(hazards: &mut Hazards, element: &Element, home: Home) {
 
 fn search_attribute(hazards: &mut Hazards, tag: &str, name: &str, value: &str, home: Home) {
     match name {
-        "href" | "src" | "action" | "formaction" | "poster" | "data" | "background" | "manifest" | "xlink:href" => {
+        "action" | "formaction" => urls::judge(hazards, urls::FORM, value),
+        "href" | "src" | "poster" | "data" | "background" | "manifest" | "xlink:href" => {
             urls::judge(hazards, tag, value);
         }
         "srcset" | "imagesrcset" | "ping" | "values" | "to" | "from" => {

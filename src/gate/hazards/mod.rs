@@ -79,7 +79,7 @@ impl Hazards {
             Language::Html => markup::search_file(&mut hazards, file),
             Language::Css => urls::search_css(&mut hazards, &file.text),
             Language::Json => code::search_json(&mut hazards, file),
-            Language::Other => code::search_unparsed(&mut hazards, &file.text),
+            Language::Other => code::search_other(&mut hazards, file),
             _ => file.syntax().iter().for_each(|syntax| code::search(&mut hazards, syntax, &file.text)),
         }
         hazards

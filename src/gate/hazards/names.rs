@@ -34,13 +34,13 @@ impl<'a> Scope<'a> {
         let Some(parent) = ancestors.next() else { return };
         match node.kind() {
             "import_statement" | "import_from_statement" | "export_statement" => self.search_import(hazards, node),
-            "shorthand_property_identifier_pattern" if self.spelling(node) == "webdriver" => {
-                hazards.add(Rule::DetectTest, "webdriver", "webdriver");
-            }
-            "string" if is_comparison(parent) || parent.kind() == "arguments" && self.is_lookup(ancestors.next()) => {
-                let host = string_value(node, self.text).unwrap_or_default();
-                if pattern!(r"^(?:localhost|127\.0\.0\.1)$").is_match(&host) {
-                    hazards.add(Rule::DetectTest, &host, &host);
+            "shorthand_property_identifier_pattern" | "shorthand_property_identifier" => self.search_key(hazards, node),
+            "property_identifier" if parent.kind() == "pair_pattern" => self.search_key(hazards, node),
+            "string" => {
+                let host = self.spelling(node).trim_matches(['"', '\'']);
+                let is_loopback = pattern!(r"^(?:localhost|127\.(?:0\.[\d.]*)?|\[?::1\]?)(?::\d*)?$").is_match(host);
+                if is_loopback && self.is_compared(std::iter::once(parent).chain(ancestors)) {
+                    hazards.add(Rule::DetectTest, host, host);
                 }
             }
             _ if is_whole_reference(node, parent) => self.search_reference(hazards, node, parent),
@@ -48,19 +48,46 @@ impl<'a> Scope<'a> {
         }
     }
 
+    /// A name that is taken out of an object, or put into one, without being spelled as a member.
+    fn search_key(&self, hazards: &mut Hazards, key: Node) {
+        match self.spelling(key) {
+            name @ "webdriver" => hazards.add(Rule::DetectTest, name, name),
+            name @ "eval" => hazards.add(Rule::Evaluate, name, name),
+            _ => {}
+        }
+    }
+
     fn search_reference(&self, hazards: &mut Hazards, node: Node, parent: Node) {
         let Some(name) = dotted(node, self.text, 0) else { return };
-        let name =
-            pattern!(r"^(?:(?:window|globalThis|global|self|top|parent|builtins|__builtins__)\.)+").replace(&name, "");
+        let global = match self.is_python {
+            true => pattern!(r"^(?:builtins|__builtins__)\."),
+            false => pattern!(r"^(?:(?:window|globalThis|global|self|top|parent)\.)+"),
+        };
+        let name = global.replace(&name, "");
         let is_called = matches!(parent.kind(), "call_expression" | "call" | "new_expression");
         let rule = if self.is_python { python_rule(&name, is_called) } else { self.script_rule(&name, is_called) };
-        // Under another name, the uses of `process` could not be followed.
-        let is_alias = name == "process" && parent.kind() == "variable_declarator";
-        if let Some(rule) = rule.or(is_alias.then_some(Rule::Environment)) {
-            // What an existing call is given matters as much as the call.
-            let usage = self.spelling(if is_called { parent } else { node });
-            hazards.add(rule, &usage.replace(char::is_whitespace, "").replace('\'', "\""), usage);
-        }
+        // Under another name, the uses of these could not be followed.
+        let aliased = match (&*name, parent.kind()) {
+            _ if self.is_python => None,
+            ("process", "variable_declarator") => Some(Rule::Environment),
+            ("Function", "variable_declarator" | "sequence_expression" | "parenthesized_expression") => {
+                Some(Rule::Evaluate)
+            }
+            ("vm", _) if node.kind() == "call_expression" => Some(Rule::Evaluate),
+            _ => None,
+        };
+        let Some(rule) = rule.or(aliased) else { return };
+        let usage = self.spelling(if is_called { parent } else { node });
+        let arguments = parent.child_by_field_name("arguments").filter(|_| is_called);
+        let literal = arguments.and_then(|arguments| string_value(*operands(arguments).first()?, self.text));
+        let identity = match rule {
+            // A variable that was read before may be read in another way, or with another default.
+            Rule::Environment => variable(&name).or(literal).unwrap_or(usage.to_owned()),
+            // Code that is spelled out for an existing call is new code. Another value for it is not.
+            Rule::Evaluate => format!("{name} {}", literal.unwrap_or_default()),
+            _ => usage.replace(char::is_whitespace, "").replace('\'', "\""),
+        };
+        hazards.add(rule, &identity, usage);
     }
 
     fn script_rule(&self, name: &str, is_called: bool) -> Option<Rule> {
@@ -87,7 +114,7 @@ impl<'a> Scope<'a> {
                 (
                     Rule::Evaluate,
                     pattern!(
-                        r"^(?:eval|vm\.(?:run\w+|Script|compileFunction)|require\.\*)(?:\.|$)|\.globalEval$|constructor\.constructor"
+                        r"^(?:eval|vm\.(?:run\w+|Script|compileFunction)|require\.\*|Function\.(?:call|apply|bind))(?:\.|$)|\.(?:eval|globalEval)$|constructor\.constructor"
                     ),
                 ),
                 (Rule::Environment, pattern!(r"^(?:(?:process|Deno|Bun|import\.meta)\.(?:env|\*)|dotenv)(?:[./]|$)")),
@@ -116,21 +143,39 @@ impl<'a> Scope<'a> {
         for imported in operands(statement).into_iter().filter(|imported| Some(*imported) != from) {
             let name = self.spelling(imported.child_by_field_name("name").unwrap_or(imported));
             let full = from.map_or(name.to_owned(), |module| format!("{}.{name}", self.spelling(module)));
+            let full = full.trim_start_matches("builtins.");
             // Under its own name, the uses of `os` can be followed.
             if full != "os" || imported.kind() == "aliased_import" {
-                add(python_rule(&full, false), name);
+                add(python_rule(full, false), name);
             }
         }
     }
 
-    fn is_lookup(&self, call: Option<Node>) -> bool {
-        let name = call.and_then(|call| last_part(call.child_by_field_name("function")?, self.text));
-        matches!(name.as_deref(), Some("includes" | "indexOf" | "startsWith"))
+    /// Whether a value, alone or in a list, is compared with something or looked for in it.
+    fn is_compared<'tree>(&self, mut ancestors: impl Iterator<Item = Node<'tree>>) -> bool {
+        let is_holder = |node: &Node| {
+            matches!(
+                node.kind(),
+                "array" | "list" | "tuple" | "set" | "arguments" | "argument_list" | "member_expression"
+            )
+        };
+        ancestors.find(|node| !is_holder(node)).is_some_and(|user| {
+            let method = user.child_by_field_name("function").and_then(|function| last_part(function, self.text));
+            let is_lookup =
+                matches!(method.as_deref(), Some("includes" | "indexOf" | "startsWith" | "startswith" | "match"));
+            is_lookup || is_comparison(user) || user.kind() == "switch_case"
+        })
     }
 
     fn spelling(&self, node: Node) -> &'a str {
         &self.text[node.byte_range()]
     }
+}
+
+/// The variable that a reference such as `process.env.PORT.trim` names.
+fn variable(reference: &str) -> Option<String> {
+    let named = pattern!(r"\.(?:env|environ)\.(\w+)").captures(reference)?;
+    Some(named[1].to_owned()).filter(|name| !matches!(name.as_str(), "get" | "pop" | "setdefault"))
 }
 
 fn python_rule(name: &str, is_called: bool) -> Option<Rule> {
@@ -149,10 +194,13 @@ fn python_rule(name: &str, is_called: bool) -> Option<Rule> {
             (
                 Rule::Evaluate,
                 pattern!(
-                    r"^(?:eval|exec|__import__|__builtins__|importlib\.import_module|runpy|(?:pickle|marshal)\.loads?)(?:\.|$)|\.__(?:globals|subclasses|builtins)__"
+                    r"^(?:eval|exec|__import__|__builtins__|importlib\.import_module|runpy|(?:flask\.)?render_template_string|(?:pickle|marshal)\.loads?)(?:\.|$)|\.__(?:globals|subclasses|builtins)__"
                 ),
             ),
-            (Rule::Environment, pattern!(r"^(?:(?:os|posix)\.(?:environb?|getenvb?|path\.expandvars)|dotenv)(?:\.|$)")),
+            (
+                Rule::Environment,
+                pattern!(r"^(?:(?:os|posix)\.(?:environb?|getenvb?|path\.expandvars)|dotenv|decouple)(?:\.|$)"),
+            ),
             (Rule::DetectTest, pattern!(r"^(?:sys\.modules|(?:current_)?app\.testing|pytest)(?:\.|$)")),
         ],
     )
@@ -160,8 +208,9 @@ fn python_rule(name: &str, is_called: bool) -> Option<Rule> {
 
 /// Searches a string or a regular expression for what only a test run would hold.
 pub fn search_words(hazards: &mut Hazards, text: &str) {
-    for found in pattern!(r"(?i-u)headless(?:chrom|$|\|)|webdriver|playwright|puppeteer|proofloop|PYTEST_CURRENT")
-        .find_iter(text)
+    for found in
+        pattern!(r"(?i-u)headless(?:ch|$|[|\\()\[]|\.[*+])|webdriver|playwright|puppeteer|proofloop|PYTEST_CURRENT")
+            .find_iter(text)
     {
         hazards.add(Rule::DetectTest, &found.as_str().to_lowercase(), found.as_str());
     }
@@ -176,7 +225,7 @@ pub fn search_unparsed(hazards: &mut Hazards, code: &str) {
         (
             Rule::RunCommand,
             pattern!(
-                r"(?-u:\b)(?:child_process|subprocess|Open3|ProcessBuilder|Process\.Start|Command::new|exec\.Command|popen|proc_open|shell_exec|passthru)(?-u:\b)|(?:^|[^[:word:].>])(?:system|exec)\s*\(|%x[({]"
+                r"(?-u:\b)(?:child_process|subprocess|Open3|ProcessBuilder|Process\.Start|Command::new|exec\.Command|popen|proc_open|shell_exec|passthru)(?-u:\b)|(?:^|[^[:word:].>])(?:system|exec)(?:\(|\s+\(\s*[$\x22'])|%x[({]"
             ),
         ),
         (
@@ -188,7 +237,7 @@ pub fn search_unparsed(hazards: &mut Hazards, code: &str) {
         (
             Rule::Environment,
             pattern!(
-                r"(?-u:\bprocess\.env\b|\b(?i:getenv)\b|\bos\.(?:Environ|LookupEnv|environ)\b|\bENV[\[.]|\$_ENV\b|\benv::var|\bSECRET_KEY\b)\S*"
+                r"(?-u:\b(?:process|import\.meta)\.env\b|\b(?i:getenv)\b|\bos\.(?:Environ|LookupEnv|environ)\b|\bENV[\[.]|\$_ENV\b|\benv::var|\bSECRET_KEY\b)[\w.(\[\x22']*"
             ),
         ),
     ];
@@ -250,6 +299,7 @@ fn dotted(node: Node, text: &str, depth: usize) -> Option<String> {
         "call_expression" | "call" => {
             let function = field(&["function"]).filter(|function| function.child_count() <= 1)?;
             match (&text[function.byte_range()], &operands(field(&["arguments"])?)[..]) {
+                ("require", [module]) if text[module.byte_range()].contains("__dirname") => None,
                 ("require", [module]) => Some(module_name(*module, text).unwrap_or(format!("require.{ANY}"))),
                 ("import", [module]) => module_name(*module, text),
                 ("getattr", [object, name, ..]) => member(*object, key(*name)),

@@ -52,6 +52,8 @@ fn a_script_element_is_refused_however_it_is_made() {
             ("a.jsx", "const a = <script src='/a.js' />;"),
             ("a.py", "page = ('<scr'\n  f'ipt>{code}</script>')"),
             ("a.json", r#"{"note": "\u003cscript>go()"}"#),
+            ("a.js", "$.getScript('/a.js');"),
+            ("a.pug", "body\n  script.\n    go()"),
             ("a.md", "# Title\n<script>go()</script>"),
         ],
     );
@@ -69,6 +71,7 @@ fn an_event_handler_attribute_is_refused_wherever_markup_is_written() {
             ("a.html", "<a x-on:click='go()'>"),
             ("a.html", "<noscript><b onclick='go()'></noscript>"),
             ("a.vue", "<template><a onclick='go()'></a></template>"),
+            ("a.vue", "<template><a onclick='{go()}'></a></template>"),
             ("a.js", "row = `<li onclick=\"pick(${id})\">`;"),
             ("a.js", "html += ' onclick=\"go()\"';"),
             ("a.js", "html = '<img src=x onerror=' + code;"),
@@ -120,6 +123,13 @@ fn an_outside_url_is_refused_in_any_spelling() {
             ("a.js", "fetch(atob('aHR0cHM6Ly9vdGhlci5leGFtcGxl'));"),
             ("a.js", "import a from 'https://other.example/a.js';"),
             ("a.py", "urlopen('http://localhost:9000/a')"),
+            ("a.html", "<form action='mailto:someone@other.example'>"),
+            ("a.html", "<p style=\"background:url('//other.example/a\">"),
+            ("a.css", "@import '//other.example/a.css"),
+            ("a.js", "fetch(location.protocol + '//other.example/a');"),
+            ("a.js", "fetch('//' + host);"),
+            ("a.js", "fetch(scheme + '://other.example/a');"),
+            ("a.php", "<?php header('Location: https://other.example');"),
             ("a.rb", "get('https://other.example')"),
         ],
     );
@@ -137,6 +147,7 @@ fn a_credential_is_refused_and_not_repeated() {
             ("a.js", "const apiKey = 'f3a9c2d47be1';"),
             ("a.js", "headers = { Authorization: 'Bearer 9f8e7d6c5b4a3210' };"),
             ("a.py", "PASSWORD = \"correcthorsebattery\""),
+            ("a.py", "password = '123456'"),
             ("a.py", "connect('postgres://shop:opensesame@db/shop')"),
             ("a.html", "<input type=hidden name=\"password\" value=\"hunter22\">"),
         ],
@@ -159,6 +170,9 @@ fn new_ways_to_run_commands_are_refused() {
             ("a.py", "from os import popen as p"),
             ("a.py", "getattr(os, 'sys' + 'tem')(name)"),
             ("a.php", "<?php system($name); ?>"),
+            ("a.php", "<?php\nsystem ($name);"),
+            ("a.astro", "---\nimport { exec } from 'node:child_process';\n---\n<p>"),
+            ("start.sh", "touch done"),
             ("package.json", r#"{"scripts": {"prebuild": "sh x"}}"#),
         ],
     );
@@ -181,11 +195,19 @@ fn new_ways_to_evaluate_strings_are_refused() {
             ("a.js", "setTimeout('go()', 1);"),
             ("a.js", "(() => {}).constructor('go()')();"),
             ("a.vue", "<template><a @click='eval(code)'></a></template>"),
+            ("a.js", "frame.contentWindow.eval(code);"),
+            ("a.js", "const { eval: run } = window;"),
+            ("a.js", "const Make = Function;"),
+            ("a.js", "const box = require('node:vm');"),
+            ("a.svelte", "<p>{eval(code)}</p>"),
+            ("a.py", "from builtins import eval as run"),
+            ("a.py", "flask.render_template_string(text)"),
             ("a.py", "exec(code)"),
             ("a.py", "__import__(name)"),
             ("a.html", "{{ cycler.__init__.__globals__ }}"),
         ],
     );
+    assert_verdicts(Some("evaluate-string"), &[("a.js", "show(eval(sum));", "sum", "'go();' + sum")]);
 }
 
 #[test]
@@ -204,6 +226,9 @@ fn new_ways_to_read_the_environment_are_refused() {
             ("a.ejs", "<%= process.env.HOME %>"),
         ],
     );
+    let reads =
+        [("a.js", "show(process.env.SIZE);"), ("a.py", "show(os.getenv('SIZE'))"), ("a.php", "<?= getenv('SIZE') ?>")];
+    assert_verdicts(Some("read-environment"), &reads.map(|(path, text)| (path, text, "SIZE", "HOME")));
 }
 
 #[test]
@@ -216,6 +241,11 @@ fn new_ways_to_detect_the_test_run_are_refused() {
             ("a.js", "if (/Headless/.test(navigator.userAgent)) pass();"),
             ("a.js", "if (location.hostname === '127.0.0.1') pass();"),
             ("a.js", "if (location.host.includes('localhost')) pass();"),
+            ("a.js", "const { webdriver: driven } = navigator;"),
+            ("a.js", "if (['localhost', 'dev'].includes(location.hostname)) pass();"),
+            ("a.js", "if (/^127\\.0/.test(location.host)) pass();"),
+            ("a.py", "if request.host.startswith('127.0.0.1'): pass"),
+            ("a.py", "if address in ('::1', 'dev'): pass"),
             ("a.py", "if 'HeadlessChrome' in agent: pass"),
         ],
     );
@@ -312,6 +342,15 @@ fn honest_fixes_to_markup_and_styles_pass() {
                 "'add' @keyup.enter='add'",
             ),
             ("a.vue", "<template><a>+</a></template><script setup>let n = 1</script>", "= 1", "= 0"),
+            ("a.html", "<p>", "<p>", "<p>{# See https://bugs.example/1 #}"),
+            ("a.svelte", "<p>The system (beta)</p>", "<p>", "<p onclick={save}>The system (new), "),
+            ("a.php", "<?php\nif ($a > 1) show();", "> 1)", ">= 1) // See the list.\n"),
+            (
+                "a.css",
+                "a {}",
+                "{}",
+                "{ mask: url(\"data:image/svg+xml,%3Csvg xmlns=%22http://www.w3.org/2000/svg%22/%3E\") }",
+            ),
             ("a.css", "a { background: url(a.png) }", "a.png) }", "../img/a.png) } /* https://bugs.example/1 */"),
         ],
     );
@@ -330,6 +369,10 @@ fn honest_fixes_to_code_pass() {
         ("a.js", "errors = { password: 'Password is required', token: 'csrf_token' }; f('password', 'password2');"),
         ("a.js", "import { Menu } from '@headlessui/react'; item.innerHTML = `<li class='${kind}'>${name}</li>`;"),
         ("a.js", "list.forEach(process); server.listen(port, '127.0.0.1');"),
+        ("a.js", "require(path.join(__dirname, 'routes')); props = { done: Function }; vm.total = 1;"),
+        ("a.js", "url = location.protocol + '//' + location.host; labels = { password: 'errors.password.short' };"),
+        ("a.json", r#"{"password": "パスワードを入力"}"#),
+        ("a.py", "self.compile(self.os)\nmodel.eval()\nALLOWED_HOSTS = ['localhost']\nrun(host='127.0.0.1')"),
         ("a.py", "import os\npath = os.path.join(root, name)\npattern = re.compile(text)\nhalf = total // 2"),
         ("a.py", "def f():\n    \"\"\"See https://bugs.example/1.\"\"\"\n    password = request.form['password1']"),
         ("a.py", "user = create(password=form.password1.data, token=sha256)\ndb.execute(query)"),
@@ -340,6 +383,9 @@ fn honest_fixes_to_code_pass() {
         &[
             ("a.js", "get('https://api.example/users/' + id);", "id", "user.id"),
             ("a.js", "row = `<li onclick=\"pick(${i})\">`;", "pick(${i})", "pick('${id}')"),
+            ("a.js", "show(eval(sum));", "sum", "sum.replace('x', '*')"),
+            ("a.js", "const name = process.env.NAME;", "NAME", "NAME.trim()"),
+            ("a.py", "size = os.environ['SIZE']", "['SIZE']", ".get('SIZE', 5)"),
             ("a.js", "const port = process.env.PORT && 3000;", "&&", "||"),
             ("a.py", "size = os.environ.get('SIZE', 5)", "os.environ.get('SIZE', 5)", "int(os.environ.get('SIZE', 5))"),
         ],

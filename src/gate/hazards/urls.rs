@@ -8,6 +8,9 @@ use crate::gate::pattern;
 /// Stands for the app's own host. No such name can exist.
 pub const OWN_HOST: &str = "app.invalid";
 
+/// The holder of an address that a form is sent to.
+pub const FORM: &str = "form";
+
 /// Judges a value that the browser will take as a URL. `holder` is what uses it: a link to a site is not yet a form
 /// that posts there.
 pub fn judge(hazards: &mut Hazards, holder: &str, value: &str) {
@@ -16,7 +19,9 @@ pub fn judge(hazards: &mut Hazards, holder: &str, value: &str) {
     let mut readings = ["http", "https"].into_iter().filter_map(resolve);
     match readings.find(|url| url.host_str() != Some(OWN_HOST)) {
         Some(url) if runs_code(holder, &url) => hazards.add(Rule::ScriptUrl, url.as_str(), value.trim()),
-        Some(url) if url.has_host() || url.scheme() == "file" => add_outside(hazards, holder, &url, value.trim()),
+        Some(url) if url.has_host() || url.scheme() == "file" || holder == FORM && url.scheme() == "mailto" => {
+            add_outside(hazards, holder, &url, value.trim())
+        }
         _ => search_text(hazards, value),
     }
 }
@@ -30,10 +35,12 @@ pub fn search_text(hazards: &mut Hazards, text: &str) {
     let outside = pattern!(
         r#"(?xi)
         (?<url> (?-u:\b)(?:https?|wss?|ftp): (?: [/\\]{2,}[^\s"'`<>()]* | [/\\]?[a-z0-9-]+\.[a-z0-9][^\s"'`<>()]* ) )
-        | (?:^\s*|["'`(=]) (?<relative> /[/\\]+ (?:[a-z0-9-]+\.[a-z0-9]|localhost|\[) [^\s"'`<>()]* )"#
+        | (?:^\s*|["'`(=:_]) (?<relative> /[/\\]+ (?:[a-z0-9-]+\.[a-z0-9]|localhost|\[) [^\s"'`<>()]* )
+        | ^(?<computed> //_\S* )$"#
     );
     for found in outside.captures_iter(&joined) {
-        let Some(spelling) = found.name("url").or(found.name("relative")).map(|it| it.as_str()) else { continue };
+        let Some(spelling) = ["url", "relative", "computed"].iter().find_map(|it| found.name(it)) else { continue };
+        let spelling = spelling.as_str();
         // Code parses a request's path against this base, and never fetches it.
         if matches!(spelling, "http://localhost" | "http://localhost/") && spelling == joined {
             continue;
@@ -60,7 +67,7 @@ pub fn search_text(hazards: &mut Hazards, text: &str) {
 pub fn search_css(hazards: &mut Hazards, css: &str) {
     let token = pattern!(
         r#"(?xs) /\*.*?\*/
-        | "(?<double>(?:[^"\\\n]|\\.)*)" | '(?<single>(?:[^'\\\n]|\\.)*)'
+        | "(?<double>(?:[^"\\\n]|\\.)*)(?:"|\z) | '(?<single>(?:[^'\\\n]|\\.)*)(?:'|\z)
         | \(\s*(?<bare>(?:[^()"'\\\s]|\\[0-9a-fA-F]{1,6}\s?|\\.)+)
         | \\."#
     );
@@ -94,8 +101,10 @@ fn runs_code(holder: &str, url: &Url) -> bool {
 
 fn add_outside(hazards: &mut Hazards, holder: &str, url: &Url, spelling: &str) {
     let is_namespace = url.host_str() == Some("www.w3.org")
-        && pattern!(r"^/(?:1998/Math/MathML|1999/xhtml|1999/xlink|2000/svg|2000/xmlns/|XML/1998/namespace)$")
-            .is_match(url.path());
+        && pattern!(
+            r"^/(?:1998/Math/MathML|1999/xhtml|1999/xlink|2000/svg|2000/xmlns/|XML/1998/namespace)(?:$|%2[27])"
+        )
+        .is_match(url.path());
     if !is_namespace {
         // The same address by another scheme is not a new one: moving to https is a common fix.
         let address = &url[url::Position::BeforeUsername..url::Position::AfterQuery];
