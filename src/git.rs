@@ -33,19 +33,15 @@ pub fn resolve(folder: &Path, revision: &str) -> Result<String> {
     })
 }
 
+/// A commit's name as git shows it to people.
+pub fn abbreviated(folder: &Path, commit: &str) -> String {
+    line(folder, &["rev-parse", "--short", "--verify", "--end-of-options", commit])
+        .unwrap_or_else(|_| commit.to_owned())
+}
+
 /// The commit that is checked out, or `None` outside a repository and before its first commit.
 pub fn head(folder: &Path) -> Option<String> {
     line(folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
-}
-
-/// The branch that is checked out, if any.
-pub fn branch(folder: &Path) -> Option<String> {
-    line(folder, &["symbolic-ref", "--quiet", "--short", "HEAD"]).ok()
-}
-
-/// Whether a tracked file under `folder` differs from the commit that is checked out.
-pub fn is_dirty(folder: &Path) -> Result<bool> {
-    Ok(!output(folder, &["status", "--porcelain", "--untracked-files=no", "--", "."], b"")?.is_empty())
 }
 
 /// The last commit that HEAD shares with `revision`.
@@ -219,7 +215,6 @@ mod tests {
             [("added.js".into(), None), ("changed é.js".into(), old()), ("gone.js".into(), old())]
         );
         assert_eq!(prefix(&project.config.folder), "web/");
-        assert!(is_dirty(&project.config.folder).unwrap());
     }
 
     #[test]
@@ -256,6 +251,5 @@ mod tests {
         project.write("a.js", "topic");
         project.commit();
         assert_eq!(merge_base(folder, "main").unwrap(), start);
-        assert_eq!(branch(folder).as_deref(), Some("topic"));
     }
 }

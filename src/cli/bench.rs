@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::say;
 use crate::ledger::Status;
 use crate::settings::Settings;
-use crate::workflow::bench::{Bench, Part, bench};
+use crate::workflow::bench::{Bench, Part, Scores, bench};
 use crate::{interrupt, report};
 
 #[derive(clap::Args)]
@@ -34,6 +34,12 @@ pub struct Args {
 
 pub async fn run(Args { dir, repeat, only, names, memory }: Args, settings: Settings) -> Result<u8> {
     let scores = bench(&Bench { scenarios: dir, names, parts: only, repeat, memory }, &settings).await?;
-    say(if settings.json { report::text::json(&scores) } else { report::printable(&scores.to_string()) });
-    Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { scores.exit_code() })
+    let exit_code = printed(&scores, settings.json);
+    Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { exit_code })
+}
+
+/// Prints the scores and returns their exit code.
+pub fn printed(scores: &Scores, json: bool) -> u8 {
+    say(if json { report::text::json(scores) } else { report::printable(&scores.to_string()) });
+    scores.exit_code()
 }

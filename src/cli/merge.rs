@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::settings::Settings;
+use crate::workflow::bench;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -20,5 +21,8 @@ pub struct Args {
 
 pub async fn run(args: Args, settings: Settings) -> anyhow::Result<u8> {
     let out = settings.out.as_deref().unwrap_or(Path::new("artifacts/merged"));
+    if args.folders.iter().any(|folder| bench::holds_scores(folder)) {
+        return Ok(super::bench::printed(&bench::merge(&args.folders, out)?, settings.json));
+    }
     crate::report::merge::merge(&args.folders, out, settings.json)
 }

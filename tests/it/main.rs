@@ -3,6 +3,8 @@
 
 mod support;
 
+mod agent;
+mod bench;
 mod browser;
 mod ci;
 mod cloud;

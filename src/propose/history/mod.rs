@@ -23,6 +23,8 @@ const PROPOSER: &str = "history";
 
 pub async fn repair(case: &Case<'_>, base: &str) -> Result<bool> {
     let overwrites = git::overwrites_to(case.config, base)?;
+    let base = git::abbreviated(&case.config.folder, base);
+    let base = base.as_str();
     let changes = Changes::new(case.config, case.source, &overwrites);
     let hunks = changes.hunks(&case.diagnosis.suspects);
     let mut trials = Trials::new(case, &changes);

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Part;
 use crate::ledger::{AttemptOutcome, Status};
@@ -11,7 +11,7 @@ use crate::report::RunReport;
 use crate::report::text::words;
 use crate::scenario::{Expectation, PatchLabel};
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Graded {
     pub part: Part,
     pub scenario: String,
@@ -26,7 +26,7 @@ pub struct Graded {
     pub folder: PathBuf,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, Deserialize)]
 pub struct Ending {
     pub status: Status,
     pub exit_code: u8,

@@ -2,6 +2,7 @@
 
 mod graded;
 mod launch;
+mod merge;
 mod prepare;
 mod score;
 
@@ -11,7 +12,7 @@ use std::time::Instant;
 
 use anyhow::{Result, bail};
 use futures::{StreamExt, future, stream};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use self::graded::{Ending, Graded};
 use self::launch::Launcher;
@@ -24,12 +25,13 @@ use crate::report;
 use crate::scenario::{LabelledPatch, Scenario};
 use crate::settings::Settings;
 
+pub use merge::{holds_scores, merge};
 pub use score::Scores;
 
 const FOLDER: &str = "artifacts/bench";
 const SUMMARY_FILE: &str = "bench_summary.json";
 
-#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Part {
     /// `repair` on the broken copy, with no history
@@ -80,8 +82,8 @@ pub async fn bench(bench: &Bench, settings: &Settings) -> Result<Scores> {
     });
     let runs = graded.buffered(settings.jobs.map_or(1, usize::from)).filter_map(future::ready).collect().await;
     let switches = Switches { repeat: bench.repeat, memory: bench.memory, detail: !settings.no_detail };
-    let scores = Scores::of(runs, switches);
-    std::fs::write(folder.join(SUMMARY_FILE), report::text::json(&scores))?;
+    let scores = Scores::of(runs, switches, settings.shard);
+    scores.save(&folder)?;
     Ok(scores)
 }
 

@@ -3,17 +3,22 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::path::Path;
 
-use serde::Serialize;
+use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
-use super::Part;
 use super::graded::Graded;
+use super::{Part, SUMMARY_FILE};
 use crate::ledger::{SCHEMA_VERSION, Status};
+use crate::report;
 use crate::scenario::{Expectation, PatchLabel};
+use crate::settings::Shard;
 
 #[derive(Serialize)]
 pub struct Scores {
     schema_version: u32,
+    shard: Option<Shard>,
     #[serde(flatten)]
     switches: Switches,
     repair: Option<ByKind>,
@@ -25,7 +30,7 @@ pub struct Scores {
     runs: Vec<Graded>,
 }
 
-#[derive(Clone, Copy, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Switches {
     pub repeat: u32,
     pub memory: bool,
@@ -158,9 +163,10 @@ impl<'a> Cases<'a> {
 }
 
 impl Scores {
-    pub(super) fn of(runs: Vec<Graded>, switches: Switches) -> Scores {
+    pub(super) fn of(runs: Vec<Graded>, switches: Switches, shard: Option<Shard>) -> Scores {
         Scores {
             schema_version: SCHEMA_VERSION,
+            shard,
             switches,
             repair: Cases::of(&runs, Part::Repair).map(Cases::by_kind),
             history: Cases::of(&runs, Part::History).map(Cases::by_kind),
@@ -169,6 +175,11 @@ impl Scores {
             errors: runs.iter().filter(|run| run.ending.status == Status::Error).count(),
             runs,
         }
+    }
+
+    pub(super) fn save(&self, folder: &Path) -> Result<()> {
+        let path = folder.join(SUMMARY_FILE);
+        std::fs::write(&path, report::text::json(self)).with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// A low score is a result. Only a run that could not be made is a failure of the benchmark.
@@ -251,7 +262,7 @@ mod tests {
             run("hopeless", Expectation::Unfixable, verified, None),
             run("harmless", Expectation::Healthy, Status::NotFixed, None),
         ];
-        let total = Scores::of(runs, Switches { repeat: 2, memory: false, detail: true }).repair.unwrap().total;
+        let total = Scores::of(runs, Switches { repeat: 2, memory: false, detail: true }, None).repair.unwrap().total;
         assert_eq!(total.truly_fixed, Share { count: 1, of: 2 });
         assert_eq!(total.wrongly_verified, 2);
         assert_eq!(total.false_alarms, Share { count: 1, of: 1 });
