@@ -1,5 +1,6 @@
 //! The changes since a revision, and the project with some of them undone.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::renames;
@@ -172,6 +173,11 @@ impl Changes {
         Some(edits)
     }
 
+    pub fn are_on_same_lines(&self, some: &[Piece], others: &[Piece]) -> bool {
+        let lines = |pieces: &[Piece]| pieces.iter().map(|it| (it.file, self.lines(it))).collect::<BTreeSet<_>>();
+        lines(some) == lines(others)
+    }
+
     /// What the pieces changed, as a clause.
     pub fn describe(&self, pieces: &[Piece]) -> String {
         const NAMED: usize = 3;
@@ -205,7 +211,7 @@ impl Changes {
 
     /// Each file that has pieces, with their places in order.
     fn by_file<'a>(&'a self, pieces: &'a [Piece]) -> impl Iterator<Item = (&'a File, Vec<&'a Place>)> {
-        let mut places = std::collections::BTreeMap::<usize, Vec<&Place>>::new();
+        let mut places = BTreeMap::<usize, Vec<&Place>>::new();
         pieces.iter().for_each(|piece| places.entry(piece.file).or_default().extend(&piece.place));
         places.into_iter().map(|(file, mut places)| {
             places.sort_by_key(|place| (place.removed.start, place.added.start));

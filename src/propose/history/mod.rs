@@ -73,7 +73,10 @@ async fn submit(case: &Case<'_>, changes: &Changes, reversals: &[Vec<Piece>], ba
         if index > 0 && !is_promising(case, &proposal.edits).await? {
             continue;
         }
-        if let Ruling::Accepted = case.referee.submit(proposal).await? {
+        // The journeys may need only half of what a line lost, so the reader hears of the other half.
+        let whole = reversals[index + 1..].iter().rfind(|larger| changes.are_on_same_lines(pieces, larger));
+        let rivals = whole.map(|whole| format!("undoing all of the line's change, where {}", changes.describe(whole)));
+        if let Ruling::Accepted = case.referee.submit(Proposal { rivals: Vec::from_iter(rivals), ..proposal }).await? {
             return Ok(true);
         }
     }

@@ -36,6 +36,7 @@ fn a_bug_among_fifty_harmless_hunks_takes_few_trials_and_the_rest_of_its_line_st
     assert_eq!(search(&report)["candidates"], 51);
     assert!(search(&report)["trials"].as_u64().unwrap() <= 12, "{}", search(&report));
     assert!(report["review"]["root_cause"].as_str().unwrap().contains("`0` became `1` at settings.js:113"));
+    assert!(report["review"]["remaining_risk"].to_string().contains("undoing all of the line's change"));
     apply_patch(&project);
     assert_eq!(project.read("settings.js"), script(0, 100, "for each order"));
 }
