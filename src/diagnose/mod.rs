@@ -2,6 +2,7 @@
 
 pub mod address;
 pub mod reading;
+mod served;
 pub mod sighting;
 mod signals;
 mod suspicion;
@@ -10,6 +11,7 @@ pub mod symptom;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+pub use signals::styles;
 pub use suspicion::Suspicion;
 
 use self::reading::Project;

@@ -38,6 +38,8 @@ pub struct Mark {
 #[derive(Default)]
 pub struct Suspicion {
     marks: BTreeMap<String, Vec<Mark>>,
+    /// Code that no failing journey ran.
+    excused: BTreeMap<String, Vec<Range<usize>>>,
 }
 
 impl Suspicion {
@@ -46,13 +48,23 @@ impl Suspicion {
         self.marks.entry(span.path().to_owned()).or_default().push(mark);
     }
 
+    pub fn excuse(&mut self, span: Span) {
+        self.excused.entry(span.path().to_owned()).or_default().push(span.range());
+    }
+
     pub fn marks(&self) -> impl Iterator<Item = (&str, &Mark)> {
         self.marks.iter().flat_map(|(path, marks)| marks.iter().map(move |mark| (path.as_str(), mark)))
     }
 
     /// From 0 to 1.
     pub fn at(&self, path: &str, range: &Range<usize>) -> f64 {
-        1.0 - self.strongest(path, range).iter().map(|mark| 1.0 - mark.weight).product::<f64>()
+        let marks = self.strongest(path, range);
+        let idle =
+            self.excused.get(path).into_iter().flatten().any(|idle| idle.start <= range.start && range.end <= idle.end);
+        // A script that fails to load runs no line at all, and is no less suspect for that.
+        let blamed =
+            marks.iter().any(|mark| matches!(mark.signal, Signal::Error | Signal::Request) && mark.weight > 0.5);
+        (1.0 - marks.iter().map(|mark| 1.0 - mark.weight).product::<f64>()) * if idle && !blamed { 0.3 } else { 1.0 }
     }
 
     /// The strongest mark of each signal that touches the range, strongest first.

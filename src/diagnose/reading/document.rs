@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::markup::{self, RawTag};
+use super::trigrams::Trigrams;
 use super::words::pattern;
 use super::{Node, Span, Tag};
 use crate::source::{Language, SourceFile, Syntax};
@@ -14,6 +15,7 @@ pub struct Document {
     pub editable: bool,
     /// False for libraries and minified bundles.
     pub authored: bool,
+    trigrams: OnceCell<Trigrams>,
     tags: OnceCell<Vec<RawTag>>,
     expressions: OnceCell<Vec<Syntax>>,
     literals: OnceCell<Vec<Range<usize>>>,
@@ -26,8 +28,8 @@ impl Document {
             || file.path.ends_with(".map")
             || (file.text.len() > 20_000 && file.text.len() / file.line_of(file.text.len() - 1) > 400);
         let authored = !minified && !file.path.split('/').any(library);
-        let (tags, expressions, literals) = Default::default();
-        Document { file, editable, authored, tags, expressions, literals }
+        let (trigrams, tags, expressions, literals) = Default::default();
+        Document { file, editable, authored, trigrams, tags, expressions, literals }
     }
 
     pub fn path(&self) -> &str {
@@ -62,6 +64,11 @@ impl Document {
     pub fn line(&self, number: usize) -> Option<Span<'_>> {
         let last = self.file.line_of(self.text().len().saturating_sub(1));
         (1..=last).contains(&number).then(|| self.span(self.file.line_range(number)))
+    }
+
+    /// False only if the text does not hold the needle in any case.
+    pub fn may_hold(&self, needle: &str) -> bool {
+        self.trigrams.get_or_init(|| Trigrams::of(self.text())).may_hold(needle)
     }
 
     pub fn occurrences<'a>(&'a self, needle: &str) -> Vec<Span<'a>> {

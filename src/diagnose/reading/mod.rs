@@ -5,6 +5,7 @@ mod markup;
 mod node;
 mod span;
 mod tag;
+mod trigrams;
 pub mod words;
 
 use std::cell::OnceCell;
@@ -30,12 +31,15 @@ impl<'a> Project<'a> {
     }
 
     pub fn document(&self, path: &str) -> Option<&Document> {
-        let read = || Some(Document::new(self.source.file(path)?, self.source.is_editable(path)));
-        self.documents.get(path)?.get_or_init(read).as_ref()
+        self.documents.get(path)?.get_or_init(|| self.read(path)).as_ref()
+    }
+
+    fn read(&self, path: &str) -> Option<Document> {
+        Some(Document::new(self.source.file(path)?, self.source.is_editable(path)))
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
-        self.documents.keys().filter_map(|path| self.document(path))
+        self.documents.iter().filter_map(|(path, cell)| cell.get_or_init(|| self.read(path)).as_ref())
     }
 
     /// The documents that the project's own people write, unlike libraries and minified bundles.
@@ -45,6 +49,6 @@ impl<'a> Project<'a> {
 
     /// A plain search comes first wherever it can, since parsing every file of a large project is too slow.
     pub fn containing<'s>(&'s self, needle: &str) -> Vec<&'s Document> {
-        self.authored().filter(|document| document.text().contains(needle)).collect()
+        self.authored().filter(|document| document.may_hold(needle) && document.text().contains(needle)).collect()
     }
 }

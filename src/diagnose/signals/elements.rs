@@ -60,7 +60,7 @@ fn mark_element(project: &Project, element: &Element, weight: f64, what: &str, s
 }
 
 /// Marks the lines that use an id, a class or a field's name in a string or a selector.
-fn mark_mentions(project: &Project, hook: &str, weight: f64, what: &str, suspicion: &mut Suspicion) {
+pub fn mark_mentions(project: &Project, hook: &str, weight: f64, what: &str, suspicion: &mut Suspicion) {
     let is_reference = |span: &Span| {
         let styled = span.document.is_style_sheet() && span.preceding().ends_with(['#', '.']);
         let quoted = span.preceding().trim_end_matches(['#', '.']).ends_with(['"', '\'', '`', ' '])

@@ -1,0 +1,1 @@
+//! The signals, each on a small project.
