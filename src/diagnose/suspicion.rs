@@ -6,6 +6,8 @@ use std::ops::Range;
 use super::Suspect;
 use super::reading::{Document, Project, Span};
 
+/// The weight of the line that threw an error.
+pub const THROWN: f64 = 0.85;
 const MAX_SUSPECTS: usize = 12;
 const MAX_SUSPECT_LINES: usize = 14;
 /// How many files are ranked line by line.
@@ -65,6 +67,12 @@ impl Suspicion {
         let blamed =
             marks.iter().any(|mark| matches!(mark.signal, Signal::Error | Signal::Request) && mark.weight > 0.5);
         (1.0 - marks.iter().map(|mark| 1.0 - mark.weight).product::<f64>()) * if idle && !blamed { 0.3 } else { 1.0 }
+    }
+
+    /// Whether an error was thrown on the span's lines.
+    pub fn throws_at(&self, span: Span) -> bool {
+        let marks = self.strongest(span.path(), &span.range());
+        marks.iter().any(|mark| mark.signal == Signal::Error && mark.weight >= THROWN)
     }
 
     /// The strongest mark of each signal that touches the range, strongest first.

@@ -1,6 +1,6 @@
 //! One failed journey, beside the steps that it took.
 
-use super::reading::words::brief;
+use super::reading::words::{brief, pattern};
 use crate::evidence::{Element, Failure, JourneyResult, Request};
 use crate::journey::{Action, Journey, Locator};
 
@@ -110,4 +110,12 @@ pub fn describe_request(request: &Request) -> String {
 /// An address without its query and fragment.
 pub fn path_of(url: &str) -> &str {
     url.split(['?', '#']).next().unwrap_or_default()
+}
+
+/// The names that an error says it could not find. In "reading 'x'" it is the object that is missing, not `x`.
+pub fn missed_names(message: &str) -> impl Iterator<Item = &str> {
+    let named = pattern!(
+        r#"ing ['"].*?['"]\)|['"](?:\w+[.:])??([\w$./-]{1,60})['"]|([\w$]+) is not (?:defined|a function|iterable)"#
+    );
+    named.captures_iter(message).filter_map(|found| Some(found.get(1).or(found.get(2))?.as_str()))
 }

@@ -44,6 +44,15 @@ impl Document {
         self.file.language == Language::Html
     }
 
+    pub fn is_vue(&self) -> bool {
+        self.path().ends_with(".vue")
+            || (self.is_markup() && pattern!(r"\sv-(if|for|model|on|bind)\b").is_match(self.text()))
+    }
+
+    pub fn is_jsx(&self) -> bool {
+        self.path().ends_with("sx") || (!self.is_markup() && self.text().contains("className="))
+    }
+
     pub fn is_style_sheet(&self) -> bool {
         self.file.language == Language::Css
     }
@@ -90,6 +99,11 @@ impl Document {
 
     pub fn tags(&self) -> impl Iterator<Item = Tag<'_>> {
         (0..self.raw_tags().len()).map(|index| Tag { document: self, index })
+    }
+
+    /// The innermost element that holds the span.
+    pub fn tag_at(&self, span: Span) -> Option<Tag<'_>> {
+        self.tags().filter(|tag| tag.whole().contains(span)).last()
     }
 
     /// The roots of its scripts, styles and template expressions.
@@ -140,7 +154,7 @@ impl Document {
             return Vec::new();
         }
         let attributes = || self.tags().flat_map(Tag::attributes);
-        let scripted = self.path().ends_with(".vue") || attributes().any(|a| a.name.text().starts_with("v-"));
+        let scripted = self.is_vue();
         let handlers = attributes().filter(|a| a.is_code() || a.name.text().starts_with("on"));
         let mut scripts: Vec<Span> = handlers.map(|attribute| attribute.value).collect();
         scripts

@@ -87,6 +87,24 @@ impl<'a> Node<'a> {
         children.filter(|child| child.kind != "comment").collect()
     }
 
+    /// The named node after it, or before it, under the same parent.
+    pub fn next(self) -> Option<Self> {
+        let later = std::iter::successors(self.raw.next_named_sibling(), |raw| raw.next_named_sibling());
+        later.map(|raw| self.beside(raw)).find(|node| node.kind != "comment")
+    }
+
+    pub fn previous(self) -> Option<Self> {
+        let earlier = std::iter::successors(self.raw.prev_named_sibling(), |raw| raw.prev_named_sibling());
+        earlier.map(|raw| self.beside(raw)).find(|node| node.kind != "comment")
+    }
+
+    /// The tokens that the parser had to make up among its children, each with its place.
+    pub fn missing_tokens(self) -> Vec<(&'a str, Span<'a>)> {
+        let mut cursor = self.raw.walk();
+        let missing = self.raw.children(&mut cursor).filter(|raw| raw.is_missing() && !raw.is_named());
+        missing.map(|raw| (raw.kind(), self.document.span(raw.byte_range()))).collect()
+    }
+
     pub fn first_child(self) -> Option<Self> {
         self.children().first().copied()
     }
@@ -145,6 +163,26 @@ impl<'a> Node<'a> {
         let given = || ["name", "key", "left", "property"].into_iter().find_map(|field| holder?.field(field));
         let name = self.field("name").or_else(|| given().filter(|name| !name.span().contains(self.span())))?;
         Some(name.member().map_or(name, |(_, property)| property))
+    }
+
+    /// The name of the nearest function around it that has one.
+    pub fn owner(self) -> &'a str {
+        self.ancestors().filter(|outer| outer.is_function()).find_map(Node::function_name).map_or("", Node::text)
+    }
+
+    /// What a statement evaluates, without its `await`.
+    pub fn expression(self) -> Option<Self> {
+        let inner = (self.kind == "expression_statement").then(|| self.first_child())??;
+        if inner.kind.starts_with("await") { inner.first_child() } else { Some(inner) }
+    }
+
+    pub fn calls(self, names: &[&str]) -> bool {
+        self.call().is_some_and(|call| call.is(names))
+    }
+
+    /// Whether it is an argument of a call to one of these.
+    pub fn is_passed_to(self, names: &[&str]) -> bool {
+        self.passed_to().is_some_and(|(call, _)| call.is(names))
     }
 
     pub fn parameters(self) -> Vec<Self> {
@@ -213,6 +251,11 @@ impl<'a> Node<'a> {
             }
             _ => None,
         }
+    }
+
+    /// Whether it is the target of an assignment.
+    pub fn is_assigned(self) -> bool {
+        self.parent().and_then(Node::assignment).is_some_and(|(target, _)| target == self)
     }
 
     /// The inside of a string literal.

@@ -83,6 +83,11 @@ impl<'a> Span<'a> {
         &self.document.text()[..self.start]
     }
 
+    /// What stands before it on its first line.
+    pub fn lead(self) -> &'a str {
+        self.preceding().rsplit('\n').next().unwrap_or_default()
+    }
+
     pub fn following(self) -> &'a str {
         &self.document.text()[self.end..]
     }

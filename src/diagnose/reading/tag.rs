@@ -73,6 +73,15 @@ impl<'a> Tag<'a> {
         self.attribute("class").into_iter().flat_map(|class| class.value.text().split_whitespace())
     }
 
+    /// Its id and classes, by which styles and scripts get hold of it.
+    pub fn hooks(self) -> impl Iterator<Item = &'a str> {
+        self.value("id").into_iter().chain(self.classes())
+    }
+
+    pub fn parent(self) -> Option<Tag<'a>> {
+        self.ancestors().next()
+    }
+
     pub fn ancestors(self) -> impl Iterator<Item = Tag<'a>> {
         let parent = |tag: &Tag<'a>| tag.raw().parent.map(|index| Tag { index, ..*tag });
         std::iter::successors(parent(&self), parent)

@@ -1,10 +1,10 @@
 //! What the page's scripts did: their exceptions, their complaints, their listeners and their lookups in vain.
 
-use crate::diagnose::reading::words::{brief, pattern};
+use crate::diagnose::reading::words::brief;
 use crate::diagnose::reading::{Node, Project, Span};
 use crate::diagnose::served::Served;
-use crate::diagnose::suspicion::{Signal, Suspicion};
-use crate::diagnose::symptom::Symptom;
+use crate::diagnose::suspicion::{Signal, Suspicion, THROWN};
+use crate::diagnose::symptom::{Symptom, missed_names};
 use crate::evidence::Element;
 
 pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &mut Suspicion) {
@@ -44,7 +44,7 @@ pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &m
 /// `frames` are those in the project, innermost first.
 pub fn mark_stack<'a>(frames: impl Iterator<Item = Span<'a>>, message: &str, suspicion: &mut Suspicion) {
     for (depth, at) in frames.take(5).enumerate() {
-        let weight = 0.85 * 0.65_f64.powi(depth as i32);
+        let weight = THROWN * 0.65_f64.powi(depth as i32);
         let reason =
             if depth == 0 { format!("throws {message}") } else { format!("calls the code that throws {message}") };
         suspicion.mark(Signal::Error, at.lines(), weight, reason);
@@ -60,9 +60,7 @@ pub fn mark_stack<'a>(frames: impl Iterator<Item = Span<'a>>, message: &str, sus
 
 /// An error that has no useful stack, such as a framework's warning, still quotes the name that it missed.
 pub fn mark_quoted_names(project: &Project, message: &str, suspicion: &mut Suspicion) {
-    let quoted = pattern!(r#"['"]([\w$./-]{3,60})['"]|([\w$]{3,}) is not (?:defined|a function|iterable)"#);
-    for found in quoted.captures_iter(message).take(3) {
-        let Some(name) = found.get(1).or(found.get(2)).map(|name| name.as_str()) else { continue };
+    for name in missed_names(message).filter(|name| name.len() > 2).take(3) {
         let mentions = project.containing(name).into_iter().flat_map(|document| document.mentions(name));
         let mentions: Vec<Span> = mentions.take(9).collect();
         for mention in mentions.iter().filter(|_| mentions.len() < 9) {

@@ -31,15 +31,19 @@ pub struct Candidate {
 pub struct Findings<'a> {
     pub scene: &'a Scene<'a>,
     pub rule: &'static str,
+    /// From 0 to 1: how well the rule's family suits the way that the journeys fail.
+    pub relevance: f64,
     candidates: Vec<Candidate>,
 }
 
 /// How many of the best findings are also tried in pairs.
 const PAIRED: usize = 4;
+/// A rule that finds more places than this is trusted less at each.
+const HABIT: f64 = 3.0;
 
 impl<'a> Findings<'a> {
     pub fn new(scene: &'a Scene<'a>) -> Self {
-        Findings { scene, rule: "", candidates: Vec::new() }
+        Findings { scene, rule: "", relevance: 1.0, candidates: Vec::new() }
     }
 
     pub fn guess(&mut self, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
@@ -56,23 +60,41 @@ impl<'a> Findings<'a> {
 
     pub fn add(&mut self, grounds: Grounds, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
         let editable = rewrite.0.iter().all(|change| self.scene.project.source.is_editable(&change.path));
-        if !editable || rewrite.0.iter().all(|change| change.old == change.new) {
+        if !editable || prior <= 0.0 || rewrite.0.iter().all(|change| change.old == change.new) {
             return;
         }
-        let suspicion = rewrite.0.iter().map(|change| self.scene.suspicion.at(&change.path, &change.range));
-        // The better the grounds, the less it matters whether the diagnosis found the place too.
-        let floor = match grounds {
-            Grounds::Guess => 0.02,
-            Grounds::Source => 0.25,
-            Grounds::Browser => 0.7,
-        };
-        let score = prior * (floor + (1.0 - floor) * suspicion.fold(0.0, f64::max));
+        let score = prior * self.relevance;
         self.candidates.push(Candidate { rule: self.rule, rewrite, why: why.into(), grounds, score });
+    }
+
+    /// Weighs each prior by the suspicion on its place. The better the grounds, the less that matters, but what a rule
+    /// finds all over a project is the project's habit and no fault.
+    fn weigh(&mut self) {
+        let suspicion = &self.scene.suspicion;
+        let marked: HashSet<&str> = suspicion.marks().map(|(path, _)| path).collect();
+        let mut places: BTreeMap<&str, HashSet<(String, usize)>> = BTreeMap::new();
+        for Candidate { rule, rewrite, .. } in self.candidates.iter().filter(|it| it.grounds == Grounds::Source) {
+            places.entry(rule).or_default().insert((rewrite.0[0].path.clone(), rewrite.0[0].line));
+        }
+        for candidate in &mut self.candidates {
+            let changes = &candidate.rewrite.0;
+            let heat = changes.iter().map(|change| suspicion.at(&change.path, &change.range)).fold(0.0, f64::max);
+            let (floor, rarity) = match candidate.grounds {
+                Grounds::Guess => (0.02, 1.0),
+                Grounds::Source => {
+                    let floor = if marked.contains(changes[0].path.as_str()) { 0.25 } else { 0.1 };
+                    (floor, (HABIT / places[candidate.rule].len() as f64).min(1.0))
+                }
+                Grounds::Browser => (0.7, 1.0),
+            };
+            candidate.score *= floor * rarity + (1.0 - floor) * heat * rarity.powf(0.3);
+        }
     }
 
     /// The candidates, best first and each once.
     pub fn ranked(mut self) -> Vec<Candidate> {
         let max_edits = self.scene.config.gate.max_edits;
+        self.weigh();
         rank(&mut self.candidates);
         if max_edits > 1 {
             let combined = [everywhere(&self.candidates, max_edits), pairs(&self.candidates)].concat();
@@ -109,7 +131,9 @@ fn everywhere(candidates: &[Candidate], max_edits: usize) -> Vec<Candidate> {
 fn pairs(candidates: &[Candidate]) -> Vec<Candidate> {
     let mut best: Vec<&Candidate> = Vec::new();
     for candidate in candidates.iter().filter(|candidate| candidate.grounds > Grounds::Guess) {
-        if best.len() < PAIRED && best.iter().all(|other| !other.rewrite.overlaps(&candidate.rewrite)) {
+        if best.len() < PAIRED
+            && best.iter().all(|other| !other.rewrite.overlaps(&candidate.rewrite) && other.why != candidate.why)
+        {
             best.push(candidate);
         }
     }
@@ -118,7 +142,7 @@ fn pairs(candidates: &[Candidate]) -> Vec<Candidate> {
         rewrite: one.rewrite.clone().and(other.rewrite.clone()),
         why: format!("{} {}", one.why, other.why),
         grounds: one.grounds.min(other.grounds),
-        score: 0.3 * other.score,
+        score: other.score * if one.grounds.min(other.grounds) == Grounds::Browser { 0.8 } else { 0.3 },
     };
     best.iter().enumerate().flat_map(|(at, one)| best[at + 1..].iter().map(move |other| pair(one, other))).collect()
 }

@@ -44,7 +44,11 @@ impl Survivor {
     }
 
     fn is_elsewhere_than(&self, other: &Survivor) -> bool {
-        !self.steps.iter().all(|one| other.steps.iter().any(|other| one.rewrite.shares_a_line_with(&other.rewrite)))
+        // One statement that is added a line sooner or later is the same repair.
+        let alike = |one: &Candidate, other: &Candidate| {
+            one.rewrite.shares_a_line_with(&other.rewrite) || (one.why == other.why && one.rewrite.only_adds())
+        };
+        !self.steps.iter().all(|one| other.steps.iter().any(|other| alike(one, other)))
     }
 
     fn describe(&self) -> String {

@@ -5,11 +5,11 @@
 
 mod candidate;
 mod choice;
+mod knowledge;
 mod rewrite;
 mod rules;
 mod scene;
 mod search;
-mod site;
 
 use anyhow::Result;
 

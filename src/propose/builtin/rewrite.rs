@@ -22,7 +22,13 @@ pub struct Rewrite(pub Vec<Change>);
 
 impl Rewrite {
     pub fn and(mut self, other: Rewrite) -> Rewrite {
-        self.0.extend(other.0);
+        for change in other.0 {
+            let Range { start, end } = change.range;
+            let clashes = |own: &Change| own.path == change.path && own.range.start < end && start < own.range.end;
+            if !self.0.iter().any(clashes) {
+                self.0.push(change);
+            }
+        }
         self
     }
 
@@ -32,6 +38,10 @@ impl Rewrite {
 
     pub fn shares_a_line_with(&self, other: &Rewrite) -> bool {
         self.pairs(other).any(|(one, other)| one.line == other.line)
+    }
+
+    pub fn only_adds(&self) -> bool {
+        self.0.iter().all(|change| change.old.is_empty())
     }
 
     fn pairs<'a>(&'a self, other: &'a Rewrite) -> impl Iterator<Item = (&'a Change, &'a Change)> {

@@ -1,17 +1,17 @@
 //! All that a rule may look at.
 
-use super::site::Site;
+use super::knowledge::{Scopes, Site, Vocabulary};
 use crate::config::Config;
 use crate::diagnose::reading::{Document, Project, Span, Tag};
 use crate::diagnose::sighting::tags_of;
-use crate::diagnose::symptom::Symptom;
+use crate::diagnose::symptom::{Symptom, missed_names};
 use crate::diagnose::{Inquiry, Suspicion};
 use crate::evidence::{Element, FailureKind, JourneyResult, Request};
 use crate::journey::Action;
 
 /// How many files the rules go through, and how many they learn the project's names and habits from.
 const MAX_SUSPECT_FILES: usize = 40;
-const MAX_RELATED_FILES: usize = 200;
+const MAX_RELATED_FILES: usize = 120;
 
 pub struct Scene<'a> {
     pub config: &'a Config,
@@ -25,6 +25,12 @@ pub struct Scene<'a> {
     pub related: Vec<&'a Document>,
     pub touches: Vec<Touch<'a>>,
     pub site: Site<'a>,
+    pub scopes: Scopes<'a>,
+    pub vocabulary: Vocabulary<'a>,
+    /// The contents of the related JSON files.
+    pub data: Vec<serde_json::Value>,
+    /// Readable libraries, which give and use names too.
+    pub libraries: Vec<&'a Document>,
 }
 
 /// A tag whose element a step of a failed journey acted on, or failed on.
@@ -46,7 +52,24 @@ impl<'a> Scene<'a> {
         let suspects = editable.take(MAX_SUSPECT_FILES).collect();
         let touches = symptoms.iter().flat_map(|symptom| touches(project, symptom)).collect();
         let site = Site::new(config, project, &related, results);
-        Scene { config, project, results, symptoms, suspicion, suspects, related, touches, site }
+        let (scopes, vocabulary) = (Scopes::new(&related), Vocabulary::new(&related));
+        let data = related.iter().filter(|d| d.is_data()).filter_map(|d| serde_json::from_str(d.text()).ok()).collect();
+        let libraries = project.documents().filter(|document| !document.authored).take(MAX_SUSPECT_FILES).collect();
+        Scene {
+            config,
+            project,
+            results,
+            symptoms,
+            suspicion,
+            suspects,
+            related,
+            touches,
+            site,
+            scopes,
+            vocabulary,
+            data,
+            libraries,
+        }
     }
 
     pub fn heat(&self, span: impl Into<Span<'a>>) -> f64 {
@@ -69,6 +92,55 @@ impl<'a> Scene<'a> {
 
     pub fn complains_of(&self, text: &str) -> bool {
         self.complaints().any(|complaint| complaint.contains(text))
+    }
+
+    /// Whether an error names this, or a lookup of it found nothing.
+    pub fn misses(&self, name: &str) -> bool {
+        let in_error = |complaint: &str| missed_names(complaint).any(|missed| missed == name);
+        let mut lookups = self.symptoms.iter().flat_map(|symptom| &symptom.result.missed_lookups);
+        self.complaints().any(|complaint| complaint.contains(name) && in_error(complaint))
+            || lookups.any(|lookup| lookup.selector.split(['#', '.', ' ', '[', '>']).any(|part| part == name))
+    }
+
+    pub fn throws_at(&self, span: impl Into<Span<'a>>) -> bool {
+        self.suspicion.throws_at(span.into())
+    }
+
+    /// Whether a failed journey ended with this on the page, or in a value that it checked.
+    pub fn shows(&self, text: &str) -> bool {
+        self.symptoms.iter().any(|it| it.result.page_text.contains(text) || it.failure.actual.contains(text))
+    }
+
+    pub fn expects_a_number(&self) -> bool {
+        let expected = self.symptoms.iter().flat_map(|it| it.sought_texts().into_iter().chain([&*it.failure.expected]));
+        expected.flat_map(str::chars).any(|letter| letter.is_ascii_digit())
+    }
+
+    pub fn inputs(&self) -> impl Iterator<Item = &'a str> {
+        self.symptoms.iter().flat_map(Symptom::inputs)
+    }
+
+    /// Whether the code holds a text that a failed step waits for.
+    pub fn plants_text(&self, code: &str) -> bool {
+        self.symptoms.iter().flat_map(Symptom::sought_texts).any(|text| text.len() > 2 && code.contains(text))
+    }
+
+    /// Whether a script gets hold of the element by one of its hooks, in a file that matches `doing`.
+    pub fn is_scripted(&self, hooks: &[&str], doing: &regex::Regex) -> bool {
+        let in_script = |at: &Span| {
+            let quoted = at.preceding().trim_end_matches(['#', '.']).ends_with(['"', '\'', '`'])
+                || at.preceding().ends_with([' ', '#', '.']);
+            let node = at.document.node_at(*at).filter(|node| node.language.is_script());
+            let declares = at
+                .document
+                .tag_at(*at)
+                .is_some_and(|tag| tag.open().contains(*at) && !tag.is("script") && !at.lead().contains("${"));
+            quoted
+                && !declares
+                && node.is_some_and(|node| node.kind.contains("string"))
+                && doing.is_match(at.document.text())
+        };
+        hooks.iter().any(|hook| self.mentions(hook).any(|at| in_script(&at)))
     }
 
     pub fn fails_as(&self, kind: FailureKind) -> bool {

@@ -111,6 +111,9 @@ impl<'a> Search<'a> {
             }
         }
         self.queue.sort_by(|one, other| other.candidate.score.total_cmp(&one.candidate.score));
+        for Attempt { candidate, .. } in &self.queue {
+            tracing::trace!("queued: {:.3} {} {}", candidate.score, candidate.rule, candidate.rewrite);
+        }
     }
 
     fn next_attempt(&mut self) -> Option<(Vec<Candidate>, Vec<Edit>)> {

@@ -2,8 +2,6 @@
 
 use super::prelude::*;
 use crate::diagnose::symptom::path_of;
-use crate::journey::Action;
-use crate::propose::builtin::scene::Touch;
 
 pub const RULES: &[Rule] = &[
     Rule::Tag("submit-type", submit_type),

@@ -2,12 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::best_few;
 use super::prelude::*;
 use crate::diagnose::address::{decoded_path, file_for, is_variable, spelling};
 use crate::diagnose::symptom::{Symptom, path_of};
-use crate::journey::Action;
-use crate::propose::builtin::site::{Route, relative};
+use crate::propose::builtin::knowledge::site::{Route, relative};
 
 pub const RULES: &[Rule] = &[
     Rule::Scene("wrong-target", wrong_target),
@@ -166,7 +164,7 @@ fn own_page_action<'a>(form: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
 /// A link opens another tab, so the journey stays where it was.
 fn new_tab<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
     let target = tag.attribute("target").or(tag.attribute("download"))?;
-    let used = |touch: &&crate::propose::builtin::scene::Touch| touch.tag == tag || touch.tag.form() == Some(tag);
+    let used = |touch: &&Touch| touch.tag == tag || touch.tag.form() == Some(tag);
     let touch = found
         .scene
         .touches

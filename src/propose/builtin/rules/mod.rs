@@ -1,8 +1,32 @@
 //! The rules, by family. Each looks at one tag, one syntax node or the whole scene, and says what may be wrong there.
 
+mod arithmetic;
+mod attributes;
+mod backend;
+mod calls;
+mod conditions;
+mod conversions;
+mod events;
+#[cfg(test)]
+mod examples;
+mod failures;
+mod fields;
 mod forms;
+mod frameworks;
 mod links;
+mod literals;
+mod names;
 mod paths;
+mod selectors;
+mod state;
+mod statements;
+mod twins;
+mod variables;
+mod visibility;
+mod wording;
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
 
 use super::candidate::{Candidate, Findings};
 use super::scene::Scene;
@@ -15,12 +39,18 @@ use crate::source::Source;
 
 /// What most rules need.
 mod prelude {
-    pub(super) use super::Rule;
+    pub(super) use super::{Rule, best_few};
     pub(super) use crate::diagnose::reading::words::{self, any_of, brief, likeness, listed, pattern};
     pub(super) use crate::diagnose::reading::{Node, Span, Tag};
+    pub(super) use crate::evidence::FailureKind;
+    pub(super) use crate::journey::Action;
     pub(super) use crate::propose::builtin::candidate::{Findings, Grounds};
+    pub(super) use crate::propose::builtin::knowledge::scopes::{Origin, is_variable_read};
+    pub(super) use crate::propose::builtin::knowledge::shapes::read_of;
+    pub(super) use crate::propose::builtin::knowledge::vocabulary::Space;
+    pub(super) use crate::propose::builtin::knowledge::{guards, platform};
     pub(super) use crate::propose::builtin::rewrite::{Rewritable, Rewrite, add_attribute, set_attribute};
-    pub(super) use crate::propose::builtin::scene::Scene;
+    pub(super) use crate::propose::builtin::scene::{Scene, Touch};
 }
 
 /// A rule returns `None` where it does not apply, so that it can use `?`.
@@ -31,7 +61,31 @@ enum Rule {
     Style(&'static str, for<'a> fn(Node<'a>, &mut Findings<'a>) -> Option<()>),
 }
 
-const FAMILIES: &[&[Rule]] = &[paths::RULES, links::RULES, forms::RULES];
+const MAX_NODES: usize = 6000;
+const FAMILIES: &[&[Rule]] = &[
+    paths::RULES,
+    links::RULES,
+    forms::RULES,
+    fields::RULES,
+    attributes::RULES,
+    visibility::RULES,
+    selectors::RULES,
+    names::RULES,
+    variables::RULES,
+    conditions::RULES,
+    arithmetic::RULES,
+    literals::RULES,
+    twins::RULES,
+    conversions::RULES,
+    failures::RULES,
+    calls::RULES,
+    events::RULES,
+    state::RULES,
+    statements::RULES,
+    frameworks::RULES,
+    backend::RULES,
+    wording::RULES,
+];
 
 impl Rule {
     fn name(&self) -> &'static str {
@@ -51,11 +105,13 @@ pub fn candidates(
     let inquiry = Inquiry::new(source, journeys, results, issue);
     let scene = Scene::new(config, &inquiry);
     let tags: Vec<Tag> = scene.suspects.iter().flat_map(|document| document.tags()).collect();
-    let code: Vec<Node> = scene.suspects.iter().flat_map(|document| document.code()).collect();
+    let code = suspect_code(&scene);
     let styles: Vec<Node> = scene.suspects.iter().flat_map(|document| document.styles()).collect();
     let mut found = Findings::new(&scene);
     for rule in FAMILIES.iter().copied().flatten() {
         found.rule = rule.name();
+        let computes = arithmetic::RULES.iter().any(|other| other.name() == rule.name());
+        found.relevance = if computes && !scene.expects_a_number() { 0.6 } else { 1.0 };
         match rule {
             Rule::Scene(_, apply) => _ = apply(&mut found),
             Rule::Tag(_, apply) => tags.iter().for_each(|tag| _ = apply(*tag, &mut found)),
@@ -64,6 +120,21 @@ pub fn candidates(
         }
     }
     found.ranked()
+}
+
+/// The nodes of the suspect files, or of their most suspect lines if there are too many.
+fn suspect_code<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
+    let mut code: Vec<Node> = scene.suspects.iter().flat_map(|document| document.code()).collect();
+    if code.len() > MAX_NODES {
+        let mut heats = HashMap::new();
+        code.sort_by_cached_key(|node| {
+            let start = node.span().slice(0..0);
+            let heat = heats.entry((start.path(), start.line_number())).or_insert_with(|| scene.heat(start.lines()));
+            Reverse((*heat * 1000.0) as u32)
+        });
+        code.truncate(MAX_NODES);
+    }
+    code
 }
 
 /// The best few of some scored alternatives, each scoring less than the one before even where they tie.

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::best_few;
 use super::prelude::*;
 use crate::diagnose::address::{decoded_path, is_variable, literals_spelling, segments, spelling};
 use crate::diagnose::symptom::{Symptom, describe_request, path_of};
 use crate::evidence::Request;
-use crate::propose::builtin::site::{relative, resolve};
+use crate::propose::builtin::knowledge::site::{relative, resolve};
 
 pub const RULES: &[Rule] = &[
     Rule::Scene("lost-address", lost_address),
@@ -26,6 +25,9 @@ fn lost_address(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
     for (path, (symptom, request)) in lost(scene) {
         let targets = targets(scene, symptom, request, &path);
+        // The address is surely wrong, so the best target is worth an early trial however unlike it is.
+        let best = targets.first().map_or(1.0, |(_, likelihood)| *likelihood);
+        let lift = (0.6 + 0.4 * best) / best;
         // A picture that is missing rarely fails a journey, and nor does what passing journeys miss too.
         let harmless = scene.results.iter().any(|r| r.passed && r.requests.iter().any(|r| r.url == request.url));
         let weight = match (request.resource.as_str(), harmless) {
@@ -40,7 +42,7 @@ fn lost_address(found: &mut Findings) -> Option<()> {
             for (target, likelihood) in &targets {
                 let Some(text) = respell(scene, symptom, literal, &path, target) else { continue };
                 let why = format!("{}, but {target} exists.", describe_request(request));
-                found.observed(weight * share * likelihood, literal.becomes(text), why);
+                found.observed(weight * share * likelihood * lift, literal.becomes(text), why);
             }
         }
     }
@@ -169,8 +171,7 @@ fn replace_difference(text: &str, path: &str, target: &str) -> Option<String> {
 fn misnamed_route(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
     for (path, (symptom, request)) in lost(scene) {
-        let typed =
-            symptom.actions.iter().any(|a| matches!(a, crate::journey::Action::Goto(url) if path_of(url) == path));
+        let typed = symptom.actions.iter().any(|a| matches!(a, Action::Goto(url) if path_of(url) == path));
         let callers = literals_spelling(scene.project, &path).iter().filter(|(_, share)| *share > 0.9).count();
         let expected = super::links::promise(scene, symptom, &path) >= 1.0;
         let unused = scene.site.routes.iter().filter(|route| route.declared && !scene.site.is_linked(&route.address));
@@ -193,7 +194,7 @@ fn missing_file(found: &mut Findings) -> Option<()> {
     let paths = scene.project.source.paths();
     for literal in scene.suspects.iter().flat_map(|document| document.literals()) {
         let (name, own) = (literal.text(), format!("/{}", literal.path()));
-        let before = literal.document.span(literal.lines().start..literal.start).text();
+        let before = literal.lead();
         let imported = name.starts_with('.') && pattern!(r#"\b(from|import|require)\s*\(?["']$"#).is_match(before);
         let looked_up = pattern!(r"\b(render\w*|extends|include|template\w*|static|open|readFile\w*|sendFile)\b");
         if !imported && !(looked_up.is_match(before) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name)) {

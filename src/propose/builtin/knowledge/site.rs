@@ -88,7 +88,7 @@ fn mounts(config: &Config, paths: &[String], answered: &BTreeSet<String>) -> Vec
 impl<'a> Route<'a> {
     fn at(literal: Span<'a>) -> Option<Self> {
         let line = literal.lines();
-        let before = line.document.span(line.start..literal.start).text();
+        let before = literal.lead();
         let text = words::skeleton(literal.text().trim_start_matches('^').trim_end_matches('$'));
         let django = pattern!(r#"\b(re_)?path\(\s*r?["']$"#).is_match(before);
         let address = match text.as_str() {

@@ -1,0 +1,13 @@
+//! What the project as a whole says about itself, for rules to hold one place against.
+
+pub mod guards;
+pub mod platform;
+pub mod scopes;
+pub mod shapes;
+pub mod sheets;
+pub mod site;
+pub mod vocabulary;
+
+pub use scopes::Scopes;
+pub use site::Site;
+pub use vocabulary::Vocabulary;

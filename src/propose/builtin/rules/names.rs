@@ -1,0 +1,254 @@
+//! Two places that should agree on a name, and do not.
+
+use super::prelude::*;
+use crate::propose::builtin::knowledge::shapes::{Holder, Shape, Shapes};
+use crate::propose::builtin::knowledge::vocabulary::Entry;
+
+pub const RULES: &[Rule] = &[
+    Rule::Scene("unmatched-name", unmatched_name),
+    Rule::Scene("mismatched-keys", mismatched_keys),
+    Rule::Scene("other-name", other_name),
+    Rule::Code("selector-sign", selector_sign),
+];
+
+/// A name is used that nothing gives, or given where nothing uses it, and the other side has one much like it or one
+/// that is just as alone.
+fn unmatched_name(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    for ((space, name), entry) in &scene.vocabulary.entries {
+        let is_use = entry.given.is_empty();
+        let places = if is_use { &entry.used } else { &entry.given };
+        let heat = places.iter().map(|place| scene.heat(*place)).fold(0.0, f64::max);
+        if !is_alone(*space, name, entry) || heat == 0.0 || (is_use && in_library(scene, name)) {
+            continue;
+        }
+        let missed = scene.misses(name);
+        let partners =
+            scene.vocabulary.space(*space).filter(|(other, _)| other != name).filter_map(|(other, entry)| {
+                let counterparts = if is_use { &entry.given } else { &entry.used };
+                let near = counterparts.iter().take(8).map(|place| scene.heat(*place)).reduce(f64::max);
+                let common = entry.given.len() + entry.used.len() > 2 * places.len();
+                let fit = fit(
+                    *space,
+                    likeness(name, other),
+                    near.is_some() && is_alone(*space, other, entry),
+                    is_use,
+                    missed,
+                );
+                Some((other, fit * near.map_or(0.6 * f64::from(common), |near| 0.7 + 0.3 * near)))
+            });
+        let could_be_a_slip = missed || (is_use && name.len() > 4 && places.len() < 3);
+        let slip =
+            platform::meant_by(space.platform_list(), name).filter(|_| could_be_a_slip).map(|meant| (meant, 0.85));
+        for (other, prior) in best_few(3, partners.chain(slip)) {
+            let noun = space.noun();
+            let why = match is_use {
+                true => format!("The {noun} `{name}` is used, but what exists is `{other}`."),
+                false => format!("The {noun} is given as `{name}`, but used as `{other}`."),
+            };
+            let grounds = if missed {
+                Grounds::Browser
+            } else if prior > 0.25 {
+                Grounds::Source
+            } else {
+                Grounds::Guess
+            };
+            // Of two lone names, the one that is written less often is the slip.
+            let outnumbered = scene.mentions(other).count() >= scene.mentions(name).count();
+            for place in places.iter().take(6) {
+                found.add(
+                    grounds,
+                    prior * if outnumbered { 1.0 } else { 0.7 },
+                    rename(*place, &space.spell(other, *place)),
+                    &why,
+                );
+            }
+        }
+    }
+    None
+}
+
+fn is_alone(space: Space, name: &str, entry: &Entry) -> bool {
+    (entry.given.is_empty() || entry.used.is_empty()) && !platform::has(space.platform_list(), name)
+}
+
+fn in_library(scene: &Scene, name: &str) -> bool {
+    scene.libraries.iter().any(|library| library.may_hold(name) && !library.mentions(name).is_empty())
+        && !scene.misses(name)
+}
+
+/// How likely a lone name was meant to be another. Lone classes, fields and values are common, so they must be alike.
+fn fit(space: Space, likeness: f64, both_alone: bool, is_use: bool, missed: bool) -> f64 {
+    let crowded = matches!(space, Space::Class | Space::Field | Space::Value) && !missed;
+    match (both_alone, crowded) {
+        (true, false) => 0.5 + 0.5 * likeness,
+        (true, true) if likeness > 0.3 => 0.2 + 0.7 * likeness,
+        (true, true) => {
+            if space == Space::Value {
+                0.03
+            } else {
+                0.1
+            }
+        }
+        (false, false) if is_use => 0.2 + 0.7 * likeness,
+        (false, _) if likeness > 0.55 => {
+            likeness
+                * if is_use {
+                    0.8
+                } else if space == Space::Value {
+                    0.3
+                } else {
+                    0.5
+                }
+        }
+        (false, _) => 0.0,
+    }
+}
+
+/// A shorthand property is also a variable, which keeps its name.
+fn rename(key: Span, name: &str) -> Rewrite {
+    let shorthand = key.document.node_at(key).is_some_and(|node| node.kind.starts_with("shorthand_property"));
+    key.becomes(if shorthand { format!("{name}: {key}") } else { name.to_owned() })
+}
+
+/// A form, a record or a call mostly agrees with what its reader expects, but one key is missing.
+fn mismatched_keys(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    let Shapes { sent, expected } = Shapes::new(&scene.related);
+    let is_hot = |shape: &&Shape| shape.keys.iter().any(|key| key.document.editable && scene.heat(*key) > 0.1);
+    for reader in expected.iter().filter(is_hot) {
+        closest(&sent, |sender| sender.overlap(reader)).for_each(|sender| reconcile(sender, reader, found));
+    }
+    for sender in sent.iter().filter(is_hot) {
+        closest(&expected, |reader| sender.overlap(reader)).for_each(|reader| reconcile(sender, reader, found));
+    }
+    None
+}
+
+fn closest<'s, 'a>(shapes: &'s [Shape<'a>], overlap: impl Fn(&Shape) -> usize) -> impl Iterator<Item = &'s Shape<'a>> {
+    let most = shapes.iter().map(&overlap).max().unwrap_or(0).max(1);
+    shapes.iter().filter(move |shape| overlap(shape) == most).take(4)
+}
+
+fn reconcile<'a>(sender: &Shape<'a>, reader: &Shape<'a>, found: &mut Findings<'a>) {
+    let scene = found.scene;
+    let missing: Vec<&str> = reader.names().into_iter().filter(|name| !sender.has(name)).collect();
+    let spare: Vec<&str> = sender.names().into_iter().filter(|name| !reader.has(name)).collect();
+    let shared = sender.overlap(reader);
+    if missing.len() > shared {
+        return;
+    }
+    let certainty = shared as f64 / (shared + missing.len()) as f64;
+    let entry = |name: &str| scene.vocabulary.get(Space::Field, name);
+    let count = |name: &str| entry(name).map_or(0, |entry| entry.given.len() + entry.used.len());
+    for wanted in &missing {
+        let never_given = entry(wanted).is_none_or(|entry| entry.given.is_empty());
+        let fit = |name: &str| {
+            let never_used = entry(name).is_none_or(|entry| entry.used.is_empty());
+            0.25 + 0.25 * f64::from(never_given) + 0.25 * f64::from(never_used) + 0.5 * likeness(name, wanted)
+        };
+        for (name, fit) in best_few(3, spare.iter().map(|name| (*name, fit(name)))) {
+            let why =
+                format!("{} expects `{wanted}`, where {} has `{name}`.", reader.keys[0].path(), sender.keys[0].path());
+            let grounds = if shared > 1 || fit > 0.6 { Grounds::Source } else { Grounds::Guess };
+            for (shape, old, new) in [(reader, *wanted, name), (sender, name, *wanted)] {
+                let rewrite = shape.keys.iter().filter(|key| key.text() == old).map(|key| rename(*key, new)).collect();
+                found.add(grounds, certainty * fit * if count(old) <= count(new) { 1.0 } else { 0.4 }, rewrite, &why);
+            }
+        }
+        if let Some(rewrite) = supply(scene, sender, wanted) {
+            found.supported(
+                0.7 * certainty,
+                rewrite,
+                format!("{} expects `{wanted}`, which is not passed.", reader.keys[0].path()),
+            );
+        }
+    }
+}
+
+/// Adds the key to the sender, if a variable of that name or a field without a name is at hand.
+fn supply(scene: &Scene, sender: &Shape, key: &str) -> Option<Rewrite> {
+    match sender.holder {
+        Holder::Tag(form) if form.is("form") => {
+            let nameless = form.descendants().filter(|field| field.is_field() && !field.has("name"));
+            let fit = |field: &Tag| likeness(field.value("id").unwrap_or_default(), key);
+            Some(set_attribute(nameless.max_by(|one, other| fit(one).total_cmp(&fit(other)))?, "name", key))
+        }
+        Holder::Tag(component) => {
+            scene.scopes.resolve(key, component.open()).map(|_| add_attribute(component, &format!("{key}={{{key}}}")))
+        }
+        Holder::Code(list) => {
+            scene.scopes.resolve(key, list.span())?;
+            Some(list.children().last()?.followed_by(match list.kind {
+                "object" => format!(", {key}"),
+                "dictionary" => format!(", \"{key}\": {key}"),
+                _ => format!(", {key}={key}"),
+            }))
+        }
+        Holder::Template(_) | Holder::Other => None,
+    }
+}
+
+/// A suspect place uses a name that exists, but its neighbour was meant: most likely one that nothing else uses.
+fn other_name(found: &mut Findings) -> Option<()> {
+    let scene = found.scene;
+    for space in [Space::Id, Space::Endpoint, Space::Storage, Space::Data, Space::Event] {
+        for (name, entry) in scene.vocabulary.space(space).filter(|(_, entry)| !entry.given.is_empty()) {
+            for place in
+                entry.used.iter().filter(|place| !place.document.is_style_sheet() && scene.heat(**place) > 0.25)
+            {
+                let tag = place.document.tags().filter(|tag| tag.open().contains(*place)).last();
+                let label = tag.map(Tag::label).filter(|label| label.len() < 60).unwrap_or_default();
+                let others = scene.vocabulary.space(space).filter(|(other, e)| *other != name && !e.given.is_empty());
+                let scored = others.map(|(other, its)| {
+                    let unused = its.used.iter().all(|used| used.document.is_style_sheet()) && entry.used.len() > 1;
+                    let named = (super::links::suits(&label, other) - super::links::suits(&label, name)).max(0.0);
+                    let near = scene.heat(its.given[0]);
+                    (
+                        other,
+                        0.04 + 0.1 * likeness(name, other)
+                            + 0.5 * named
+                            + (0.1 + 0.3 * near) * f64::from(unused)
+                            + 0.06 * near,
+                    )
+                });
+                for (other, prior) in best_few(3, scored) {
+                    let grounds = if prior > 0.35 { Grounds::Source } else { Grounds::Guess };
+                    let why = format!("The {} `{name}` is used where `{other}` belongs.", space.noun());
+                    found.add(grounds, prior, place.becomes(space.spell(other, *place)), why);
+                }
+            }
+        }
+    }
+    None
+}
+
+/// An id is looked up as a class or an element, or the other way round.
+fn selector_sign<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
+    let call = node.call()?;
+    let selector = call.string(0).filter(|text| pattern!(r"^[#.]?[\w-]+$").is_match(text.text()))?;
+    let name = selector.text().trim_start_matches(['#', '.']);
+    let given = |space| found.scene.vocabulary.get(space, name).is_some_and(|entry| !entry.given.is_empty());
+    let bare =
+        call.is(&["getElementById", "getElementsByClassName", "addClass", "removeClass", "toggleClass", "hasClass"])
+            || call.callee.text().contains("classList.");
+    let sign = match (given(Space::Id), given(Space::Class)) {
+        _ if bare => "",
+        _ if !call.is(&["querySelector", "querySelectorAll", "closest", "matches", "$", "find", "qs"]) => return None,
+        _ if selector.text() == name
+            && (platform::has("elements", name)
+                || found.scene.vocabulary.get(Space::Id, name).is_some_and(|e| e.used.contains(&selector))) =>
+        {
+            return None;
+        }
+        (true, false) => "#",
+        (false, true) => ".",
+        _ => return None,
+    };
+    found.supported(
+        0.9,
+        selector.becomes(format!("{sign}{name}")),
+        format!("`{selector}` is the wrong kind of selector for `{name}`."),
+    );
+    None
+}
