@@ -54,7 +54,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }
 
-fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
+pub fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
     let sample = &bytes[..bytes.len().min(512)];
     let mostly_zero =
         |offset| sample.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count() * 4 > sample.len();

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use encoding_rs::WINDOWS_1252;
 
 use super::syntax::{self, Language, Syntax};
+use crate::input;
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -108,14 +109,12 @@ impl SourceFile {
 
 impl Encoding {
     fn of(bytes: &[u8]) -> Encoding {
-        let sample = &bytes[..bytes.len().min(512)];
-        let mostly_zero =
-            |offset| sample.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count() * 4 > sample.len();
+        let unmarked = input::unmarked_utf16(bytes);
         if bytes.starts_with(&[0xFF, 0xFE]) {
             Encoding::Utf16Little
-        } else if bytes.starts_with(&[0xFE, 0xFF]) || mostly_zero(0) {
+        } else if bytes.starts_with(&[0xFE, 0xFF]) || unmarked == Some(encoding_rs::UTF_16BE) {
             Encoding::Utf16Big
-        } else if mostly_zero(1) {
+        } else if unmarked.is_some() {
             Encoding::Utf16Little
         } else if std::str::from_utf8(bytes).is_ok() {
             Encoding::Utf8
