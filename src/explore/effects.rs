@@ -2,8 +2,8 @@
 
 use super::driver::Stop;
 use super::moves::{Intent, css};
-use super::view::{Cell, Kind, View};
-use super::words::{self, hash_route, path_pattern};
+use super::view::{Cell, Control, Kind, View};
+use super::words::{self, hash_route, path_pattern, pattern};
 use crate::evidence::Request;
 use crate::journey::{Action, Conditions, Locator};
 
@@ -88,6 +88,12 @@ pub fn shown_unlike(cell: &Cell, other: &View) -> Option<Action> {
     });
     let is_words = text.chars().filter(|c| c.is_alphabetic()).count() >= 2;
     let by_text = (!other.shows(text) && text.chars().count() >= 3).then(|| Action::ExpectText(text.to_owned()));
+    let is_in = |other: &Cell| other.heading && other.text.to_lowercase().contains(&text.to_lowercase());
+    let by_heading = (cell.heading && is_whole && !other.cells.iter().any(is_in)).then(|| {
+        let heading = Locator { role: Some("heading".into()), name: Some(text.to_owned()), ..Locator::default() };
+        expect(heading, Conditions::default())
+    });
+    let by_text = by_text.or(by_heading);
     match text.is_empty() {
         true => None,
         false if is_words && cell.item.as_ref().is_none_or(|item| item.title == cell.text) => by_text.or(by_selector),
@@ -159,12 +165,12 @@ pub fn refusal(stop: &Stop) -> Vec<Action> {
     });
     let kept = fills.max_by_key(|(_, value)| value.contains(words::UNIQUE));
     let still_there = kept.map(|(target, value)| {
-        expect(target.clone(), Conditions { value: Some(value.clone()), ..Conditions::default() })
+        expect(target.clone(), Conditions { value: Some(value.clone()), visible: Some(true), ..Conditions::default() })
     });
     still_there.map(|expectation| vec![PAUSE, expectation]).unwrap_or_default()
 }
 
-/// Whether the app took what a move sent: it left the page, put the form away or emptied it, or a list grew.
+/// Whether the app took what a move sent: it left the page, put the form away, emptied it or said so, or a list grew.
 pub fn was_taken(stop: &Stop) -> bool {
     let Stop { before, after, .. } = stop;
     let counterpart =
@@ -172,7 +178,25 @@ pub fn was_taken(stop: &Stop) -> bool {
     let form_is_gone = stop.made.controls().all(|control| counterpart(control).is_none());
     let items = |view: &View| view.lists().values().flatten().filter(|item| item.title.contains(words::UNIQUE)).count();
     let sent_by_script = stop.writes().any(|request| request.resource != "document" && request.status == Some(201));
-    stop.went_through() && (form_is_gone || sent_by_script || items(after) > items(before) || grew(stop))
+    let mut typed =
+        stop.made.acts.iter().filter(|act| matches!(&act.action, Action::Fill { value, .. } if !value.is_empty()));
+    let is_emptied = |control: &Control| after.counterpart(control, before).is_some_and(|here| here.value.is_empty());
+    let was_reset = stop.stayed_on_document()
+        && !stop.made.sends_password()
+        && typed.clone().count() > 1
+        && typed.all(|act| act.control.as_ref().is_some_and(is_emptied));
+    let is_shown = items(after) > items(before) || grew(stop) || is_acknowledged(stop);
+    stop.went_through() && (form_is_gone || sent_by_script || was_reset || is_shown)
+}
+
+/// Whether a message came that says all is well, and none that says otherwise.
+fn is_acknowledged(stop: &Stop) -> bool {
+    let appeared = stop.after.cells_not_in(&stop.before);
+    let says = |pattern: &regex::Regex| appeared.iter().any(|cell| !cell.control && pattern.is_match(&cell.steady));
+    says(pattern!(r"thank|success|(?-u:\b)(saved|sent|added|created|updated|booked|confirmed)(?-u:\b)"))
+        && !says(pattern!(
+            r"(?-u:\b)(not|no|nothing|cannot|must|please|already|only)(?-u:\b)|n['’]t|fail|error|invalid|unsucc"
+        ))
 }
 
 /// Whether a list that holds no messages got longer.

@@ -49,12 +49,21 @@ pub struct Replay<'a> {
     legs: Vec<Leg>,
     /// Openers that have been tried to no avail.
     spent: BTreeSet<String>,
+    /// Whether the old copy has stored something that this one has not.
+    has_parted: bool,
     pub found: Replayed,
 }
 
 impl<'a> Replay<'a> {
     pub fn new(driver: Driver, appetite: &'a Appetite) -> Replay<'a> {
-        Replay { appetite, driver, legs: Vec::new(), spent: BTreeSet::new(), found: Replayed::default() }
+        Replay {
+            appetite,
+            driver,
+            legs: Vec::new(),
+            spent: BTreeSet::new(),
+            has_parted: false,
+            found: Replayed::default(),
+        }
     }
 
     pub async fn finish(self, setting: &Journey) -> Result<Replayed> {
@@ -64,6 +73,13 @@ impl<'a> Replay<'a> {
 
     /// Makes the move of the judge's tour at `index`.
     pub async fn repeat(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
+        let in_step = self.legs.len();
+        self.try_move(judge, index).await?;
+        self.has_parted |= self.legs.len() == in_step && judge.tour.stops[index].stored_something();
+        Ok(())
+    }
+
+    async fn try_move(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
         let old = &judge.tour.stops[index];
         if old.failure.is_some() || old.after.url.is_empty() {
             return Ok(());
@@ -162,7 +178,7 @@ impl<'a> Replay<'a> {
         }
         self.found.changes.extend(ruling.changes);
         self.found.explains_figures |= ruling.explains_figures;
-        for symptom in ruling.symptoms {
+        for symptom in ruling.symptoms.into_iter().filter(|symptom| !(self.has_parted && symptom.rests_on_figures)) {
             let (setting, legs) = (judge.tour.setting.clone(), self.legs.clone());
             let draft = Draft { setting, legs, last: last.clone(), expectations: symptom.expectations.clone() };
             self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });

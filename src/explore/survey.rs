@@ -16,7 +16,7 @@ use super::replay::{FollowUp, Replay, Suspicion};
 use super::route::{Draft, Leg, Test};
 use super::view::as_journey_text;
 use super::walker::{Itinerary, Walker};
-use super::words::page_of;
+use super::words::{page_of, skeleton};
 use crate::browser::RunOptions;
 use crate::trial::{Lab, Subject};
 
@@ -43,6 +43,7 @@ pub struct Survey<'a> {
     /// Whether a walk ends at its first suspicion.
     pub halts: bool,
     suspicions: Vec<Suspicion>,
+    told: BTreeSet<String>,
     explains_figures: bool,
     followed_up: BTreeSet<String>,
 }
@@ -58,6 +59,7 @@ impl<'a> Survey<'a> {
             wrote: false,
             halts: false,
             suspicions: Vec::new(),
+            told: BTreeSet::new(),
             explains_figures: false,
             followed_up: BTreeSet::new(),
         }
@@ -144,7 +146,8 @@ impl<'a> Survey<'a> {
     }
 
     fn note_change(&mut self, change: String) {
-        if !self.changes.contains(&change) {
+        // One that differs only in its numbers tells nothing new.
+        if self.told.insert(skeleton(&change)) {
             self.changes.push(change);
         }
     }
@@ -168,8 +171,8 @@ impl<'a> Survey<'a> {
 impl Suspicion {
     /// What the journey checks, as a phrase to name it by.
     pub fn title(&self) -> String {
-        let Leg { made, from, to, .. } = &self.draft.last;
-        title(made, from.as_deref().unwrap_or_default(), to)
+        let Leg { made, to, .. } = &self.draft.last;
+        title(made, &made.home.url, to)
     }
 
     /// The first step of `draft`'s journey at which a failure is this symptom, and not a mishap on the way to it.

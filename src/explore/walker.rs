@@ -224,8 +224,11 @@ impl<'a> Walker<'a> {
     }
 
     fn best_elsewhere(&self, view: &View, limit: &Intent) -> Option<usize> {
-        let within_reach =
-            |left: &Pending| !left.stranded && left.offer.intent <= *limit && self.is_wanted(&left.offer);
+        let is_worth_the_way =
+            |left: &Pending| left.touched || left.offer.intent != Intent::Retreat || !self.itinerary.appetite.variety;
+        let within_reach = |left: &Pending| {
+            !left.stranded && left.offer.intent <= *limit && is_worth_the_way(left) && self.is_wanted(&left.offer)
+        };
         let waiting = self.pending.iter().enumerate().filter(|(_, left)| within_reach(left));
         waiting.min_by_key(|(_, left)| (!left.touched, left.offer.home.url != view.url)).map(|best| best.0)
     }

@@ -22,6 +22,7 @@ pub struct Focus {
     edited: BTreeSet<String>,
     /// Addresses of routes in or around the hunks.
     routes: Vec<String>,
+    pub style_sheets: BTreeSet<String>,
     /// It may change what fits on a narrow screen.
     pub layout: bool,
     /// It changes more than styles and wording.
@@ -55,6 +56,7 @@ impl Focus {
             rules.find_iter(lines).map(|found| found.as_str()).collect::<Vec<_>>()
         };
         self.layout |= is_style || looks(removed) != looks(added);
+        self.style_sheets.extend(is_style.then(|| path.to_owned()));
         self.logic |= logic;
         self.escaping |= pattern!("(?i)safe|escape|innerhtml|adjacenthtml|markup|v-html|raw").is_match(&edited)
             && !pattern!("(?i)markdown|sanit|purif|bleach").is_match(added);

@@ -241,6 +241,8 @@ impl<'a> Comparison<'a> {
                 "lists its entries in another order".into(),
                 reordering(&new.after, &old.after),
             );
+        } else if reordering(&old.after, &new.after).is_some() {
+            self.ruling.changes.push(format!("{} lists its entries in another order", old.after.page()));
         }
     }
 
@@ -337,5 +339,6 @@ fn resembles(was: &Cell, is: &Cell) -> bool {
     let (old, new) = (words::word_set(&was.steady), words::word_set(&is.steady));
     was.item.is_some()
         || (was.live && is.live)
+        || (was.control && is.control)
         || old.intersection(&new).count() * 2 >= old.len().max(new.len()).saturating_sub(1)
 }

@@ -130,7 +130,7 @@ impl Judge<'_> {
     pub fn unreachable(&self, old: &Stop, control: &Control, view: &View, state: Option<State>) -> Ruling {
         let place = old.before.page();
         if state.is_none() && self.is_removed(control) {
-            return Ruling::redesign(format!("{control} was removed from {place}"));
+            return Ruling::redesign(format!("{control} was removed"));
         }
         let has_double =
             control.href.is_some() && view.controls.iter().any(|other| other.is_usable() && other.href == control.href);
@@ -153,7 +153,10 @@ impl Judge<'_> {
         let description = format!("{control} on {place} {how}{screen}");
         let mut ruling = Ruling::defect(Defect::Unreachable, description, self.unworded_effects(old));
         // A button that pages through a list has nothing to do once the list fits.
-        ruling.symptoms[0].rests_on_figures = control.form.is_none() && state != Some(State::Covered);
+        let pages =
+            control.skeleton.is_empty() || pattern!("next|prev|more|page|older|newer").is_match(&control.skeleton);
+        ruling.symptoms[0].rests_on_figures =
+            state != Some(State::Covered) && (pages || state == Some(State::Disabled));
         ruling.about(&format!("{} {how}", key_of(&old.before, control)))
     }
 
@@ -263,7 +266,12 @@ impl Judge<'_> {
             return Some(match (was_taken(old), was_taken(new)) {
                 (false, true) if works_at_all => {
                     let description = format!("the form on {} now accepts {flaw}", old.before.page());
-                    Ruling::defect(Defect::Unguarded, description, effects::refusal(old))
+                    let mut expectations = effects::refusal(old);
+                    if expectations.first() == Some(&PAUSE) {
+                        let answer = new.after.cells_not_in(&new.before);
+                        expectations.extend(answer.iter().find_map(|cell| effects::gone_from(cell, &old.after)));
+                    }
+                    Ruling::defect(Defect::Unguarded, description, expectations)
                 }
                 (true, false) => Ruling::redesign(format!("the form on {} now refuses {flaw}", old.before.page())),
                 _ => Ruling::default(),

@@ -34,7 +34,6 @@ pub struct Inquest<'a> {
     pub diff: &'a Diff,
     pub copies: Copies<'a>,
     pub withheld: Vec<String>,
-    pub changes: Vec<String>,
     /// The `--journey` names.
     chosen: &'a [String],
     own: Vec<Runs>,
@@ -54,7 +53,6 @@ impl<'a> Inquest<'a> {
             diff,
             copies,
             withheld: Vec::new(),
-            changes: Vec::new(),
             chosen: &run.plan.settings.journeys,
             own: Vec::new(),
             proved: Vec::new(),
@@ -254,7 +252,7 @@ impl<'a> Inquest<'a> {
     /// Records the runs and writes the findings' files. Returns the review and the findings' journeys.
     pub fn close(self, base: &str) -> Result<(Review, Vec<Journey>)> {
         let findings = findings::write(self.ledger, self.diff, base, &self.proved, &self.own)?;
-        let review = Review { base: base.to_owned(), findings, changes: self.changes, withheld: self.withheld };
+        let review = Review { base: base.to_owned(), findings, changes: Vec::new(), withheld: self.withheld };
         Ok((review, self.proved.into_iter().filter_map(|proved| proved.journey).collect()))
     }
 }

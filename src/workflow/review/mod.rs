@@ -54,7 +54,9 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut inquest, limits)).await?;
     let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
     let (mut review, journeys) = inquest.close(base)?;
-    review.changes.extend(changes);
+    let is_cause = |path: &String| review.findings.iter().any(|finding| finding.file.as_ref() == Some(path));
+    let restyled = diff.focus.style_sheets.iter().filter(|path| !is_cause(path));
+    review.changes = restyled.map(|path| format!("the styles in {path} changed")).chain(changes).collect();
     if review.changes.len() > MAX_CHANGES {
         let more = review.changes.split_off(MAX_CHANGES).len();
         review.changes.push(format!("and {more} more"));
