@@ -159,7 +159,10 @@ fn outcome(stop: &Stop) -> Vec<Action> {
 
 /// A phrase to name a journey by, whose last move leads from one address to another.
 pub fn title(made: &Move, from: &str, to: &str) -> String {
-    let caption = made.control().map_or("", |control| control.caption());
+    // An icon's name, such as "×", has no word to give.
+    let has_words = |name: &&str| name.contains(char::is_alphabetic);
+    let names = made.control().map(|control| [control.caption(), &control.id, &control.class]);
+    let caption = names.into_iter().flatten().find(has_words).unwrap_or_default();
     let place = |url: &str| if page_of(url) == "/" { "home".to_owned() } else { page_of(url).replace(".html", "") };
     match &made.intent {
         Intent::Load => format!("open {}", place(to)),

@@ -233,7 +233,7 @@ fn intent_of(control: &Control, usual: Intent) -> Intent {
     let name = format!("{} {}", control.caption(), control.href.as_deref().unwrap_or_default()).to_lowercase();
     match () {
         _ if pattern!("(sign|log).?(out|off)").is_match(&name) => Intent::SignOut,
-        _ if pattern!("delete|remove|destroy|clear|reset|discard|archive|trash|^empty|^[×✕x] $").is_match(&name) => {
+        _ if pattern!("delete|remove|destroy|clear|reset|discard|archive|trash|^empty|^[×✕✖✗🗑x] $").is_match(&name) => {
             Intent::Destroy
         }
         _ if usual == Intent::Press && pattern!("^(cancel|close|dismiss|back|prev)").is_match(&name) => Intent::Retreat,
@@ -364,7 +364,11 @@ fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<Stri
             return term;
         }
     }
-    let variant = control.caption().bytes().map(usize::from).sum::<usize>() + usize::from(appetite.variety);
+    // Each field of a form gets a word of its own, with a spare one after it for an edit.
+    let fields: Vec<&Control> = control.form.iter().flat_map(|form| view.fields_of(form)).collect();
+    let place = fields.iter().position(|field| field.css == control.css).unwrap_or(0);
+    let start: usize = fields.first().unwrap_or(&control).caption().bytes().map(usize::from).sum();
+    let variant = start + 2 * place + usize::from(appetite.variety);
     let value = values::fitting(control, variant)?;
     let is_free_text = value.ends_with(&format!(" {UNIQUE}")) && control.field.pattern.is_empty();
     let has_room = control.field.max_length.is_none_or(|length| length >= value.len() + appetite.tail.len());

@@ -51,6 +51,8 @@ pub struct Replay<'a> {
     spent: BTreeSet<String>,
     /// Whether the old copy has stored something that this one has not.
     has_parted: bool,
+    /// Whether this copy's page is still as that left it, with a form or a dialog open.
+    is_adrift: bool,
     pub found: Replayed,
 }
 
@@ -62,6 +64,7 @@ impl<'a> Replay<'a> {
             legs: Vec::new(),
             spent: BTreeSet::new(),
             has_parted: false,
+            is_adrift: false,
             found: Replayed::default(),
         }
     }
@@ -75,7 +78,9 @@ impl<'a> Replay<'a> {
     pub async fn repeat(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
         let in_step = self.legs.len();
         self.try_move(judge, index).await?;
-        self.has_parted |= self.legs.len() == in_step && judge.tour.stops[index].stored_something();
+        let parts = self.legs.len() == in_step && judge.tour.stops[index].stored_something();
+        self.has_parted |= parts;
+        self.is_adrift |= parts;
         Ok(())
     }
 
@@ -92,7 +97,7 @@ impl<'a> Replay<'a> {
         if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
             let view = self.driver.view();
             let ruling = judge.unreachable(old, control, &view, state);
-            if ruling.symptoms.is_empty() || !self.uncover(judge.charter, old).await? {
+            if ruling.symptoms.is_empty() || !self.uncover(judge.charter, old, state).await? {
                 self.record(judge, index, ruling, leg, &view);
                 return Ok(());
             }
@@ -103,6 +108,12 @@ impl<'a> Replay<'a> {
         let now = old.made.control().and_then(|was| Some((was, view.counterpart(was, &old.made.home)?)));
         if let Some((was, _)) = now.filter(|(was, is)| is.leaves || is.popup != was.popup) {
             self.found.changes.push(format!("{was} on {} now opens elsewhere", old.before.page()));
+            return Ok(());
+        }
+        if let Some((was, _)) =
+            now.filter(|(was, is)| was.hover.is_none() && is.hover.is_some() && is.state == State::Hidden)
+        {
+            self.found.changes.push(format!("{was} on {} now shows under the pointer", old.before.page()));
             return Ok(());
         }
         let Some(new) = self.driver.make(&old.made).await?.cloned() else { return Ok(()) };
@@ -141,7 +152,12 @@ impl<'a> Replay<'a> {
             && view.heading().map(|cell| &cell.steady) == old.before.heading().map(|cell| &cell.steady);
         let is_goto = old.made.acts.first().is_some_and(|act| matches!(act.action, Action::Goto(_)));
         let on_error_page = self.driver.stops.last().is_some_and(Stop::is_error_page);
-        if is_goto || (!on_error_page && (is_here(&view) || is_moved_page)) {
+        let is_adrift = std::mem::take(&mut self.is_adrift) && leg.from.is_some();
+        // Going to another route of the same document would not close what is open.
+        if is_adrift && view.url.contains('#') {
+            self.driver.make(&Move::load(Action::Reload)).await?;
+        }
+        if is_goto || (!on_error_page && !is_adrift && (is_here(&view) || is_moved_page)) {
             return Ok(true);
         }
         let Some(from) = &leg.from else { return Ok(false) };
@@ -149,15 +165,19 @@ impl<'a> Replay<'a> {
     }
 
     /// Tries the buttons that may bring the move's controls back within reach, such as a new menu's.
-    async fn uncover(&mut self, charter: &Charter, old: &Stop) -> Result<bool> {
+    async fn uncover(&mut self, charter: &Charter, old: &Stop, state: Option<State>) -> Result<bool> {
         let view = self.driver.view();
         let is_new = |control: &Control| old.before.counterpart(control, &view).is_none_or(|was| !was.is_usable());
-        // What a bug left open, a fix may rightly put behind a button that was always there.
-        let any_will_do = matches!(charter, Charter::Fix { .. });
+        // A panel may now start out closed, and what a bug left open, a fix may rightly close.
+        let any_will_do = state == Some(State::Hidden) || matches!(charter, Charter::Fix { .. });
         let is_button =
             |control: &&Control| control.kind != Kind::Link && control.kind != Kind::Field && control.is_usable();
         let mut buttons: Vec<&Control> = view.controls.iter().filter(is_button).collect();
-        buttons.retain(|control| is_new(control) || (any_will_do && !control.submits && control.item.is_none()));
+        buttons.retain(|control| {
+            is_new(control)
+                || (control.opens && state.is_none())
+                || (any_will_do && !control.submits && control.item.is_none())
+        });
         buttons.sort_by_key(|control| (!is_new(control), !control.opens));
         let openers = buttons.into_iter().map(|control| Move::click(&view, control));
         let openers: Vec<Move> =

@@ -120,6 +120,14 @@ impl Draft {
         Draft { legs: kept.iter().map(|index| self.legs[*index].clone()).collect(), ..self.clone() }
     }
 
+    /// Whether each move starts on a page that can be loaded, or where the one before ended.
+    fn hangs_together(&self) -> bool {
+        let ends = std::iter::once(None).chain(self.legs.iter().map(|leg| Some(page_of(&leg.to))));
+        self.legs.iter().chain([&self.last]).zip(ends).all(|(leg, end)| {
+            leg.from.is_some() || leg.made.intent == Intent::Load || end == Some(leg.made.home.page())
+        })
+    }
+
     /// The shortest draft found for which the test holds, in at most `trials` runs after the first that does.
     pub async fn shrink(&self, trials: usize, test: &impl Test) -> Result<Option<Draft>> {
         let needed = likely_needed(&self.legs);
@@ -134,9 +142,8 @@ impl Draft {
         ];
         let mut tried = BTreeSet::new();
         for guess in guesses {
-            // Without a page to start from, a move has nothing to act on.
-            let has_start = !guess.is_empty() || self.legs.is_empty() || self.last.from.is_some();
-            if has_start && tried.insert(guess.clone()) && test.holds(&self.keeping(&guess)).await? {
+            let is_worth_a_run = guess.len() == self.legs.len() || self.keeping(&guess).hangs_together();
+            if is_worth_a_run && tried.insert(guess.clone()) && test.holds(&self.keeping(&guess)).await? {
                 return self.drop_legs(guess, tried, trials, test).await.map(Some);
             }
         }
@@ -157,7 +164,11 @@ impl Draft {
             while end > 0 && tried.len() < limit {
                 let start = end.saturating_sub(size);
                 let shorter = [&kept[..start], &kept[end..]].concat();
-                if !shorter.is_empty() && tried.insert(shorter.clone()) && test.holds(&self.keeping(&shorter)).await? {
+                let draft = self.keeping(&shorter);
+                // The first guess has shown that signing in is needed, or something that it leads to.
+                let signs_in = kept[start..end].iter().any(|index| self.legs[*index].made.sends_password());
+                let is_worth_a_run = !signs_in && !shorter.is_empty() && draft.hangs_together();
+                if is_worth_a_run && tried.insert(shorter.clone()) && test.holds(&draft).await? {
                     kept = shorter;
                 }
                 end = start;

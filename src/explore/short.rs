@@ -1,6 +1,5 @@
 //! The proof's short walk: does a fix break something else?
 
-use std::collections::BTreeSet;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -21,11 +20,9 @@ const MOVES_AFTER_JOURNEY: usize = 6;
 const FOLLOW_UPS: usize = 3;
 const MAX_SUSPICIONS: usize = 3;
 
-/// Something that worked before and is broken or gone after.
+/// Something that worked before and is broken or gone after, as a journey has shown.
 pub struct Breakage {
     pub description: String,
-    /// Passes before and fails after.
-    pub journey: Journey,
 }
 
 pub struct Walk {
@@ -83,8 +80,7 @@ pub async fn compare(
         if let Some(draft) = shrunk
             && (Shows { suspicion: &suspicion, pair, options: lab.options() }).holds(&draft).await?
         {
-            let name = super::words::identifier(&suspicion.symptom.description, &mut BTreeSet::new());
-            broken.push(Breakage { journey: draft.journey(&name), description: suspicion.symptom.description });
+            broken.push(Breakage { description: suspicion.symptom.description });
             break;
         }
     }

@@ -5,7 +5,10 @@ use regex::Regex;
 use super::view::{Control, Field};
 use super::words::{UNIQUE, pattern};
 
-const WORDS: [&str; 8] = ["Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "Grove", "Heron"];
+const WORDS: [&str; 16] = [
+    "Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "Grove", "Heron", "Iris", "Juniper", "Kelp", "Lotus", "Maple",
+    "Nutmeg", "Opal", "Poppy",
+];
 /// Stands in for `{{unique}}` while a value is checked against a field.
 const TOKEN: &str = "a1b2c3d4";
 

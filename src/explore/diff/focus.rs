@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use regex::Regex;
+
 use super::Diff;
 use crate::config::Config;
 use crate::explore::moves::Move;
@@ -69,6 +71,11 @@ impl Focus {
     /// Whether the change names one of the move's controls, or the page that it leads to.
     pub fn touches(&self, offer: &Move) -> bool {
         offer.controls().any(|control| self.names(control))
+    }
+
+    /// Whether a name in the changed lines matches.
+    pub fn edits(&self, pattern: &Regex) -> bool {
+        self.edited.iter().any(|name| pattern.is_match(name))
     }
 
     fn names(&self, control: &Control) -> bool {

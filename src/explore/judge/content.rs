@@ -37,6 +37,7 @@ pub fn compare(diff: &Diff, old: &Stop, new: &Stop) -> Ruling {
     }
     comparison.lists();
     comparison.order();
+    comparison.defaults();
     comparison.missing_response();
     comparison.emptied_text();
     comparison.lingering_text();
@@ -111,12 +112,14 @@ impl<'a> Comparison<'a> {
             && !self.new.after.shows(&was.text);
         self.ruling.explains_figures |=
             self.diff.spells_out(&was.text, &is.text) && self.diff.repeats_number(&was.text, &is.text);
-        let is_moved =
-            has_new_caption || self.diff.adds_text(&is.text) || (was.steady.contains('…') != is.steady.contains('…'));
+        let is_meant = has_new_caption
+            || was.control
+            || self.diff.adds_text(&is.text)
+            || (was.steady.contains('…') != is.steady.contains('…'));
         let what = format!("shows {} where it showed {}", quote(&is.text), quote(&was.text));
         if is_junk {
             self.suspect(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
-        } else if !is_reworded && !self.diff.changes_records() && (recounted || (swapped && !is_moved)) {
+        } else if !is_reworded && !self.diff.changes_records() && (recounted || (swapped && !is_meant)) {
             self.suspect_figures(Defect::WrongResult, &was.slot, what, shown_unlike(was, &self.new.after));
         } else if !was.is_typed() {
             self.ruling.changes.push(format!("{} is now {}", quote(&was.text), quote(&is.text)));
@@ -246,6 +249,23 @@ impl<'a> Comparison<'a> {
         }
     }
 
+    /// A page that starts out sorted or set in another way, as the diff says, rightly shows other figures.
+    fn defaults(&mut self) {
+        let (old, new, focus) = (&self.old.after, &self.new.after, &self.diff.focus);
+        let new_lists = new.lists();
+        let is_resorted = old.lists().iter().any(|(list, was)| {
+            new_lists
+                .get(list)
+                .is_some_and(|is| is.len() == was.len() && is.iter().zip(was).any(|(is, was)| is.title != was.title))
+        });
+        let mut choices = old.controls.iter().filter(|control| matches!(control.kind, Kind::Select | Kind::Toggle));
+        let is_reset =
+            choices.any(|was| was.item.is_none() && new.counterpart(was, old).is_some_and(|is| is.value != was.value));
+        self.ruling.explains_figures |= self.old.made.navigates()
+            && ((is_resorted && focus.edits(pattern!("sort|reverse|order_?by|^(a|de)sc$")))
+                || (is_reset && focus.edits(pattern!("^(selected|checked|option)$"))));
+    }
+
     /// The message or panel with which the app answered the move no longer comes.
     fn missing_response(&mut self) {
         let (old, new) = (self.old, self.new);
@@ -259,7 +279,8 @@ impl<'a> Comparison<'a> {
         let is_missing = |cell: &Cell| {
             self.lost.iter().any(|lost| std::ptr::eq(*lost, cell)) && !new.after.shows(words::steady_part(&cell.text))
         };
-        let all_missing = old.stayed_on_document() && appeared.iter().all(|cell| is_missing(cell));
+        let all_missing =
+            old.stayed_on_document() && appeared.iter().all(|cell| is_missing(cell) && !new.before.shows(&cell.text));
         let telling = |cell: &&&Cell| {
             cell.item.is_none() && (cell.live || all_missing) && is_missing(cell) && !self.diff.removes_text(&cell.text)
         };
@@ -278,7 +299,8 @@ impl<'a> Comparison<'a> {
         let (old, new) = (self.old, self.new);
         let mut vanished = old.before.cells_not_in(&old.after);
         vanished.retain(|cell| cell.item.is_none() && !old.after.cells.iter().any(|now| now.css == cell.css));
-        let lingers = |cell: &&Cell| self.gained.iter().any(|other| other.steady == cell.steady);
+        let lingers =
+            |cell: &&Cell| new.before.shows(&cell.text) && self.gained.iter().any(|other| other.steady == cell.steady);
         if old.stayed_on_document()
             && new.stayed_on_document()
             && !self.diff.changes_records()

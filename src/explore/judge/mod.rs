@@ -1,15 +1,17 @@
 //! Tells a defect from a difference, given one move as it went on each copy.
 
 mod content;
+mod faults;
+mod forms;
 
 use std::collections::BTreeSet;
 
 use super::diff::Diff;
-use super::driver::{Stop, Tour, is_write};
-use super::effects::{self, PAUSE, answered, effects, was_taken};
+use super::driver::{Stop, Tour};
+use super::effects::{effects, was_taken};
 use super::moves::{Intent, key_of};
 use super::view::{Control, State, View};
-use super::words::{self, page_of, path_pattern, pattern, quote};
+use super::words::{self, page_of, pattern};
 use crate::evidence::{FailureKind, Request};
 use crate::journey::{Action, Locator};
 
@@ -196,127 +198,6 @@ impl Judge<'_> {
         Some(self.unreachable(old, control, &new.after, Some(state)))
     }
 
-    fn errors(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        let made = &old.made;
-        let is_misfill = matches!(made.intent, Intent::Misfill(_));
-        let is_fault = |status: u16| status >= if is_misfill { 500 } else { 400 };
-        if let Some(status) = new.status().filter(|status| is_fault(*status)) {
-            if made.intent == Intent::Load && matches!(status, 404 | 410) && old.after.page() != "/" {
-                return Some(Ruling::redesign(format!("the page {} was moved or removed", old.after.page())));
-            }
-            let description =
-                format!("{made} now leads to an error page ({status} at {})", path_pattern(&new.after.url));
-            let expectations = if is_misfill { effects::refusal(old) } else { self.unworded_effects(old) };
-            let expectations =
-                if expectations.is_empty() { vec![effects::arrival(&old.after.url)] } else { expectations };
-            return Some(Ruling::defect(Defect::ErrorPage, description, expectations));
-        }
-        // A fix may lead to a page, or let code run, that has faults of its own.
-        if matches!(self.charter, Charter::Fix { .. }) && (old.after.page() != new.after.page() || !old.had_effect()) {
-            return None;
-        }
-        let known = || self.tour.stops.iter();
-        let first_line = |message: &str| message.lines().next().unwrap_or_default().to_owned();
-        let is_known =
-            |message: &str| known().flat_map(|stop| &stop.exceptions).any(|old| first_line(old) == first_line(message));
-        if let Some(thrown) = new.exceptions.iter().find(|message| old.exceptions.is_empty() && !is_known(message)) {
-            let mut expectations = self.unworded_effects(old);
-            expectations.extend([PAUSE, Action::ExpectNoErrors]);
-            let description = format!("{made} now throws {}", quote(&first_line(thrown)));
-            return Some(Ruling::defect(Defect::Exception, description, expectations).about(&first_line(thrown)));
-        }
-        let same = |one: &Request, other: &Request| {
-            one.method == other.method && path_pattern(&one.url) == path_pattern(&other.url)
-        };
-        let is_new = |failed: &&Request| {
-            failed.status.is_some_and(is_fault) && !known().flat_map(Stop::failed_requests).any(|old| same(old, failed))
-        };
-        new.failed_requests().filter(is_new).find_map(|failed| {
-            let succeeded = |request: &Request| request.status.is_some_and(|status| status < 400);
-            let mut missed: Vec<&Request> =
-                old.requests.iter().filter(|request| request.resource == failed.resource).collect();
-            missed.retain(|request| succeeded(request) && is_write(request) == is_write(failed));
-            missed.retain(|request| !new.requests.iter().any(|again| same(request, again) && succeeded(again)));
-            let likeness = |request: &Request| strsim::normalized_levenshtein(&request.url, &failed.url);
-            let replaced = missed.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))?;
-            if new
-                .after
-                .cells_not_in(&new.before)
-                .iter()
-                .any(|cell| is_write(failed) && self.diff.adds_text(&cell.text))
-            {
-                return Some(Ruling::redesign(format!("{made} is now answered with a new message")));
-            }
-            let request = format!("{} {}", failed.method, path_pattern(&failed.url));
-            let description = format!("{made} now makes a request that fails: {request} answers {}", failed.status?);
-            let expectations = std::iter::once(answered(replaced)).chain(self.unworded_effects(old));
-            let mut expectations: Vec<Action> = expectations.collect();
-            expectations.dedup();
-            Some(Ruling::defect(Defect::FailedRequest, description, expectations).about(&request))
-        })
-    }
-
-    /// A check or a question that stood between the user and a mistake is gone.
-    fn guards(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        if let Intent::Misfill(flaw) = &old.made.intent {
-            let works_at_all = matches!(self.charter, Charter::Review)
-                || self.tour.stops.iter().any(|stop| {
-                    stop.made.intent == Intent::Submit && stop.before.page() == old.before.page() && was_taken(stop)
-                });
-            return Some(match (was_taken(old), was_taken(new)) {
-                (false, true) if works_at_all => {
-                    let description = format!("the form on {} now accepts {flaw}", old.before.page());
-                    let mut expectations = effects::refusal(old);
-                    if expectations.first() == Some(&PAUSE) {
-                        let answer = new.after.cells_not_in(&new.before);
-                        expectations.extend(answer.iter().find_map(|cell| effects::gone_from(cell, &old.after)));
-                    }
-                    Ruling::defect(Defect::Unguarded, description, expectations)
-                }
-                (true, false) => Ruling::redesign(format!("the form on {} now refuses {flaw}", old.before.page())),
-                _ => Ruling::default(),
-            });
-        }
-        let question = old.dialogs.first().filter(|_| new.dialogs.is_empty())?;
-        let held_back = old.writes().next().is_none() && old.after.is_unchanged_from(&old.before);
-        let went_ahead = new.writes().next().is_some()
-            || new.after.cells_not_in(&new.before).len() < new.before.cells_not_in(&new.after).len();
-        let is_meant = matches!(self.charter, Charter::Review) && self.diff.removes_text(question);
-        if !held_back || !went_ahead || is_meant {
-            return Some(Ruling::redesign(format!(
-                "{} no longer opens the browser's dialog {}",
-                old.made,
-                quote(question)
-            )));
-        }
-        let survivor =
-            old.after.cells_not_in(&new.after).into_iter().find_map(|cell| effects::shown_unlike(cell, &new.after))?;
-        Some(Ruling::defect(Defect::Unguarded, format!("{} no longer asks first", old.made), vec![PAUSE, survivor]))
-    }
-
-    /// What took a password no longer does.
-    fn open_door(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        if !old.after.asks_for_password() || new.after.asks_for_password() || !new.went_through() {
-            return None;
-        }
-        let passwords = old.made.controls().filter(|control| control.is_password()).count();
-        let signs_up =
-            old.made.control().is_some_and(|button| pattern!("up|regist|creat|join").is_match(&button.skeleton));
-        let description = match old.made.actions().last()? {
-            Action::Goto(url)
-                if page_of(&url) == new.after.page() && !["/", &old.after.page()].contains(&&*page_of(&url)) =>
-            {
-                format!("{} now opens without signing in", page_of(&url))
-            }
-            _ if passwords == 1 && !signs_up && !old.made.scripted && old.before.page() == old.after.page() => {
-                format!("the form on {} now accepts a wrong password", old.before.page())
-            }
-            _ => return None,
-        };
-        let field = Locator { nth: Some(0), ..super::moves::css("input[type=password]") };
-        Some(Ruling::defect(Defect::Unguarded, description, vec![PAUSE, effects::expect(field, Default::default())]))
-    }
-
     /// The move now raises a question or a step that the author added.
     fn new_steps(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
         let asks = old.dialogs.is_empty() && !new.dialogs.is_empty();
@@ -371,59 +252,6 @@ impl Judge<'_> {
         }
         let description = format!("{} on {} no longer does anything", old.made, old.before.page());
         Some(Ruling::defect(Defect::NoEffect, description, expectations))
-    }
-
-    /// What the author added to the move's form that may rightly hold it back: a field, a rule or a button.
-    fn stricter_form(&self, old: &Stop, new: &Stop) -> Option<String> {
-        let used: Vec<&Control> = new.made.controls().collect();
-        let form = used.iter().find_map(|control| control.form.as_deref())?;
-        let mut members = new.before.controls.iter().filter(|control| control.form.as_deref() == Some(form));
-        let added = members.find(|control| match old.before.counterpart(control, &new.before) {
-            Some(earlier) => {
-                let (was, is) = (&earlier.field, &control.field);
-                (was.pattern.is_empty() && !is.pattern.is_empty())
-                    || (was.min_length.is_none() && is.min_length.is_some())
-                    || (was.min.is_empty() && was.max.is_empty() && !(is.min.is_empty() && is.max.is_empty()))
-                    || (!was.required && is.required && control.is_usable())
-                    || (was.r#type == "text" && is.r#type != "text")
-            }
-            None => {
-                let repeats_a_field =
-                    !control.field.key.is_empty() && used.iter().any(|other| other.field.key == control.field.key);
-                control.is_usable()
-                    && !repeats_a_field
-                    && (control.takes_input() || (control.submits && old.made.intent == Intent::Adjust))
-            }
-        })?;
-        Some(format!("the form on {} has a new field, button or rule: {added}", old.before.page()))
-    }
-
-    fn refused(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        let message =
-            new.after.cells_not_in(&old.after).into_iter().find(|cell| cell.live || !new.before.shows(&cell.text));
-        let stays = new.after.page() == new.before.page()
-            && new.after.cells_not_in(&new.before).iter().all(|cell| !cell.is_typed());
-        if old.made.intent != Intent::Submit || !was_taken(old) || was_taken(new) || !stays {
-            return None;
-        }
-        if let Some(change) = self.stricter_form(old, new) {
-            return Some(Ruling::redesign(change));
-        }
-        let message = message
-            .filter(|cell| !self.tour.stops.iter().any(|stop| was_taken(stop) && stop.after.shows(&cell.text)))?;
-        let description = format!("{} now refuses what it used to take, with {}", old.made, quote(&message.text));
-        let mut expectations = self.unworded_effects(old);
-        expectations.retain(|effect| !matches!(effect, Action::ExpectRequest { .. }));
-        (!expectations.is_empty()).then(|| Ruling::defect(Defect::Refused, description, expectations))
-    }
-
-    fn lost_write(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        let carries_input = |request: &&Request| request.resource == "document" || old.made.intent != Intent::Press;
-        let write =
-            old.writes().find(carries_input).filter(|_| !old.made.navigates() && !new.requests.iter().any(is_write))?;
-        let is_search = old.made.controls().any(super::values::is_search);
-        let description = format!("{} no longer sends {} {}", old.made, write.method, path_pattern(&write.url));
-        (!is_search).then(|| Ruling::defect(Defect::LostData, description, vec![answered(write)]))
     }
 
     fn destination(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
