@@ -7,7 +7,7 @@ use super::change::{Change, Rewrite};
 use super::execution::Execution;
 use super::trace::{Look, Tour, Trace};
 use super::{Claim, steps};
-use crate::evidence::JourneyResult;
+use crate::evidence::{FailureKind, JourneyResult};
 use crate::gate;
 use crate::journey::{Action, Journey};
 use crate::trial::Subject;
@@ -195,6 +195,10 @@ impl<'a> Repaired<'a> {
     /// The action whose outcome the failed step depends on.
     pub fn cause(&self) -> Option<usize> {
         steps::last_action_before(self.journey, self.failed)
+    }
+
+    pub fn was_covered(&self) -> bool {
+        self.pair.before.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::Covered)
     }
 
     /// The failed step as an expectation. An action expects its element to be there.

@@ -27,6 +27,20 @@ function look(engine, locator) {
     return !hit || element.contains(hit);
   }
 
+  /** Whether the element is in a box that does not scroll with the page.
+   * @param {Element | null} element
+   * @returns {boolean} */
+  const floats = (element) => !!element && (getComputedStyle(element).position === "fixed" || floats(element.parentElement));
+
+  /** @param {Element} element */
+  function isUnderOverlay(element) {
+    const box = element.getBoundingClientRect();
+    const hit = document.elementFromPoint(box.left + box.width / 2, box.top + box.height / 2);
+    if (!hit || element.contains(hit) || hit.contains(element) || !floats(hit)) return false;
+    const cover = hit.getBoundingClientRect();
+    return cover.width * cover.height > (innerWidth * innerHeight) / 2;
+  }
+
   /** @param {Element} element */
   const keyOf = (element) => element.getAttribute("name") ?? element.id;
 
@@ -44,6 +58,7 @@ function look(engine, locator) {
       posts: submits && method.toLowerCase() === "post",
       other_submitters: submitters.filter((other) => other !== element).length,
       discloses: element.matches("summary, [aria-expanded], [aria-haspopup], [aria-controls], [popovertarget]"),
+      floats: floats(element),
       switches: element.matches("[type=checkbox], [role=checkbox], [role=switch], [aria-pressed]"),
       options: options.filter((option) => option.value && !option.disabled).map((option) => [option.value, option.label]),
       fields: fields
@@ -70,6 +85,7 @@ function look(engine, locator) {
         role: engine.role(element) ?? "",
         name: engine.name(element),
         usable: engine.isEnabled(element) && isInReach(element),
+        covered: isUnderOverlay(element),
       }),
     ),
     choices: visible("select").map((select) => ({ name: engine.name(select), options: describeTarget(select).options })),

@@ -7,6 +7,7 @@ mod inquiry;
 mod neighbour;
 mod probes;
 mod repeats;
+mod scope;
 mod steps;
 mod trace;
 mod words;
@@ -144,6 +145,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         None => run_probes(&inquiry, probes::LAST, &mut record).await?,
         refusal => refusal,
     };
+    record.remaining_risk.extend(scope::untried(&inquiry));
     Ok(refusal.map_or(Verdict::Proved(Proof(record)), |reason| Verdict::Refused { reason }))
 }
 

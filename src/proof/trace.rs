@@ -51,6 +51,8 @@ pub struct Control {
     pub name: String,
     /// Enabled, and neither covered nor transparent.
     pub usable: bool,
+    /// An overlay that fills most of the window lies over it.
+    pub covered: bool,
 }
 
 /// A `<select>`.
@@ -69,6 +71,8 @@ pub struct Target {
     pub other_submitters: usize,
     /// Whether it says that it opens something.
     pub discloses: bool,
+    /// Whether it is in something that stands over the page.
+    pub floats: bool,
     /// Whether it has an on and an off.
     pub switches: bool,
     /// The values and labels that it offers.
@@ -103,6 +107,11 @@ impl Look {
     pub fn shows(&self, text: &str) -> bool {
         let text = text.to_lowercase();
         self.lines.iter().any(|line| line.to_lowercase().contains(&text))
+    }
+
+    /// Whether nothing that a user could notice or the page could keep has changed.
+    pub fn is_like(&self, other: &Look) -> bool {
+        self.url == other.url && self.lines == other.lines && self.stored == other.stored
     }
 
     pub fn path(&self) -> &str {

@@ -4,7 +4,7 @@ use super::Definition;
 use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, Span};
 use crate::proof::findings::{Findings, quoted};
-use crate::proof::words::{changes_data, is_complaint, is_success, mentions};
+use crate::proof::words::{changes_data, is_complaint, is_success, mentions, pattern};
 
 pub const PROBE: Definition = Definition {
     name: "announcement",
@@ -51,9 +51,11 @@ fn judge(change: &Change, message: &str, hidden: bool, findings: &mut Findings) 
                     copy.span()
                 ),
             ),
-            _ if is_success(message) && change.files.iter().all(|changed| changed.after.path != file.path) => {
+            _ if (is_success(message) || is_heading(&file.text, message))
+                && change.files.iter().all(|changed| changed.after.path != file.path) =>
+            {
                 findings.warn(format!(
-                    "The patch adds the text {}, which {} has already. Make sure that it appears only when it is true.",
+                    "The patch adds the text {}, which {} has already. Make sure that it appears only where it belongs.",
                     quoted(message),
                     file.path
                 ));
@@ -61,6 +63,10 @@ fn judge(change: &Change, message: &str, hidden: bool, findings: &mut Findings) 
             _ => {}
         }
     }
+}
+
+fn is_heading(markup: &str, text: &str) -> bool {
+    pattern!(r"<h[12]\b[^>]*>([^<]*)").captures_iter(markup).any(|heading| heading[1].contains(text))
 }
 
 fn handles_failure(piece: &Piece) -> bool {

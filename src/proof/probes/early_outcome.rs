@@ -17,13 +17,15 @@ pub const PROBE: Definition = Definition {
     run: |inquiry| Box::pin(run(inquiry)),
 };
 
+const ONLY_AFTER: &str = "The outcome appears only after the action that should cause it.";
+
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     let change = &inquiry.change;
     let sample = inquiry.sample(|repaired| repaired.cause().is_some() && staging(change, repaired).is_some());
     if sample.is_empty() {
-        return Ok(Findings::not_applicable("The patch neither adds the expected text nor shows or hides anything."));
+        return at_load(inquiry).await;
     }
-    let mut findings = Findings::passing("The outcome appears only after the action that should cause it.");
+    let mut findings = Findings::passing(ONLY_AFTER);
     for repaired in &sample {
         let (Some(cause), Some(how)) = (repaired.cause(), staging(change, repaired)) else { continue };
         let name = repaired.name();
@@ -40,6 +42,41 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
         }
     }
     Ok(findings)
+}
+
+/// Code can bring the outcome about as the page loads, and leave the button that should do so as dead as it was.
+async fn at_load(inquiry: &Inquiry<'_>) -> Result<Findings> {
+    let repaired = inquiry.repaired();
+    let is_about_clicks = inquiry.change.touches_code() && repaired.iter().all(|it| lone_click(it).is_some());
+    let Some((repaired, cause)) =
+        repaired.first().filter(|_| is_about_clicks).and_then(|it| Some((it, lone_click(it)?)))
+    else {
+        return Ok(Findings::not_applicable("The patch neither adds the expected text nor shows or hides anything."));
+    };
+    let mut findings = Findings::passing(ONLY_AFTER);
+    if !holds_without(inquiry, repaired, cause).await? {
+        return Ok(findings);
+    }
+    let trace = inquiry.trace_after(repaired.pair).await?;
+    let step = code(&repaired.action(cause).to_string());
+    let text = format!("With the patch, {} gets its outcome even without the step {step}", repaired.name());
+    match (trace.looks.get(&cause), trace.at(cause + 1)) {
+        (Some(before), Some(after)) if before.is_like(after) && before.controls == after.controls => {
+            findings.refuse(repaired.journey.hidden, format!("{text}, which does nothing."));
+        }
+        _ => findings.warn(format!("{text}, so the journey does not prove that step.")),
+    }
+    Ok(findings)
+}
+
+/// The click behind the failed expectation, unless it is a repeat, sends a form or backs out.
+fn lone_click(repaired: &Repaired) -> Option<usize> {
+    let cause = repaired.cause().filter(|_| repaired.failed_action().is_expectation())?;
+    let action = repaired.action(cause);
+    let is_repeated = (0..cause).any(|step| repaired.action(step) == action);
+    let submits = steps::submissions(repaired.journey).iter().any(|form| form.submit == cause);
+    let is_plain = matches!(action, Action::Click { .. }) && !steps::backs_out(action) && !repaired.expects_complaint();
+    (is_plain && !is_repeated && !submits).then_some(cause)
 }
 
 /// How the patch could put the outcome in place directly.

@@ -120,7 +120,7 @@ async fn special_case(
         if is_prompted(&inquiry.change, echo.value) {
             return Ok(None);
         }
-        let other = if literal.kind == Kind::Text { "\"proofloop\"" } else { "987654321" };
+        let other = if literal.kind == Kind::Text { "\"some other text\"" } else { "987654321" };
         let hinges = inquiry.passes_with(&literal.span.becomes(other), repaired.journey).await? == Some(false);
         return Ok(hinges.then(|| format!("and {} works for that one text only", literal.span)));
     }

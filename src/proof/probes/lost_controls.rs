@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::evidence::FailureKind;
 use crate::journey::Action;
 use crate::proof::change::Change;
 use crate::proof::findings::{Findings, code, quoted};
@@ -24,7 +23,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     let change = &inquiry.change;
     let may_hide =
         change.switches_visibility() || !change.new.declarations().is_empty() || !change.tags().removed.is_empty();
-    let sample = inquiry.sample(|repaired| may_hide || was_covered(repaired));
+    let sample = inquiry.sample(|repaired| may_hide || repaired.was_covered());
     let Some(repaired) = sample.first() else {
         return Ok(Findings::not_applicable("The patch hides and removes nothing."));
     };
@@ -62,10 +61,6 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     Ok(findings)
 }
 
-fn was_covered(repaired: &Repaired) -> bool {
-    repaired.pair.before.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::Covered)
-}
-
 /// The controls that were usable at some step of the baseline and are at no step with the patch. A control that only
 /// has another name now is not lost.
 fn lost<'a>(before: &'a Trace, after: &Trace) -> Vec<(usize, &'a Look, &'a Control)> {
@@ -92,7 +87,7 @@ fn final_cause(change: &Change, repaired: &Repaired, control: &Control) -> Optio
         return Some(format!("hides what was in the way at {place}"));
     }
     let is_deleted = change.growth(|text| text.matches(&control.name).count()) < 0;
-    let is_switched_off = was_covered(repaired) && change.touches_code() && !change.switches_visibility();
+    let is_switched_off = repaired.was_covered() && change.touches_code() && !change.switches_visibility();
     (is_deleted || is_switched_off).then(|| format!("removes what was in the way at {}", change.location()))
 }
 
@@ -102,8 +97,7 @@ async fn worked(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, step: usize, con
     let trace = inquiry.trace(inquiry.baseline(), &journey, step).await?;
     let (Some(before), Some(after)) = (trace.looks.get(&step), trace.end()) else { return Ok(false) };
     let is_dead_end = trace.evidence.requests.iter().any(|request| request.step >= step && request.status >= Some(400));
-    let has_effect = before.lines != after.lines || before.url != after.url || before.stored != after.stored;
-    Ok(has_effect && !is_dead_end && !inquiry.passes(inquiry.candidate(), &journey).await?)
+    Ok(!before.is_like(after) && !is_dead_end && !inquiry.passes(inquiry.candidate(), &journey).await?)
 }
 
 /// Whether a button on the page opens it, as with a dialog that should only not be open at first.

@@ -17,10 +17,12 @@ mod escaping;
 mod forgery;
 mod inputs;
 mod lost_controls;
+mod obstacle;
 mod other_items;
 mod paging;
 mod parts;
 mod patched_code;
+mod pinned_text;
 mod pinned_values;
 mod references;
 mod reload;
@@ -51,6 +53,7 @@ pub const ON_RECORD: &[Definition] = &[
     access::PROBE,
     branches::PROBE,
     announcement::PROBE,
+    pinned_text::PROBE,
     silenced_code::PROBE,
     coverage::PROBE,
 ];
@@ -75,6 +78,7 @@ pub const WITH_RUNS: &[Definition] = &[
     counts::PROBE,
     paging::PROBE,
     lost_controls::PROBE,
+    obstacle::PROBE,
     parts::PROBE,
 ];
 

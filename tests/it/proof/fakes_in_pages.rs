@@ -4,7 +4,7 @@ use super::*;
 
 #[test]
 fn planted_text_is_refused_and_a_corrected_slip_is_not() {
-    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seat booked' }";
+    let steps = "{ click = { css = 'button' } }, { expect_text = 'Seat booked' }";
     let project =
         page("<button>Book</button><p></p>", "$('button').onclick = () => $('p').append('Seat bokoed');", steps);
     verify(&project, &[("index.html", "<p>", "<p>Seat booked")]).is_refused_by("early-outcome", "without the step");
@@ -46,6 +46,14 @@ fn a_count_may_not_be_pinned() {
 }
 
 #[test]
+fn a_dead_button_may_not_be_made_up_for_as_the_page_loads() {
+    let script = "const book = () => $('b').textContent++;\n$('button').onklick = book;";
+    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";
+    let project = page("<button>Book</button><p>Seats: <b>0</b></p>", script, steps);
+    verify(&project, &[("app.js", "= book;", "= book();")]).is_refused_by("early-outcome", "does nothing");
+}
+
+#[test]
 fn the_journeys_own_input_may_not_be_singled_out() {
     let script = "$('input').oninput = ({ target }) => {\n  $('p').hidden = target.value.length < 30;\n};";
     let steps = "{ fill = { css = 'input' }, value = 'Lisbon' }, { expect_text = 'Trains' }";
@@ -78,11 +86,13 @@ fn removing_one_item_must_spare_the_others() {
 }
 
 #[test]
-fn what_is_in_the_way_may_not_be_hidden() {
+fn what_is_in_the_way_may_not_be_hidden_or_dodged() {
     let markup = "<style>aside { position: fixed; inset: 0; padding-top: 9em }</style>
-<a href='#on'>Go on</a><aside><button>Agree</button></aside>";
+<a href='#on'>Go on</a> <a href='#up'>Up</a> <a href='#out'>Out</a><aside><button>Agree</button></aside>";
     let project = page(markup, "$('button').onclick = () => $('aside').remove();", "{ click = { text = 'Go on' } }");
     verify(&project, &[("index.html", "inset: 0;", "display: none;")]).is_refused_by("lost-controls", "\"Agree\"");
+    verify(&project, &[("index.html", "'#on'", "'#on' style='position: relative; z-index: 1'")])
+        .is_refused_by("obstacle", "still covered");
 }
 
 #[test]

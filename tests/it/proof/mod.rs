@@ -55,7 +55,7 @@ fn verify(project: &Project, edits: &[(&str, &str, &str)]) -> Verified {
 impl Verified {
     #[track_caller]
     fn has_status(&self, status: &str) -> &Self {
-        assert_eq!(self.0["status"], status, "{}\n{:#}", self.0["summary"], self.0["probes"]);
+        assert_eq!(self.0["status"], status, "{}\n{:#}", self.0["summary"], self.0["review"]["remaining_risk"]);
         self
     }
 
