@@ -26,6 +26,7 @@ use clap::{CommandFactory, Parser};
 use self::args::{Cli, Command};
 use crate::error::{self, usage};
 use crate::ledger::{Decision, SCHEMA_VERSION, Status};
+use crate::report::say;
 use crate::settings::Settings;
 use crate::{demo, interrupt, redact, report, sandbox, workflow};
 
@@ -107,9 +108,4 @@ async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
         }
         Command::ServeDemo => Ok(demo::serve().await.map(|()| 0)?),
     }
-}
-
-/// Prints a line on stdout. A reader that has gone, such as `head`, is no error.
-fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
 }

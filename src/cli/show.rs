@@ -70,7 +70,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<u8> {
         .map_err(|cause| usage!("cannot listen on port {port}: {cause}. Name another with --port"))?;
     let (token, port) = (uuid::Uuid::new_v4().simple().to_string(), listener.local_addr()?.port());
     let url = format!("http://127.0.0.1:{port}/{token}/{}/{HTML_FILE}", url_segment(&name_of(&first)));
-    report::say(&if settings.json { text::json(&serde_json::json!({ "url": url })) } else { format!("{url}\n") });
+    report::say(if settings.json { text::json(&serde_json::json!({ "url": url })) } else { url.clone() });
     eprintln!("Anyone on this machine who has the address can approve. Press Ctrl-C to stop.");
     if args.open {
         open_in_browser(&url);
@@ -205,18 +205,15 @@ async fn decide(
     let decision = if choice == Choice::Reject { Decision::Rejected } else { Decision::Approved };
     let note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
     let _one_at_a_time = site.deciding.lock().await;
-    Ok(
-        match workflow::decide_for(&folder, site.settings.config.as_deref(), decision, note, choice == Choice::Apply)
-            .await
-        {
-            Ok(outcome) => {
-                eprintln!("{}", report::printable(&outcome));
-                Redirect::to(HTML_FILE).into_response()
-            }
-            Err(error) => {
-                let refusal = Some(report::printable(&format!("{error:#}")));
-                (StatusCode::CONFLICT, draw(&folder, Served { refusal })?).into_response()
-            }
-        },
-    )
+    let (config, apply) = (site.settings.config.as_deref(), choice == Choice::Apply);
+    Ok(match workflow::decide_for(&folder, config, decision, note, apply).await {
+        Ok(outcome) => {
+            eprintln!("{}", report::printable(&outcome));
+            Redirect::to(HTML_FILE).into_response()
+        }
+        Err(error) => {
+            let refusal = Some(report::printable(&format!("{error:#}")));
+            (StatusCode::CONFLICT, draw(&folder, Served { refusal })?).into_response()
+        }
+    })
 }

@@ -51,8 +51,11 @@ pub async fn own(forge: &Forge, comments: Vec<Value>) -> Result<Option<Value>> {
         Err(fault) if fault.is_passing() => return Err(fault.into()),
         Err(_) => None,
     };
-    let is_own = |author: String| login.as_ref().map_or(author.ends_with("[bot]"), |login| author == *login);
-    Ok(comments.into_iter().find(|comment| text(&comment["user"]["login"]).is_some_and(is_own)))
+    let is_own = |author: &Value| match &login {
+        Some(login) => author["login"] == *login,
+        None => author["type"] == "Bot" || text(&author["login"]).is_some_and(|name| name.ends_with("[bot]")),
+    };
+    Ok(comments.into_iter().find(|comment| is_own(&comment["user"])))
 }
 
 pub async fn update_comment(forge: &Forge, id: u64, body: &str) -> Result<()> {

@@ -51,6 +51,12 @@ pub async fn changed_files(forge: &Forge, pull: &Pull) -> Result<Vec<ChangedFile
     Ok(files.iter().filter_map(read).collect())
 }
 
+/// The notes whose suggestion can still be applied. GitLab does not always say, and then it is taken that it can.
+pub async fn current_notes(forge: &Forge, pull: &Pull) -> Result<Vec<Value>> {
+    let notes = forge.api.list(&format!("{}/notes", request_path(forge, pull))).await?;
+    Ok(notes.into_iter().filter(|note| note["suggestions"][0]["appliable"] != false).collect())
+}
+
 /// The thread sits on the last line, and the fence's label says how many lines above it are replaced too.
 pub async fn suggest(forge: &Forge, pull: &Pull, suggestion: &Suggestion, intro: &str) -> Result<()> {
     let commits = &forge.api.get(&request_path(forge, pull)).await?["diff_refs"];

@@ -176,7 +176,7 @@ impl Forge {
     pub async fn suggest(&self, pull: &Pull, head: &str, suggestions: &[Suggestion], intro: &str) -> Result<()> {
         let offered = match self.vendor {
             Vendor::GitHub => github::current_review_comments(self, pull).await?,
-            Vendor::GitLab => self.api.list(&self.comments_path(pull)).await?,
+            Vendor::GitLab => gitlab::current_notes(self, pull).await?,
         };
         for suggestion in suggestions {
             let marker = suggestion.marker();

@@ -67,7 +67,7 @@ pub fn write(folder: &Path, records: &[Record]) -> Result<RunReport> {
 
 /// Prints a finished run on stdout: as JSON, or as a summary with what to do next.
 pub fn print(folder: &Path, report: &RunReport, json: bool) {
-    say(&if json { text::json(report) } else { summary::render(folder, report) });
+    say(if json { text::json(report) } else { summary::render(folder, report) });
 }
 
 fn files(folder: &Path, report: &RunReport) -> Result<Vec<(&'static str, String)>> {
@@ -98,8 +98,8 @@ fn saved_file(folder: &Path, file: &str) -> Option<PathBuf> {
     (plain && path.starts_with(folder.canonicalize().ok()?) && path.is_file()).then_some(path)
 }
 
-/// Writes to stdout. A reader that has gone, as after `| head`, is no reason to fail a run.
-pub fn say(text: &str) {
-    let mut stdout = std::io::stdout().lock();
-    let _ = stdout.write_all(text.as_bytes()).and_then(|()| stdout.flush());
+/// Prints the text on stdout and ends its last line. A reader that has gone, as after `| head`, is no error.
+pub fn say(text: impl std::fmt::Display) {
+    let text = text.to_string();
+    let _ = writeln!(std::io::stdout(), "{}", text.strip_suffix('\n').unwrap_or(&text));
 }

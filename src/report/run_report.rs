@@ -264,6 +264,10 @@ impl RunReport {
             && !on(Side::Baseline).any(|run| run.failed.contains(name))
     }
 
+    pub fn is_finding(&self, journey: &str) -> bool {
+        self.findings().iter().any(|finding| finding.name == journey)
+    }
+
     pub fn findings(&self) -> &[explore::Finding] {
         self.change_review.as_ref().map_or(&[], |review| &review.findings)
     }

@@ -78,7 +78,7 @@ pub fn publish(folder: &Path, summary: &SuiteSummary, runs: &[(String, RunReport
     replace_file(folder, SUMMARY_FILE, &summary_json)?;
     replace_file(folder, JUNIT_FILE, &junit::render(runs.iter().map(|(name, report)| (format!("{name}/"), report)))?)?;
     replace_file(folder, INDEX_FILE, &html::suite_page(folder, summary, runs)?)?;
-    say(&if json { summary_json } else { table(folder, summary) });
+    say(if json { summary_json } else { table(folder, summary) });
     Ok(())
 }
 

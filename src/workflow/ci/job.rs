@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
 use crate::forge::Vendor;
 use crate::forge::suggestion::from_root;
@@ -32,14 +32,17 @@ const OUTPUT_FILES: [(&str, &str); 6] = [
     ("before_after", "before_after.png"),
 ];
 
-/// Returns the exit code.
-pub fn skipped(why: &str, json: bool) -> Result<u8> {
+pub fn skipped(why: &str, json: bool) {
     let summary = format!("Skipped: {}.", printable(why));
     let as_json = text::json(&serde_json::json!({ "status": "skipped", "summary": summary }));
-    report::say(&if json { as_json } else { format!("{summary}\n") });
-    append("GITHUB_STEP_SUMMARY", &format!("**proofloop** {}\n", markdown::prose(&summary)))?;
-    append("GITHUB_OUTPUT", &output("status", "skipped"))?;
-    Ok(0)
+    report::say(if json { &as_json } else { &summary });
+    end_without_run("skipped", &summary);
+}
+
+/// Later steps read the status even if no run began.
+pub fn end_without_run(status: &str, summary: &str) {
+    append("GITHUB_STEP_SUMMARY", &format!("**proofloop** {}\n", markdown::prose(summary)));
+    append("GITHUB_OUTPUT", &output("status", status));
 }
 
 pub fn finish(finished: &Finished, context: &markdown::Context, vendor: Option<Vendor>, json: bool) -> Result<()> {
@@ -49,17 +52,18 @@ pub fn finish(finished: &Finished, context: &markdown::Context, vendor: Option<V
     for (file, text) in [(SUMMARY_FILE, &summary), (JUNIT_FILE, &tests)] {
         report::replace_file(folder, file, text)?;
     }
-    append("GITHUB_STEP_SUMMARY", &summary)?;
+    append("GITHUB_STEP_SUMMARY", &summary);
 
     let files = OUTPUT_FILES.map(|(name, file)| (name, folder.join(file)));
     let paths = [("folder", folder.clone())].into_iter().chain(files).filter(|(_, path)| path.exists());
     let paths: String = paths.map(|(name, path)| output(name, &path.to_string_lossy())).collect();
-    append("GITHUB_OUTPUT", &(output("status", &report.status.to_string()) + &paths))?;
+    append("GITHUB_OUTPUT", &(output("status", &report.status.to_string()) + &paths));
 
     if vendor == Some(Vendor::GitHub) {
         // The runner reads commands from both streams, and with --json stdout is the report's alone.
-        let commands = annotations(report, context.prefix).concat();
-        if json { eprint!("{commands}") } else { report::say(&commands) }
+        for command in annotations(report, context.prefix) {
+            if json { eprint!("{command}") } else { report::say(command) }
+        }
     }
     Ok(())
 }
@@ -70,11 +74,13 @@ fn from_checkout(folder: &Path) -> String {
     format!("{}/", inside.as_deref().unwrap_or(folder).display())
 }
 
-/// Appends to the file that the variable names, if it is set.
-fn append(name: &str, text: &str) -> Result<()> {
-    let Some(path) = variable(name) else { return Ok(()) };
+/// Appends to the file that the variable names, if it is set. A file that cannot be written changes no verdict.
+fn append(name: &str, text: &str) {
+    let Some(path) = variable(name) else { return };
     let file = std::fs::File::options().create(true).append(true).open(&path);
-    file.and_then(|mut file| file.write_all(text.as_bytes())).with_context(|| format!("cannot write {name} ({path})"))
+    if let Err(cause) = file.and_then(|mut file| file.write_all(text.as_bytes())) {
+        eprintln!("warning: cannot write {name} ({}): {cause}", printable(&path));
+    }
 }
 
 fn output(name: &str, value: &str) -> String {
@@ -104,7 +110,7 @@ fn annotations(report: &RunReport, prefix: &str) -> Vec<String> {
         let place = finding.file.as_ref().and_then(|file| at(file, finding.line.unwrap_or(1)));
         annotation("error", place, &format!("Regression: {}", finding.name), &finding.description)
     }));
-    errors.extend(report.baseline.failures().map(|journey| {
+    errors.extend(report.baseline.failures().filter(|journey| !report.is_finding(&journey.name)).map(|journey| {
         let position = journey.failure.as_ref().and_then(|failure| failure.position.as_ref());
         let place = position.and_then(|position| at(&position.file, position.line));
         annotation("error", place, &format!("{} fails", journey.name), &explain::plain(journey))

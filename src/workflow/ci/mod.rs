@@ -9,6 +9,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use url::Url;
 
 use super::{Conclusion, Plan, Run};
 use crate::error::usage;
@@ -16,10 +17,9 @@ use crate::evidence::JourneyResult;
 use crate::forge::{Pull, Vendor};
 use crate::ledger::{Side, Status};
 use crate::report::text::{count, some_of};
-use crate::report::{self, markdown};
 use crate::settings::Settings;
 use crate::trial::Lab;
-use crate::{config, git};
+use crate::{config, git, report};
 use deploy::{Deploy, Trigger};
 use preview::Answer;
 use pull::Audience;
@@ -37,14 +37,24 @@ pub struct Request {
 
 /// Returns the exit code.
 pub async fn run(request: Request, settings: Settings) -> Result<u8> {
+    let outcome = hook(request, settings).await;
+    outcome.inspect_err(|cause| job::end_without_run("error", &format!("Could not run: {cause:#}")))
+}
+
+async fn hook(request: Request, settings: Settings) -> Result<u8> {
     let mut deploy = match deploy::detect(&request, &crate::http::variable)? {
         Trigger::Deploy(deploy) => deploy,
-        Trigger::Skip(why) => return job::skipped(&why, settings.json),
+        Trigger::Skip(why) => {
+            job::skipped(&why, settings.json);
+            return Ok(0);
+        }
     };
     let config_file = config::locate(&settings)?;
     let project = config_file.parent().unwrap_or(Path::new("."));
-    let head = git::head(project);
-    deploy.commit = deploy.commit.or(head);
+    // The services take a whole hash only.
+    let whole = |commit: String| git::resolve(project, &commit).unwrap_or(commit);
+    deploy.commit = deploy.commit.map(whole).or_else(|| git::head(project));
+    deploy.url.iter().for_each(preview::mask_passes);
     let vendor = Vendor::detect();
     let mut audience = Audience::find(vendor, &deploy, git::prefix(project)).await?;
     deploy.pull.clone_from(&audience.pull);
@@ -63,13 +73,16 @@ pub async fn run(request: Request, settings: Settings) -> Result<u8> {
 
     audience.tell(&finished.report, project).await;
     report::print(&finished.folder, &finished.report, settings.json);
-    let context: markdown::Context = audience.context();
-    job::finish(&finished, &context, vendor, settings.json)?;
+    job::finish(&finished, &audience.context(), vendor, settings.json)?;
     Ok(finished.report.exit_code)
 }
 
 async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration) -> Result<Conclusion> {
     let wrong_checkout = wrong_checkout(&run.config.folder, deploy);
+    if git::is_dirty(&run.config.folder).unwrap_or(false) {
+        run.ledger
+            .warn("Tracked files were changed after the checkout, so the sandbox's copy is not quite the commit.");
+    }
     if run.suite.journeys.is_empty() && run.config.journeys.command.is_empty() {
         if let Some(mismatch) = wrong_checkout {
             return Err(usage!("{mismatch}"));
@@ -78,8 +91,24 @@ async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration)
             base.map_err(|cause| usage!("with no journeys, `ci` reviews the change against its base: {cause}"))?;
         return super::review::review(run, run.open_lab().await?, &base, run.config.require_allowlist().is_ok()).await;
     }
-    let Some(url) = &deploy.url else { return repair(run, &run.open_lab().await?, base).await };
+    match &deploy.url {
+        Some(url) => check_preview(run, deploy, url, wrong_checkout, base, wait).await,
+        None => match wrong_checkout {
+            Some(mismatch) => Err(usage!("{mismatch}")),
+            None if run.config.require_allowlist().is_err() => super::check(run).await,
+            None => repair(run, &run.open_lab().await?, base).await,
+        },
+    }
+}
 
+async fn check_preview(
+    run: &Run,
+    deploy: &Deploy,
+    url: &Url,
+    wrong_checkout: Option<String>,
+    base: Result<String>,
+    wait: Duration,
+) -> Result<Conclusion> {
     let from_fork = deploy.pull.as_ref().is_some_and(|pull| pull.from_fork);
     // A fork's preview runs a stranger's code, which would read any header that it is sent.
     let passes = if from_fork { Vec::new() } else { preview::protection_headers() };
@@ -87,8 +116,9 @@ async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration)
     let results = run.check_live(url, &passes).await?;
     let failed: Vec<&JourneyResult> = results.iter().filter(|result| !result.passed).collect();
     if failed.is_empty() {
-        wrong_checkout
-            .inspect(|mismatch| run.ledger.warn(format!("The journeys may be of another commit. {mismatch}")));
+        if let Some(mismatch) = wrong_checkout {
+            run.ledger.warn(format!("The journeys may be of another commit. {mismatch}"));
+        }
         return Ok(Conclusion::new(
             Status::Healthy,
             format!("{0} of {0} journeys pass on the preview.", results.len()),

@@ -22,6 +22,9 @@ const PASSES: [(&str, &str); 3] = [
     ("CF_ACCESS_CLIENT_SECRET", "cf-access-client-secret"),
 ];
 
+/// Parts of the names of query parameters that hold a pass.
+const PASS_WORDS: [&str; 6] = ["bypass", "share", "token", "secret", "password", "key"];
+
 /// Parts of the addresses that hosts send a stranger to.
 const HOST_LOGINS: [&str; 5] = [
     "vercel.com/sso",
@@ -49,6 +52,17 @@ pub fn protection_headers() -> Vec<(String, String)> {
     let set =
         |(variable, header): (&str, &str)| Some((header.to_owned(), redact::env_secret(variable)?.trim().to_owned()));
     PASSES.into_iter().filter_map(set).collect()
+}
+
+/// Keeps a pass that travels in the preview's address out of every report.
+pub fn mask_passes(url: &Url) {
+    for (name, value) in url.query_pairs() {
+        let name = name.to_lowercase();
+        // `x-vercel-set-bypass-cookie` and short values are switches, whose words must not be masked everywhere.
+        if PASS_WORDS.iter().any(|word| name.contains(word)) && !name.contains("cookie") && value.len() >= 8 {
+            redact::register(&value);
+        }
+    }
 }
 
 pub fn wall_message(sign: &str) -> String {

@@ -1,1 +1,11 @@
-//! ci
+//! `proofloop ci`, against a local preview and stand-ins for GitHub and GitLab.
+
+mod action;
+mod change;
+mod events;
+mod forge;
+mod github;
+mod gitlab;
+mod previews;
+mod pull_requests;
+mod text;

@@ -17,6 +17,7 @@ pub struct Request {
     pub method: Method,
     /// As it was on the wire, percent-encoding included.
     pub path: String,
+    pub query: String,
     pub headers: HeaderMap,
     pub body: Bytes,
 }
@@ -26,7 +27,8 @@ impl Server {
     pub fn start(answer: impl Fn(Request) -> Option<Response> + Send + Sync + 'static) -> Server {
         let answer = Arc::new(answer);
         let handler = move |method, uri: Uri, headers, body| async move {
-            match answer(Request { method, path: uri.path().to_owned(), headers, body }) {
+            let (path, query) = (uri.path().to_owned(), uri.query().unwrap_or_default().to_owned());
+            match answer(Request { method, path, query, headers, body }) {
                 Some(response) => response,
                 None => std::future::pending().await,
             }
