@@ -16,18 +16,19 @@ pub fn message(journey: &JourneyResult) -> String {
     journey.failure.as_ref().map_or_else(|| "It failed.".to_owned(), |failure| cut(failure.message.trim(), 2000))
 }
 
-/// The failure's facts in the order that a reader needs them. A label may come more than once.
+/// The failure's facts in the order that a reader needs them. Only the first fact of a kind has a label.
 pub fn facts(journey: &JourneyResult) -> Vec<(&'static str, String)> {
     let Some(failure) = &journey.failure else { return Vec::new() };
     let mut facts = Vec::new();
     let mut add = |label, values: Vec<String>| {
         let values = values.iter().filter(|value| !value.trim().is_empty());
-        facts.extend(values.take(MOST_OF_A_KIND).map(|value| (label, one_line(value, LINE))));
+        let labels = std::iter::once(label).chain(std::iter::repeat(""));
+        facts.extend(labels.zip(values.take(MOST_OF_A_KIND).map(|value| one_line(value, LINE))));
     };
     add("step", journey.steps.last().map(|step| step.step.clone()).into_iter().collect());
     add("expected", vec![failure.expected.clone()]);
     add("actual", vec![failure.actual.clone()]);
-    add("waited", failure.wait_log[failure.wait_log.len().saturating_sub(MOST_OF_A_KIND)..].to_vec());
+    add("waited", last_waits(failure));
     add("css rule", style_rules(failure));
     add("near miss", failure.near_misses.clone());
     add("page", vec![journey.url.clone()]);
@@ -41,6 +42,13 @@ pub fn plain(journey: &JourneyResult) -> String {
     let position = position(journey).map(|position| ("at", position));
     let facts = position.into_iter().chain(facts(journey)).map(|(label, value)| format!("\n{label:<10} {value}"));
     message(journey) + &facts.collect::<String>()
+}
+
+/// The end of the wait log, without the entries that only repeat the message.
+fn last_waits(failure: &Failure) -> Vec<String> {
+    let is_news = |entry: &&String| failure.message.is_empty() || !entry.starts_with(&failure.message);
+    let waits: Vec<String> = failure.wait_log.iter().filter(is_news).cloned().collect();
+    waits[waits.len().saturating_sub(MOST_OF_A_KIND)..].to_vec()
 }
 
 fn style_rules(failure: &Failure) -> Vec<String> {

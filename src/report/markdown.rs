@@ -8,6 +8,7 @@ use super::run_report::RunReport;
 use super::text::{count, cut, duration, one_line, printable, visible, words};
 use super::tone::Tone;
 use crate::ledger::Status;
+use crate::proof::ProbeOutcome;
 
 const EXPLAINED_FAILURES: usize = 10;
 const LISTED: usize = 10;
@@ -44,13 +45,16 @@ pub fn render(report: &RunReport, context: &Context, limit: usize) -> String {
         blocks.extend(suspects(report, context.prefix));
         blocks.extend(attempts(report));
     }
-    blocks.extend(list("Notes", report.warnings.iter().chain(context.notes).map(|note| prose(note))));
+    let notes = list("Notes", context.notes.iter().chain(&report.warnings).map(|note| prose(note)));
 
     let footer = footer(report, context);
-    let mut room = limit.saturating_sub(footer.len() + LEFT_OUT.len() + 4);
+    // What could not be posted, and why, must not be crowded out.
+    let notes = notes.filter(|notes| notes.len() < limit / 2);
+    let mut room = limit.saturating_sub(notes.as_ref().map_or(0, String::len) + footer.len() + LEFT_OUT.len() + 8);
     let all = blocks.len();
     blocks.retain(|block| room.checked_sub(block.len() + 2).inspect(|left| room = *left).is_some());
     blocks.extend((blocks.len() < all).then(|| LEFT_OUT.to_owned()));
+    blocks.extend(notes);
     blocks.push(footer);
     blocks.join("\n\n") + "\n"
 }
@@ -62,7 +66,9 @@ fn fix(report: &RunReport, context: &Context) -> Vec<String> {
     let how = match (review.ready_for_human_review, context.suggested) {
         (false, _) => review.human_review_action.clone(),
         (true, true) => "Nothing has been applied. To take the fix, commit the suggestion on the changed lines.".into(),
-        (true, false) => format!("Nothing has been applied. To take the fix, run `git apply patch.diff`{folder}."),
+        (true, false) => {
+            format!("Nothing has been applied. To take the fix, run `git apply`{folder} on the run's `patch.diff`.")
+        }
     };
     let mut blocks = vec![format!("**Cause:** {}", prose(&review.root_cause)), block("diff", &patch.diff), how];
     blocks.extend(list("Remaining risk", review.remaining_risk.iter().map(|risk| prose(risk))));
@@ -71,6 +77,11 @@ fn fix(report: &RunReport, context: &Context) -> Vec<String> {
         .iter()
         .map(|condition| format!("- {} {}", Tone::of(condition.holds).mark(), prose(&condition.detail)));
     blocks.push(folded("The proof", &conditions.collect::<Vec<_>>().join("\n")));
+    let applied = report.probes.iter().filter(|probe| probe.outcome != ProbeOutcome::NotApplicable);
+    let probes: Vec<_> = applied
+        .map(|probe| format!("- {} {}: {}", Tone::from(probe.outcome).mark(), code(&probe.name), prose(&probe.result)))
+        .collect();
+    blocks.push(folded(&format!("{} against fake fixes", count(probes.len(), "probe")), &probes.join("\n")));
     blocks
 }
 
@@ -78,8 +89,8 @@ fn findings(report: &RunReport) -> Vec<String> {
     let Some(review) = &report.change_review else { return Vec::new() };
     let mut blocks = Vec::new();
     for finding in &review.findings {
-        let steps = block("toml", &cut(&finding.steps.join("\n"), 4000));
-        blocks.push(format!("**Regression** {}: {}\n\n{steps}", code(&finding.name), prose(&finding.description)));
+        blocks.push(format!("**Regression** {}: {}", code(&finding.name), prose(&finding.description)));
+        blocks.extend((!finding.steps.is_empty()).then(|| block("toml", &cut(&finding.steps.join("\n"), 4000))));
         if let Some(hunk) = &finding.hunk {
             let file = finding.file.as_deref().unwrap_or("the change");
             blocks.push(format!("Caused by this hunk of {}:\n\n{}", code(file), block("diff", hunk)));
@@ -94,11 +105,12 @@ fn findings(report: &RunReport) -> Vec<String> {
 
 fn failures(report: &RunReport) -> Vec<String> {
     let run = &report.baseline;
-    let explained = run.failures().take(EXPLAINED_FAILURES).map(|journey| {
+    let failed = || run.failures().filter(|journey| !report.is_finding(&journey.name));
+    let explained = failed().take(EXPLAINED_FAILURES).map(|journey| {
         let scope = if report.fails_only_live(&journey.name) { " only on the preview" } else { "" };
         format!("**Fails{scope}:** {}\n\n{}", code(&journey.name), block("text", &explain::plain(journey)))
     });
-    let others = run.failures().skip(EXPLAINED_FAILURES).map(|journey| code(&journey.name));
+    let others = failed().skip(EXPLAINED_FAILURES).map(|journey| code(&journey.name));
     explained.chain(list("Also failing", others)).collect()
 }
 
@@ -156,8 +168,10 @@ pub fn fence(label: &str, lines: &str) -> String {
     format!("{fence}{label}\n{lines}{end}{fence}")
 }
 
+/// No line starts with a slash, in case GitLab's search for quick actions mistakes where the fence ends.
 fn block(label: &str, text: &str) -> String {
-    fence(label, &visible(&crate::redact::text(text)))
+    let lines = format!("\n{}", visible(&crate::redact::text(text))).replace("\n/", "\n /");
+    fence(label, &lines[1..])
 }
 
 fn code(text: &str) -> String {

@@ -33,12 +33,10 @@ pub fn merge(folders: &[PathBuf], out: &Path, json: bool) -> Result<u8> {
         return merge_as_suite(scenarios(&parts)?, missing, out, json);
     }
     let (parts, missing) = read_parts(folders, JSON_FILE, |report: &RunReport| report.shard)?;
-    check_same_inputs(&parts)?;
-    if parts.iter().any(|part| part.content.command != "check") {
-        // Each such run has its own patch and proof, which no merged report could stand for.
-        let runs = parts.into_iter().map(|part| (format!("shard-{}", part.shard.index), part.folder, part.content));
-        return merge_as_suite(runs.collect(), missing, out, json);
+    if let Some(part) = parts.iter().find(|part| part.content.scenario.is_some()) {
+        return Err(usage!("{} is one scenario; give the suite's folder above it", part.folder.display()));
     }
+    check_same_inputs(&parts)?;
     let report = merged_check(&parts, &missing);
     copy_pictures(&parts, out)?;
     super::write_files(out, &report)?;
@@ -68,6 +66,10 @@ fn read_parts<T: DeserializeOwned>(
 ) -> Result<(Vec<Part<T>>, Vec<usize>)> {
     let mut parts: Vec<Part<T>> = Vec::new();
     for folder in folders {
+        if !folder.join(file).is_file() {
+            let kinds = "the folders of `check --shard`, or those of `--scenario all --shard`";
+            return Err(usage!("{} has no {file}; give {kinds}", folder.display()));
+        }
         let content = read(&folder.join(file))?;
         let shard = shard_of(&content).ok_or_else(|| usage!("{} was not run with --shard", folder.display()))?;
         if let Some(other) = parts.iter().find(|it| it.shard.index == shard.index || it.shard.count != shard.count) {
@@ -86,9 +88,10 @@ fn read_parts<T: DeserializeOwned>(
 fn check_same_inputs(parts: &[Part<RunReport>]) -> Result<()> {
     // A shard that could not read the project has no hashes, and its error is the thing to report.
     let comparable: Vec<_> = parts.iter().filter(|part| part.content.status != Status::Error).collect();
-    match comparable.windows(2).find(|pair| pair[0].content.inputs != pair[1].content.inputs) {
+    let differ = |a: &RunReport, b: &RunReport| a.inputs != b.inputs || a.url != b.url;
+    match comparable.windows(2).find(|pair| differ(&pair[0].content, &pair[1].content)) {
         Some(pair) => Err(usage!(
-            "{} and {} did not run the same source, journeys, config and version of proofloop",
+            "{} and {} did not run the same source or site, journeys, config and version of proofloop",
             pair[0].folder.display(),
             pair[1].folder.display()
         )),

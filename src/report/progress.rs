@@ -100,13 +100,12 @@ fn line(event: &Event) -> Option<(Tone, String)> {
         Event::GatePassed { changed_files, .. } => (Tone::Good, format!("gate: accepted {}", changed_files.join(", "))),
         Event::Checked { result, .. } => (Tone::of(result.passed), format!("check: {}", result.command)),
         Event::Probed { probe, .. } => match probe.outcome {
-            ProbeOutcome::Passed => (Tone::Good, format!("probe {}", probe.name)),
             ProbeOutcome::Warned => (Tone::Doubtful, format!("probe {}: {}", probe.name, probe.result)),
             ProbeOutcome::Refused => (Tone::Bad, format!("probe {}: {}", probe.name, probe.result)),
-            ProbeOutcome::NotApplicable => return None,
+            ProbeOutcome::Passed | ProbeOutcome::NotApplicable => return None,
         },
         Event::AttemptEnded { attempt, outcome, detail } => match outcome {
-            AttemptOutcome::Verified => (Tone::Good, format!("attempt {attempt}: verified")),
+            AttemptOutcome::Verified => (Tone::Good, format!("attempt {attempt}: verified, and no probe refused it")),
             AttemptOutcome::Partial => (Tone::Doubtful, format!("attempt {attempt}: partial: {detail}")),
             _ => (Tone::Bad, format!("attempt {attempt}: {}: {detail}", words(outcome))),
         },

@@ -83,31 +83,44 @@ fn remaining_risk(report: &RunReport) -> Vec<String> {
     risks
 }
 
+/// `RUN` stands for the run's folder, which may move. The terminal and the page put in where it is.
 fn action(report: &RunReport, ready: bool) -> &'static str {
+    let only_live = || report.baseline.failures().all(|journey| report.fails_only_live(&journey.name));
     if let Some(decided) = &report.decision {
         return match (decided.decision, decided.applied) {
             (Decision::Approved, true) => "The patch is in the working tree. Commit it when you are ready.",
-            (Decision::Approved, false) => "The patch is approved. Apply it with `proofloop approve --apply`.",
+            (Decision::Approved, false) if report.scenario.is_some() => "The patch is approved.",
+            (Decision::Approved, false) => "The patch is approved. Apply it with `proofloop approve --apply RUN`.",
             (Decision::Rejected, _) => "The patch was rejected. Nothing was applied.",
         };
     }
     match report.status {
+        Status::VerifiedAwaitingHumanApproval if ready && report.scenario.is_some() => {
+            "Read the patch and the remaining risk, then run `proofloop approve RUN` or `proofloop reject RUN`. A \
+             scenario is a temporary copy, so there is nothing to apply it to."
+        }
         Status::VerifiedAwaitingHumanApproval if ready => {
-            "Read the patch and the remaining risk, then run `proofloop approve --apply` or `proofloop reject`. \
+            "Read the patch and the remaining risk, then run `proofloop approve --apply RUN` or `proofloop reject RUN`. \
              Nothing has been applied."
         }
         Status::VerifiedAwaitingHumanApproval => {
-            "Do not apply this patch yet: the record does not meet every condition for review. Run `proofloop audit`, \
-             or prove it again with `proofloop verify`."
+            "Do not apply this patch yet: the record does not meet every condition for review. Run \
+             `proofloop audit RUN`, or prove it again with `proofloop verify`."
         }
         Status::Healthy => "Nothing needs a decision.",
         Status::Failing if !report.findings().is_empty() => {
             "Read the findings, and keep their journeys as tests. `proofloop review --repair` looks for a fix."
         }
+        Status::Failing if report.baseline.side == Some(Side::Live) && only_live() => {
+            "Look at the deploy's build, settings and data. The source passes, so there is no patch to prove."
+        }
         Status::Failing if report.baseline.side == Some(Side::Live) => {
             "Read the failures. If they also show in the source, `proofloop repair` looks for a fix."
         }
         Status::Failing => "Read the failures, then fix the app or let `proofloop repair` look for a fix.",
+        Status::NotFixed if report.diagnosis.as_ref().is_none_or(|diagnosis| diagnosis.suspects.is_empty()) => {
+            "No patch was proved. Start from the failure, and prove your own fix with `proofloop verify --patch`."
+        }
         Status::NotFixed => {
             "No patch was proved. Start from the suspect lines, and prove your own fix with `proofloop verify --patch`."
         }
@@ -116,6 +129,6 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
             "Nothing was proved either way. A repair needs a journey that fails on the project every time."
         }
         Status::Error => "The run could not be completed. Mend the cause and run it again.",
-        Status::Interrupted => "The run was stopped. Run it again, or go on with `proofloop resume`.",
+        Status::Interrupted => "The run was stopped. Run it again, or go on with `proofloop resume RUN`.",
     }
 }

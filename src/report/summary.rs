@@ -85,7 +85,7 @@ impl Page {
 
 fn journeys(page: &mut Page, report: &RunReport) {
     let run = &report.baseline;
-    if run.total == 0 {
+    if run.journeys.iter().all(|journey| report.is_finding(&journey.name)) {
         return;
     }
     let unpatched = if report.candidate.is_some() { " without the patch" } else { "" };
@@ -96,7 +96,8 @@ fn journeys(page: &mut Page, report: &RunReport) {
         }
     }
     for (index, journey) in run.failures().enumerate() {
-        page.marked(Tone::Bad, &journey.name, &explain::position(journey).unwrap_or_default());
+        let scope = if report.fails_only_live(&journey.name) { " (only on the preview)" } else { "" };
+        page.marked(Tone::Bad, &format!("{}{scope}", journey.name), &explain::position(journey).unwrap_or_default());
         if index < EXPLAINED_FAILURES {
             failure(page, journey);
         }
@@ -119,7 +120,12 @@ fn findings(page: &mut Page, folder: &Path, report: &RunReport) {
         let cause = finding.file.as_ref().map(|file| format!("{file}:{}", finding.line.unwrap_or(1)));
         page.marked(Tone::Bad, &finding.name, &cause.unwrap_or_default());
         page.text(6, &finding.description);
-        page.labelled(6, "journey", &nearby(&folder.join(&finding.journey_file)));
+        for (index, step) in finding.steps.iter().enumerate() {
+            page.labelled(6, if index == 0 { "steps" } else { "" }, &cut(step, 400));
+        }
+        if !finding.journey_file.is_empty() {
+            page.labelled(6, "journey", &nearby(&folder.join(&finding.journey_file)));
+        }
     }
     for (title, notes) in [("Changes, which fail nothing", &review.changes), ("Withheld: not proved", &review.withheld)]
     {
@@ -180,7 +186,9 @@ fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
     let tone = Tone::from(report);
     let title = format!("{} {}", tone.mark(), report.headline());
     page.0.push('\n');
-    let aside = format!("({}, {})", report.status, duration(report.duration_ms));
+    let (status, time) = (report.status, duration(report.duration_ms));
+    let is_said = report.headline().eq_ignore_ascii_case(&words(status));
+    let aside = if is_said { format!("({time})") } else { format!("({status}, {time})") };
     page.line(0, &[(&tone.style().bold(), &title), (&Style::new().dim(), &aside)]);
     page.text(2, &report.summary);
     page.0.push('\n');
@@ -191,6 +199,6 @@ fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
         page.labelled(2, "apply", &format!("proofloop approve --apply {run}"));
         page.labelled(2, "reject", &format!("proofloop reject {run}"));
     } else if !matches!(report.status, Status::Healthy | Status::Error) {
-        page.labelled(2, "next", &report.review.human_review_action);
+        page.labelled(2, "next", &report.review.human_review_action.replace(" RUN`", &format!(" {run}`")));
     }
 }

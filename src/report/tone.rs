@@ -5,6 +5,7 @@ use serde::Serialize;
 
 use super::run_report::RunReport;
 use crate::ledger::{Decision, Status};
+use crate::proof::ProbeOutcome;
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -46,6 +47,17 @@ impl From<Status> for Tone {
             Healthy | VerifiedAwaitingHumanApproval => Tone::Good,
             Failing | NotFixed | Rejected | Error => Tone::Bad,
             Inconclusive | Interrupted => Tone::Doubtful,
+        }
+    }
+}
+
+impl From<ProbeOutcome> for Tone {
+    fn from(outcome: ProbeOutcome) -> Tone {
+        match outcome {
+            ProbeOutcome::Passed => Tone::Good,
+            ProbeOutcome::Warned => Tone::Doubtful,
+            ProbeOutcome::Refused => Tone::Bad,
+            ProbeOutcome::NotApplicable => Tone::Neutral,
         }
     }
 }

@@ -50,7 +50,9 @@ pub fn run_page(folder: &Path, report: &RunReport, served: Option<&Served>) -> R
     let journeys: Vec<_> = failed_first
         .map(|before| {
             let after = report.candidate.as_ref().and_then(|run| run.journey(&before.name));
-            json!({ "name": before.name, "before": journey(before), "after": after.map(journey) })
+            let only_live = report.fails_only_live(&before.name);
+            let after = after.filter(|_| !only_live).map(journey);
+            json!({ "name": before.name, "before": journey(before), "after": after, "only_live": only_live })
         })
         .collect();
     let saved = |file: &'static str| report.files.iter().any(|saved| saved == file).then_some(file);

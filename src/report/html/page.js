@@ -4,6 +4,8 @@
 /** A pixel counts as changed when its channels differ by more than this in sum. */
 const NOISE = 24;
 const CHANGED = [226, 24, 128];
+/** The least of a picture's width that a thumbnail shows. */
+const CLOSEST = 0.45;
 
 /**
  * @template {Element} T
@@ -11,9 +13,9 @@ const CHANGED = [226, 24, 128];
  * @param {new () => T} type
  * @returns {T}
  */
-function find(selector, type) {
-  const element = document.querySelector(selector);
-  if (element instanceof type) return element;
+function demand(selector, type) {
+  const found = document.querySelector(selector);
+  if (found instanceof type) return found;
   throw new Error(`the page lacks ${selector}`);
 }
 
@@ -32,7 +34,7 @@ function copyOf(image) {
 }
 
 function offerZoom() {
-  const dialog = find(".zoom", HTMLDialogElement);
+  const dialog = demand(".zoom", HTMLDialogElement);
   dialog.addEventListener("click", () => dialog.close());
   for (const button of document.querySelectorAll(".enlarge")) {
     button.addEventListener("click", () => {
@@ -46,7 +48,7 @@ function offerZoom() {
 }
 
 function offerThemes() {
-  const button = find(".theme", HTMLButtonElement);
+  const button = demand(".theme", HTMLButtonElement);
   const style = document.documentElement.style;
   button.hidden = false;
   button.addEventListener("click", () => {
@@ -65,37 +67,86 @@ function revealTarget() {
   target.focus();
 }
 
+/** A link to a record tells what the record says, without the jump. */
+function captionCitations() {
+  for (const link of document.querySelectorAll("a.cite")) {
+    const cells = document.getElementById(link.textContent ?? "")?.querySelectorAll("td") ?? [];
+    link.setAttribute("title", [...cells].map((cell) => cell.textContent).join("\n"));
+  }
+}
+
+/** Only a page that is opened from the disk knows where its run now lies. */
+function completeCommands() {
+  if (location.protocol !== "file:") return;
+  const folder = decodeURIComponent(location.pathname).replace(/\/[^/]*$/, "");
+  const word = /^[\w/.-]+$/.test(folder) ? folder : `'${folder.replaceAll("'", "'\\''")}'`;
+  for (const command of document.querySelectorAll(".next code")) {
+    command.textContent = (command.textContent ?? "").replace(/RUN$/, () => word);
+  }
+}
+
+/** @typedef {{ share: number, left: number, top: number, right: number, bottom: number }} Changes */
+
 /**
  * Paints the second picture faded, with the pixels that differ from the first in pink.
  * @param {HTMLCanvasElement} canvas
  * @param {HTMLImageElement[]} images
- * @returns {number} the share of the pixels that differ
+ * @returns {Changes} how many pixels differ and the box around them, as shares of the picture
  */
 function paintChanges(canvas, images) {
-  canvas.width = Math.max(...images.map((image) => image.naturalWidth));
-  canvas.height = Math.max(...images.map((image) => image.naturalHeight));
+  const width = (canvas.width = Math.max(...images.map((image) => image.naturalWidth)));
+  const height = (canvas.height = Math.max(...images.map((image) => image.naturalHeight)));
   const context = canvas.getContext("2d", { willReadFrequently: true });
   if (!context) throw new Error("the browser gave no canvas");
   const [before, after] = images.map((image) => {
-    context.clearRect(0, 0, canvas.width, canvas.height);
+    context.clearRect(0, 0, width, height);
     context.drawImage(image, 0, 0);
-    return context.getImageData(0, 0, canvas.width, canvas.height);
+    return context.getImageData(0, 0, width, height);
   });
   const [old, pixels] = [before.data, after.data];
-  let changed = 0;
+  let [changed, left, top, right, bottom] = [0, width, height, 0, 0];
   for (let at = 0; at < pixels.length; at += 4) {
     let distance = 0;
     for (let channel = at; channel < at + 4; channel++) distance += Math.abs(pixels[channel] - old[channel]);
     if (distance > NOISE) {
+      const [x, y] = [(at / 4) % width, Math.floor(at / 4 / width)];
+      [left, top, right, bottom] = [Math.min(left, x), Math.min(top, y), Math.max(right, x + 1), y + 1];
       pixels.set(CHANGED, at);
       changed++;
     } else {
-      pixels.fill(191 + (pixels[at] + pixels[at + 1] + pixels[at + 2]) / 12, at, at + 3);
+      pixels[at] = pixels[at + 1] = pixels[at + 2] = 191 + (pixels[at] + pixels[at + 1] + pixels[at + 2]) / 12;
     }
     pixels[at + 3] = 255;
   }
   context.putImageData(after, 0, 0);
-  return changed / (canvas.width * canvas.height);
+  const share = changed / (width * height);
+  return { share, left: left / width, top: top / height, right: right / width, bottom: bottom / height };
+}
+
+/**
+ * A small difference is lost in a thumbnail, so both pictures of a pair move in on it.
+ * @param {Element} pair
+ */
+async function moveCloser(pair) {
+  const images = [...pair.querySelectorAll("img")];
+  await Promise.all(images.map((image) => image.decode()));
+  const [first, second] = images.map((image) => `${image.naturalWidth}x${image.naturalHeight}`);
+  if (!second || first !== second || images[0].naturalHeight > images[0].naturalWidth) return;
+  const { share, left, top, right, bottom } = paintChanges(document.createElement("canvas"), images);
+  const extent = Math.max(right - left, bottom - top);
+  const shown = Math.max(extent + 0.04, CLOSEST);
+  if (share === 0 || shown > 0.85) return;
+  const [x, y] = [left + right, top + bottom].map((sum) => Math.min(Math.max((sum - shown) / 2, 0), 1 - shown));
+  const edges = [top - y, x + shown - right, y + shown - bottom, left - x];
+  for (const image of images) {
+    image.style.transform = `scale(${1 / shown}) translate(${-100 * x}%, ${-100 * y}%)`;
+    image.parentElement?.classList.add("closer");
+    image.closest("figure")?.querySelector("figcaption > :last-child")?.append(" · detail");
+    if (extent > CLOSEST / 2) continue;
+    const outline = document.createElement("i");
+    outline.style.inset = edges.map((edge) => `calc(${(100 * edge) / shown}% - 6px)`).join(" ");
+    image.after(outline);
+  }
 }
 
 /** @param {number} share */
@@ -107,24 +158,27 @@ function describeChanges(share) {
 function offerComparison() {
   const images = [...document.images].filter((image) => image.id === "before" || image.id === "after");
   if (images.length < 2) return;
-  const slider = find(".slider", HTMLElement);
-  const range = find(".slider input", HTMLInputElement);
-  const canvas = find(".stage canvas", HTMLCanvasElement);
-  const note = find("#compare-note", HTMLElement);
+  const slider = demand(".slider", HTMLElement);
+  const range = demand(".slider input", HTMLInputElement);
+  const canvas = demand(".stage canvas", HTMLCanvasElement);
+  const note = demand("#compare-note", HTMLElement);
   const instructions = note.textContent;
   slider.prepend(...images.map(copyOf));
   range.addEventListener("input", () => slider.style.setProperty("--at", `${range.value}%`));
-  find(".switch", HTMLElement).addEventListener("change", () => {
-    slider.hidden = find(".switch :checked", HTMLInputElement).value !== "slider";
+  demand(".switch", HTMLElement).addEventListener("change", () => {
+    slider.hidden = demand(".switch :checked", HTMLInputElement).value !== "slider";
     canvas.hidden = !slider.hidden;
-    note.textContent = slider.hidden ? describeChanges(paintChanges(canvas, images)) : instructions;
+    note.textContent = slider.hidden ? describeChanges(paintChanges(canvas, images).share) : instructions;
   });
-  find("#compare", HTMLElement).hidden = false;
+  demand("#compare", HTMLElement).hidden = false;
 }
 
 sharePictures();
 offerZoom();
 offerThemes();
 offerComparison();
+captionCitations();
+completeCommands();
+document.querySelectorAll(".versus").forEach(moveCloser);
 revealTarget();
 addEventListener("hashchange", revealTarget);

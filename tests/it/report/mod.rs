@@ -1,1 +1,4 @@
-//! report
+//! The review page, `show` and `merge`.
+
+mod merge;
+mod show;

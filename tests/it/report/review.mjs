@@ -1,0 +1,95 @@
+// Uses the review page as a person would. Usage: review.mjs ADDRESSES_AS_JSON [CHROMIUM]
+import assert from "node:assert/strict";
+import { createRequire } from "node:module";
+
+const require = createRequire(new URL("../../../target/test-deps/", import.meta.url));
+const { chromium, expect: impatient } = require("@playwright/test");
+const expect = impatient.configure({ timeout: 30_000 });
+const { file, served, otherSite } = JSON.parse(process.argv[2]);
+
+const browser = await chromium.launch({ executablePath: process.argv[3] });
+const page = await browser.newPage({ viewport: { width: 1280, height: 800 } });
+const button = (name) => page.getByRole("button", { name, exact: true });
+const verdict = page.getByRole("heading", { level: 1 });
+
+async function readFromDisk() {
+  const [requests, errors] = [[], []];
+  page.on("request", (request) => request.url().startsWith("data:") || requests.push(request.url()));
+  page.on("pageerror", (error) => errors.push(error.message));
+  page.on("console", (message) => errors.push(message.text()));
+  await page.goto(file);
+  await expect(verdict).toHaveText("Fix verified, awaiting your approval");
+  for (const part of ["h1", ".cause", ".overview .diff", ".shots .bad figcaption", ".shots .good figcaption"]) {
+    await expect(page.locator(part).first()).toBeInViewport({ ratio: 1 });
+  }
+  await expect(page.locator(".next code").first()).toHaveText(/approve --apply '.*my café\/artifacts\/runs\/first'$/);
+  await expect(button("Reject")).toHaveCount(0);
+  const deadLinks = await page.$$eval("a", (links) =>
+    links.filter((link) => !link.ownerDocument.getElementById(link.hash.slice(1))).map((link) => link.href),
+  );
+  assert.deepEqual(deadLinks, []);
+  await useKeyboard();
+  await fitEveryScreen();
+  assert.deepEqual({ requests, errors }, { requests: [file], errors: [] });
+}
+
+async function useKeyboard() {
+  await page.keyboard.press("Tab");
+  await expect(page.getByRole("link", { name: "Skip to the verdict" })).toBeInViewport();
+  await page.keyboard.press("Enter");
+  await page.keyboard.press("Tab");
+  await page.keyboard.press("Enter");
+  await expect(page.locator(".ledger :target")).toContainText("Ended attempt");
+  await expect(page.locator(".ledger :target")).toBeInViewport();
+
+  await button("Enlarge: Before").press("Enter");
+  await expect(page.getByRole("dialog").getByRole("img")).toBeVisible();
+  await page.keyboard.press("Escape");
+  await expect(button("Enlarge: Before")).toBeFocused();
+
+  await page.getByRole("slider").press("ArrowLeft");
+  await expect(page.locator(".slider")).toHaveCSS("--at", "49%");
+  await page.getByRole("radio", { name: "Slider" }).press("ArrowRight");
+  await expect(page.locator("#compare-note")).toContainText("% of the pixels differ");
+  await expect(page.locator("#compare canvas")).toBeVisible();
+}
+
+async function fitEveryScreen() {
+  const backdrop = () => page.$eval("body", (body) => body.ownerDocument.defaultView.getComputedStyle(body).background);
+  const light = await backdrop();
+  await page.emulateMedia({ colorScheme: "dark" });
+  assert.notEqual(await backdrop(), light);
+  await button("Switch between light and dark").click();
+  assert.equal(await backdrop(), light);
+
+  await page.setViewportSize({ width: 360, height: 740 });
+  await page.$$eval("details", (lists) => lists.forEach((list) => (list.open = true)));
+  assert.equal(await page.$eval("html", (html) => html.scrollWidth), 360);
+}
+
+async function decide() {
+  await page.goto(otherSite);
+  await button("Win").click();
+  await expect(page.locator("body")).toHaveText("A decision must come from the review page itself.");
+
+  await page.goto(served);
+  await page.getByLabel("Note").fill("Not <b>this</b>");
+  await page.getByLabel("Note").press("Enter");
+  await button("Reject").click();
+  await expect(verdict).toHaveText("Fix rejected");
+  await expect(page.locator(".next q")).toHaveText("Not <b>this</b>");
+
+  await page.getByRole("link", { name: "proofloop", exact: true }).click();
+  await page.getByRole("link", { name: "second" }).click();
+  await button("Approve").click();
+  await expect(verdict).toHaveText("Fix approved");
+  await button("Apply").click();
+  await expect(verdict).toHaveText("Fix approved and applied");
+}
+
+try {
+  await readFromDisk();
+  await decide();
+} finally {
+  await browser.close();
+}
