@@ -67,7 +67,7 @@ fn read_parts<T: DeserializeOwned>(
     let mut parts: Vec<Part<T>> = Vec::new();
     for folder in folders {
         if !folder.join(file).is_file() {
-            let kinds = "the folders of `check --shard`, or those of `--scenario all --shard`";
+            let kinds = "folders of one kind: of `check`, `bench` or `--scenario all`, each run with --shard";
             return Err(usage!("{} has no {file}; give {kinds}", folder.display()));
         }
         let content = read(&folder.join(file))?;

@@ -129,7 +129,9 @@ async fn check_preview(
     let wall =
         if let (Answer::Locked(sign), true) = (answer, failed.len() == results.len()) { Some(sign) } else { None };
     let unable = run.config.require_app().and_then(|()| run.config.require_allowlist()).err();
-    if let Some(why) = wrong_checkout.or(unable.map(|cause| cause.to_string())) {
+    // The lines after an error's first show its place in the config.
+    let unable = unable.and_then(|cause| cause.to_string().lines().next().map(str::to_owned));
+    if let Some(why) = wrong_checkout.or(unable) {
         if let Some(sign) = wall {
             bail!(preview::wall_message(&sign));
         }

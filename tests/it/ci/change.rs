@@ -181,5 +181,5 @@ impl Job {
 
 #[track_caller]
 pub fn holds(text: &str, words: &str) {
-    assert!(text.contains(words), "no {words:?} in\n{text}");
+    assert!(text.contains(words), "no {words:?} in\n{text:.4000}");
 }

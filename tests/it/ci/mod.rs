@@ -1,6 +1,7 @@
 //! `proofloop ci`, against a local preview and stand-ins for GitHub and GitLab.
 
 mod action;
+mod adoption;
 mod change;
 mod events;
 mod forge;

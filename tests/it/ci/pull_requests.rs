@@ -155,7 +155,7 @@ fn without_a_token_that_may_write_the_rest_is_done_and_the_job_says_so() {
     let preview = change.deploy();
 
     let job = change.deployed(&preview, &[], &[("GITHUB_TOKEN", "")]).ends("failing", 1);
-    job.says("there is no token").says("no repair was tried").says("gate.allow");
+    job.says("there is no token").says("no repair was tried").says("no file may be edited");
     change.forge.state().read_only = true;
     let job = change.opened(&["--no-preview", "--json"], &[]).ends("failing", 1);
     assert_eq!(job.ran.json()["status"], "failing");

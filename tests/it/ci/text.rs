@@ -36,7 +36,7 @@ fn without_spans(mut line: &str) -> String {
 fn text_from_a_page_stays_text_in_every_output_and_fits_its_limits() {
     let project = site("");
     let journey = |number| {
-        let steps = r#"[{ goto = "/" }, { expect = { css = "h1" }, text = "Bakery" }]"#;
+        let steps = format!(r#"[{{ goto = "/" }}, {{ expect = {{ css = "h1" }}, text = "{}" }}]"#, "🥐".repeat(400));
         format!("[[journey]]\nname = \"{number} @everyone <img id=planted>\"\nsteps = {steps}\n")
     };
     project.write("acceptance/help.toml", (1..=12).map(journey).collect::<String>());
@@ -59,7 +59,7 @@ fn text_from_a_page_stays_text_in_every_output_and_fits_its_limits() {
         assert!(!live.contains("planted") && !live.contains('@') && !live.contains("[a]"), "{live}");
         assert!(!markdown.contains("\n/merge"));
     }
-    holds(&change.forge.comment(), "too long to show here");
+    assert!(change.forge.comment().contains("too long to show here") && !job.summary.contains("too long to show"));
 
     let log = format!("{}{}", job.ran.stdout, job.ran.stderr);
     assert!(!log.contains(['\u{1b}', '\0', '\u{202e}']) && !log.contains("##["), "{log}");

@@ -35,6 +35,7 @@ fn decision(project: &Project, run: &str) -> Value {
 }
 
 fn assert_guarded(shown: &Shown) {
+    #[allow(deprecated, reason = "it is the provider that the binary is built with")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let client = reqwest::blocking::Client::builder().no_proxy().build().unwrap();
     let (page, origin) = (&shown.url, shown.url.origin().ascii_serialization());
