@@ -44,6 +44,11 @@ pub fn head(folder: &Path) -> Option<String> {
     line(folder, &["rev-parse", "--verify", "--quiet", "HEAD"]).ok()
 }
 
+/// Whether a tracked file under `folder` differs from the commit that is checked out.
+pub fn is_dirty(folder: &Path) -> Result<bool> {
+    Ok(!output(folder, &["status", "--porcelain", "--untracked-files=no", "--", "."], b"")?.is_empty())
+}
+
 /// The last commit that HEAD shares with `revision`.
 pub fn merge_base(folder: &Path, revision: &str) -> Result<String> {
     let commit = resolve(folder, revision)?;
