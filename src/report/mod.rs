@@ -32,7 +32,7 @@ use crate::ledger::{self, Event, Record};
 pub use picture::before_after;
 pub use progress::progress;
 pub use run_report::*;
-pub use suite::{finish_sharded_suite, finish_suite};
+pub use suite::finish_suite;
 pub use text::printable;
 
 pub const JSON_FILE: &str = "run_report.json";

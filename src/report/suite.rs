@@ -58,17 +58,7 @@ pub struct Score {
 
 /// Writes `suite_summary.json`, `junit.xml` and `index.html` into `folder` for the named runs in its subfolders, and
 /// prints the summary on stdout: as JSON, or as a table.
-pub fn finish_suite(folder: &Path, runs: &[(String, RunReport)], json: bool) -> Result<()> {
-    finish_sharded_suite(folder, runs, runs.iter().find_map(|(_, report)| report.shard), json)
-}
-
-/// Like [`finish_suite`], for the part of a suite that `--shard` took.
-pub fn finish_sharded_suite(
-    folder: &Path,
-    runs: &[(String, RunReport)],
-    shard: Option<Shard>,
-    json: bool,
-) -> Result<()> {
+pub fn finish_suite(folder: &Path, runs: &[(String, RunReport)], shard: Option<Shard>, json: bool) -> Result<()> {
     publish(folder, &SuiteSummary { shard, ..SuiteSummary::of(runs) }, runs, json)
 }
 

@@ -37,7 +37,7 @@ pub async fn run(name: &str, settings: &Settings) -> Result<u8> {
     });
     let runs: Vec<(String, RunReport)> =
         runs.buffered(settings.jobs.map_or(default_jobs, usize::from)).try_collect().await?;
-    report::finish_sharded_suite(&folder, &runs, settings.shard, settings.json)?;
+    report::finish_suite(&folder, &runs, settings.shard, settings.json)?;
     let worst = runs.iter().map(|(_, report)| report.exit_code).max().unwrap_or(0);
     Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { worst })
 }

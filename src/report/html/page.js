@@ -143,9 +143,9 @@ async function moveCloser(pair) {
     image.parentElement?.classList.add("closer");
     image.closest("figure")?.querySelector("figcaption > :last-child")?.append(" · detail");
     if (extent > CLOSEST / 2) continue;
-    const outline = document.createElement("i");
-    outline.style.inset = edges.map((edge) => `calc(${(100 * edge) / shown}% - 6px)`).join(" ");
-    image.after(outline);
+    const highlight = document.createElement("i");
+    highlight.style.inset = edges.map((edge, side) => `calc(${(100 * edge) / shown}% - ${side % 2 ? 22 : 5}px)`).join(" ");
+    image.after(highlight);
   }
 }
 

@@ -10,19 +10,8 @@ use serde_json::{Value, json};
 use super::forge::{Forge, TOKEN};
 use super::github;
 use crate::model::server::{Request, Server};
+use crate::model::site::broken_site;
 use crate::support::{Project, Ran};
-
-pub const CONFIG: &str = "app.static = \".\"\ngate.allow = [\"*.html\"]\nrepair.repeats = 1\n";
-pub const JOURNEYS: &str = r#"[[journey]]
-name = "help_is_reachable"
-steps = [
-  { goto = "/" },
-  { click = { role = "link", name = "Help" } },
-  { expect = { role = "heading", name = "How to order" } },
-]
-"#;
-const HOME: &str = "<!doctype html>\n<title>Bakery</title>\n<h1>Bakery</h1>\n<a href=\"/help.html\">Help</a>\n";
-const HELP: &str = "<!doctype html>\n<title>Help</title>\n<h1>How to order</h1>\n";
 
 pub struct Change {
     pub project: Project,
@@ -38,10 +27,11 @@ pub struct Job {
 
 /// The site, healthy, below `prefix`.
 pub fn site(prefix: &str) -> Project {
-    let project = Project::new(&[]);
-    let files =
-        [("proofloop.toml", CONFIG), ("acceptance/help.toml", JOURNEYS), ("index.html", HOME), ("help.html", HELP)];
-    files.iter().for_each(|(path, text)| project.write(&format!("{prefix}{path}"), text));
+    let (original, project) = (broken_site(""), Project::new(&[]));
+    original.replace("index.html", "/hepl.html", "/help.html");
+    for path in ["proofloop.toml", "acceptance/journeys.toml", "index.html", "help.html"] {
+        project.write(&format!("{prefix}{path}"), original.read(path).trim_start());
+    }
     project
 }
 

@@ -33,7 +33,7 @@ fn a_broken_commit_gets_a_proved_suggestion_and_later_pushes_update_the_one_comm
     holds(&forge.comment(), "https://github.com/shop/site/actions/runs/42");
     assert_eq!(forge.status(), format!("proofloop failure {broken}"));
     holds(&job.ran.stdout, "\n::error file=index.html,line=4,title=A verified fix");
-    holds(&job.ran.stdout, "\n::error file=acceptance/help.toml,line=6,title=help_is_reachable fails::");
+    holds(&job.ran.stdout, "\n::error file=acceptance/journeys.toml,line=6,title=help_is_reachable fails::");
     assert_eq!(attachments(&job, &project.folder()), 1);
     assert_eq!(job.report()["base"], forge.state().sha("main"));
     assert_eq!(job.report()["review"]["ready_for_human_review"], true);
@@ -159,7 +159,7 @@ fn without_a_token_that_may_write_the_rest_is_done_and_the_job_says_so() {
     change.forge.state().read_only = true;
     let job = change.opened(&["--no-preview", "--json"], &[]).ends("failing", 1);
     assert_eq!(job.ran.json()["status"], "failing");
-    holds(&job.ran.stderr, "::error file=acceptance/help.toml");
+    holds(&job.ran.stderr, "::error file=acceptance/journeys.toml");
     job.says("Cannot comment").says("Resource not accessible").says("Cannot set the commit status");
     assert!(change.forge.state().comments.is_empty());
 }

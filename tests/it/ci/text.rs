@@ -39,7 +39,7 @@ fn text_from_a_page_stays_text_in_every_output_and_fits_its_limits() {
         let steps = format!(r#"[{{ goto = "/" }}, {{ expect = {{ css = "h1" }}, text = "{}" }}]"#, "🥐".repeat(400));
         format!("[[journey]]\nname = \"{number} @everyone <img id=planted>\"\nsteps = {steps}\n")
     };
-    project.write("acceptance/help.toml", (1..=12).map(journey).collect::<String>());
+    project.write("acceptance/journeys.toml", (1..=12).map(journey).collect::<String>());
     project.replace("proofloop.toml", "gate.allow = [\"*.html\"]\n", "");
     let change = Change::on_github(project);
     change.push("index.html", "<title>Bakery", "<title>Shop");
@@ -64,7 +64,10 @@ fn text_from_a_page_stays_text_in_every_output_and_fits_its_limits() {
     let log = format!("{}{}", job.ran.stdout, job.ran.stderr);
     assert!(!log.contains(['\u{1b}', '\0', '\u{202e}']) && !log.contains("##["), "{log}");
     let commands: Vec<_> = log.lines().filter(|line| line.trim_start().starts_with("::")).collect();
-    assert!(commands.iter().all(|command| command.starts_with("::error file=acceptance/help.toml,")), "{commands:?}");
+    assert!(
+        commands.iter().all(|command| command.starts_with("::error file=acceptance/journeys.toml,")),
+        "{commands:?}"
+    );
     assert_eq!(commands.len(), 10);
 
     let junit = job.file("junit");

@@ -36,9 +36,8 @@ async function readFromDisk() {
 async function useKeyboard() {
   await page.keyboard.press("Tab");
   await expect(page.getByRole("link", { name: "Skip to the verdict" })).toBeInViewport();
-  await page.keyboard.press("Enter");
-  await page.keyboard.press("Tab");
-  await page.keyboard.press("Enter");
+  // Past the count of probes, to the record of the cause.
+  for (const key of ["Enter", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
   await expect(page.locator(".ledger :target")).toContainText("Ended attempt");
   await expect(page.locator(".ledger :target")).toBeInViewport();
 
