@@ -224,6 +224,18 @@ function trackActivity() {
     }
   }
 
+  const knownScrollers = new WeakSet();
+  /** @param {any} event */
+  function noteScroller({ target }) {
+    if (!knownScrollers.has(target)) scrollers.add(new WeakRef(target));
+    knownScrollers.add(target);
+  }
+
+  /** @param {EventTarget} root scroll events do not leave a shadow root */
+  function watchScrolling(root) {
+    listen(root, "scroll", noteScroller, { capture: true, passive: true });
+  }
+
   function trackSignals() {
     for (const owner of [MessagePort.prototype, BroadcastChannel.prototype]) {
       around(owner, "postMessage", (call, args) => (signal(), call(args)));
@@ -238,6 +250,7 @@ function trackActivity() {
     around(Element.prototype, "attachShadow", (call, args) => {
       const root = call(args);
       if (root.mode === "closed") closedRoots.add(new WeakRef(root));
+      watchScrolling(root);
       return root;
     });
     around(Document.prototype, "startViewTransition", (call, args) => {
@@ -246,10 +259,7 @@ function trackActivity() {
       transition.finished.then(end, end);
       return transition;
     });
-    const seen = new WeakSet();
-    /** @param {any} event */
-    const noteScroller = ({ target }) => seen.has(target) || (seen.add(target), scrollers.add(new WeakRef(target)));
-    listen(window, "scroll", noteScroller, { capture: true, passive: true });
+    watchScrolling(window);
   }
 
   /** @param {HTMLMediaElement} media */
@@ -265,7 +275,8 @@ function trackActivity() {
       if (root.getAnimations().some((it) => it.playState === "running" && it.timeline instanceof DocumentTimeline)) {
         return "an animation";
       }
-      const all = (/** @type {string} */ selector) => (root === document ? select : selectInShadow)(root, selector);
+      const all = (/** @type {string} */ selector) =>
+        /** @type {NodeListOf<any>} */ ((root === document ? select : selectInShadow)(root, selector));
       if (all("animate, animateMotion, animateTransform, set, marquee").length) return "an animation";
       if ([...all("meta[http-equiv=refresh i]")].some((meta) => parseFloat(meta.content) < 30)) return "a refresh";
       if ([...all("video, audio")].some(isPlaying)) return "playing media";

@@ -117,15 +117,22 @@ impl Tab {
                 return Ok(());
             }
         }
-        let (page, index) = (self.page(), steps.len().saturating_sub(1));
-        if let (Some(error), Some(step), Some(last)) = (page.error, steps.last(), self.result.steps.last_mut()) {
+        let flaw = self.flaw_of_ending().await;
+        if let (Some(flaw), Some(step), Some(last)) = (flaw, steps.last(), self.result.steps.last_mut()) {
             last.passed = false;
-            let url = clip(&self.setup.base.shorten(&page.url), 300);
-            let message = format!("the journey ended on an error page, {url} ({error}), which proves nothing");
-            let obstruction = Obstruction::page(FailureKind::ErrorPage, message).comparing("a working page", error);
-            self.result.failure = Some(self.explain(index, step, obstruction).await?);
+            self.result.failure = Some(self.explain(steps.len() - 1, step, flaw).await?);
         }
         Ok(())
+    }
+
+    /// Steps about an address, a request or an absence also hold on a page that is of no use to anyone.
+    async fn flaw_of_ending(&mut self) -> Option<Obstruction> {
+        if let Page { error: Some(error), url, .. } = self.page() {
+            let url = clip(&self.setup.base.shorten(&url), 300);
+            let message = format!("the journey ended on an error page, {url} ({error}), which proves nothing");
+            return Some(Obstruction::page(FailureKind::ErrorPage, message).comparing("a working page", error));
+        }
+        self.lifelessness(self.options().timeout).await
     }
 
     /// Performs a step, filling in its placeholders. The tab stays usable after a failure.

@@ -27,6 +27,9 @@ const GRACE: Duration = Duration::from_millis(80);
 const LOADING_GRACE: Duration = Duration::from_millis(400);
 /// The longest pause between attempts: not every change is announced.
 const POLL: Duration = Duration::from_millis(100);
+/// A page that takes longer than this to answer at all has hung.
+const HANG: Duration = Duration::from_secs(3);
+const CRASHED: &str = "the page crashed";
 
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
@@ -225,7 +228,7 @@ impl Tab {
         if self.is_disconnected() {
             Err(CallError::Disconnected.into())
         } else if page.crashed {
-            Err(Obstruction::page(FailureKind::Unresponsive, "the page crashed").into())
+            Err(Obstruction::page(FailureKind::Unresponsive, CRASHED).into())
         } else if page.closed {
             Err(Obstruction::page(FailureKind::Navigation, "the page has closed itself").into())
         } else {
@@ -253,14 +256,22 @@ impl Tab {
             let address = awaited.map(|url| format!(" {}", clip(&url, 300))).unwrap_or_default();
             return Obstruction::page(FailureKind::Navigation, format!("the page{address} did not arrive in time"));
         }
-        let answer = page.session.send("Runtime.evaluate", serde_json::json!({ "expression": "0" }));
-        let is_hung = timeout(Duration::from_secs(3), answer).await.is_err();
-        self.is_hung = is_hung.into();
-        match last {
-            _ if is_hung => Obstruction::page(FailureKind::Unresponsive, "the page stopped responding"),
-            Some(obstruction) => obstruction,
-            None => Obstruction::page(FailureKind::Unresponsive, "the page was too busy to take the step in time"),
+        let too_busy =
+            || Obstruction::page(FailureKind::Unresponsive, "the page was too busy to take the step in time");
+        self.lifelessness(HANG).await.or(last).unwrap_or_else(too_busy)
+    }
+
+    /// Says so if the page has crashed, or does not answer within `limit`.
+    pub(super) async fn lifelessness(&mut self, limit: Duration) -> Option<Obstruction> {
+        let page = self.page();
+        // The browser holds questions back while a navigation is under way.
+        if !page.crashed && !page.is_navigating() {
+            let answer = page.session.send("Runtime.evaluate", serde_json::json!({ "expression": "0" }));
+            self.is_hung = (timeout(limit.max(HANG), answer).await.is_err() && !self.page().is_navigating()).into();
         }
+        let hung = self.is_hung.get_mut().then_some("the page stopped responding");
+        let why = if self.page().crashed { CRASHED } else { hung? };
+        Some(Obstruction::page(FailureKind::Unresponsive, why))
     }
 
     /// Gives the page a moment for the work that the last action left it. Returns whether it is then quite still.

@@ -37,7 +37,9 @@ fn a_hostile_page_fails_only_its_own_journey() {
     let names = PAGES.iter().map(|page| page.0).chain(["healthy"]);
     let written =
         |name| format!("[[journey]]\nname = '{name}'\nsteps = [{{ goto = '/{name}' }}, {{ expect_text = 'Well' }}]\n");
-    let project = static_site(&[], &names.map(written).collect::<String>());
+    let unnoticed =
+        "[[journey]]\nname = 'unnoticed'\nsteps = [{ goto = '/hang' }, { wait_ms = 500 }, { expect_url = '/hang' }]";
+    let project = static_site(&[], &(names.map(written).collect::<String>() + unnoticed));
     project.replace("proofloop.toml", "30000", "5000");
     // With a small heap, running out of memory takes no time.
     let browser = project.beside("chromium");
@@ -57,6 +59,7 @@ fn a_hostile_page_fails_only_its_own_journey() {
             result["failure"]
         );
     }
+    assert_eq!(journey(&report, "unnoticed")["failure"]["message"], "the page stopped responding");
     assert_eq!(journey(&report, "healthy")["passed"], true);
     assert!(ran.stdout.len() < 1 << 20, "the evidence is bounded");
     assert_eq!(std::fs::read_dir(project.beside("tmp")).unwrap().count(), 0, "the profile is removed");

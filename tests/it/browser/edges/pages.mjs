@@ -46,6 +46,10 @@ export const pages = {
   smil: "<svg><text y=20 visibility=hidden>Done<set attributeName=visibility to=visible begin=0.7s /></text></svg>",
   "smooth-scroll": `${gap}<p id=end>End</p><script>onload = () => end.scrollIntoView({ behavior: "smooth" });
     new IntersectionObserver(([entry]) => entry.isIntersecting && say()).observe(end)</script>`,
+  "shadow-scroll": `<div id=host></div><script>const root = host.attachShadow({ mode: "open" });
+    root.innerHTML = \`<div style="height: 100px; overflow: auto">${gap}<p>End</p></div>\`;
+    onload = () => root.querySelector("p").scrollIntoView({ behavior: "smooth" });
+    new IntersectionObserver(([entry]) => entry.isIntersecting && say()).observe(root.querySelector("p"))</script>`,
   "late-style": `<p id=late hidden>Done</p><script>onload = () => setTimeout(() =>
     document.head.append(Object.assign(document.createElement("link"), { rel: "stylesheet", href: "/late.css" })))</script>`,
   poster: "<script>setTimeout(() => (opener ?? parent).postMessage('Done', '*'), 700)</script>",
