@@ -62,6 +62,13 @@ function hiderOf(element) {
   return by && { by, how: "aria-hidden", properties: [] };
 }
 
+/** @param {CSSStyleSheet | CSSRule} group */
+function isInForce(group) {
+  if (group instanceof CSSSupportsRule) return CSS.supports(group.conditionText);
+  if (group instanceof CSSStyleSheet && group.disabled) return false;
+  return !("media" in group) || matchMedia(String(group.media)).matches;
+}
+
 /**
  * The style rules in force that could match an element, with their nested selectors spelled out.
  * @param {CSSStyleSheet | CSSGroupingRule} group
@@ -69,6 +76,7 @@ function hiderOf(element) {
  * @returns {Generator<{rule: CSSStyleRule, selector: string, url: string}>}
  */
 function* rulesIn(group, url, parent = "") {
+  if (!isInForce(group)) return;
   let rules;
   try {
     rules = group.cssRules;
@@ -76,9 +84,9 @@ function* rulesIn(group, url, parent = "") {
     return; // A sheet from another origin cannot be read.
   }
   for (const rule of rules) {
-    if (rule instanceof CSSImportRule && rule.styleSheet) yield* rulesIn(rule.styleSheet, rule.styleSheet.href ?? url);
-    else if (rule instanceof CSSMediaRule && !matchMedia(rule.conditionText).matches) continue;
-    else if (rule instanceof CSSStyleRule) {
+    if (rule instanceof CSSImportRule) {
+      if (rule.styleSheet && isInForce(rule)) yield* rulesIn(rule.styleSheet, rule.styleSheet.href ?? url);
+    } else if (rule instanceof CSSStyleRule) {
       const selector = parent ? rule.selectorText.replaceAll("&", `:is(${parent})`) : rule.selectorText;
       yield { rule, selector, url };
       yield* rulesIn(/** @type {any} */ (rule), url, selector);

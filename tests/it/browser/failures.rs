@@ -3,6 +3,7 @@
 use super::{journey, static_site, text};
 
 const PAGE: &str = r#"<!doctype html><title>Ticket desk</title><link rel=stylesheet href=site.css>
+<style media=print>#menu { display: none }</style>
 <a href="/">Send message</a>
 <div id=menu class=closed><button>Archive</button></div>
 <div style="position: relative"><button>Pay</button><div id=veil></div></div>
