@@ -73,13 +73,29 @@ fn remove_journeys(config: &Config) -> Result<()> {
     for place in config.journey_paths().iter().chain(&config.journeys.hidden).map(|path| config.folder.join(path)) {
         for file in if place.exists() { journey::files_in(&place)? } else { Vec::new() } {
             edit_toml(&file, |file| {
-                file.remove("journey");
-                let signs_in = |flows: &Value| flows.to_string().to_lowercase().contains("password");
-                file.retain(|_, flows| signs_in(flows));
+                let journeys = file.remove("journey");
+                file.retain(|_, flows| names_password(flows));
+                if let Some(flow) = journeys.iter().filter_map(Value::as_array).flatten().find_map(sign_in_flow) {
+                    file.entry("flow").or_insert(vec![flow].into());
+                }
             })?;
         }
     }
     edit_toml(&config.path, |config| set(config, "journeys", "command", Value::Array(Vec::new())))
+}
+
+fn names_password(value: &Value) -> bool {
+    value.to_string().to_lowercase().contains("password")
+}
+
+/// The journey's steps up to sending a password, if it then goes on to act. One that does not may be a refusal.
+fn sign_in_flow(journey: &Value) -> Option<Table> {
+    let steps = journey.get("steps")?.as_array()?;
+    let is_one_of = |step: &Value, verbs: &[&str]| verbs.iter().any(|verb| step.get(verb).is_some());
+    let typed = steps.iter().position(|step| step.get("fill").is_some_and(names_password))?;
+    let sent = typed + steps[typed..].iter().position(|step| is_one_of(step, &["click", "press"]))?;
+    let flow = [("name".to_owned(), Value::from("sign_in")), ("steps".to_owned(), steps[..=sent].to_vec().into())];
+    steps[sent + 1..].iter().any(|step| is_one_of(step, &["click", "fill", "goto"])).then(|| flow.into_iter().collect())
 }
 
 fn edit_toml(file: &Path, edit: impl FnOnce(&mut Table)) -> Result<()> {
