@@ -142,7 +142,10 @@ impl Diff {
 
     /// Whether the numbers in which two texts differ stand in the changed lines as wording, and so were not computed.
     pub fn spells_out(&self, old: &str, new: &str) -> bool {
-        self.added.spells_out(new, old) || self.removed.spells_out(old, new)
+        // What stands on both sides merely shares a line with the edit.
+        let (added, removed) = (&self.added, &self.removed);
+        (added.spells_out(new, old) && !removed.spells_out(new, old))
+            || (removed.spells_out(old, new) && !added.spells_out(old, new))
     }
 
     /// Whether a number that the wording gained was also put in elsewhere, as when a price and its mention change.
@@ -298,6 +301,7 @@ pub mod tests {
             diff("a.html", "<p>Open <b>5</b> days</p>\n", "<p>Open <b>6</b> days</p>\n")
                 .spells_out("Open 5 days", "Open 6 days")
         );
+        assert!(!diff("a.js", "a.x ?? 'None'\n", "a.y ?? 'None'\n").spells_out("Kim", "None"));
         assert!(!diff("a.js", "count += 1;\n", "count += 2;\n").spells_out("1 seat", "2 seats"));
     }
 

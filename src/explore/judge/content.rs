@@ -60,7 +60,10 @@ impl<'a> Comparison<'a> {
         };
         self.ruling.symptoms.push(Symptom {
             defect,
-            description: format!("after {}, {} {what}", self.old.made, self.old.after.page()),
+            description: match self.old.made.intent {
+                Intent::Load => format!("the page {} {what}", self.old.after.page()),
+                _ => format!("after {}, {} {what}", self.old.made, self.old.after.page()),
+            },
             signature: format!("{} {place}", words::path_pattern(&self.old.after.url)),
             expectations: held_before.then_some(PAUSE).into_iter().chain([expectation]).collect(),
             rests_on_figures: false,

@@ -7,7 +7,7 @@ use crate::explore::effects::{self, PAUSE, answered, was_taken};
 use crate::explore::moves::{Intent, css};
 use crate::explore::values::is_search;
 use crate::explore::view::Control;
-use crate::explore::words::{page_of, path_pattern, pattern, quote};
+use crate::explore::words::{numbers, page_of, path_pattern, pattern, quote};
 use crate::journey::{Action, Locator};
 
 impl Judge<'_> {
@@ -110,7 +110,10 @@ impl Judge<'_> {
         }
         let message = message
             .filter(|cell| !self.tour.stops.iter().any(|stop| was_taken(stop) && stop.after.shows(&cell.text)))?;
-        let description = format!("{} now refuses what it used to take, with {}", old.made, quote(&message.text));
+        // Other new text may be a mere counter.
+        let is_reason = message.live || numbers(&message.text).is_empty();
+        let reason = if is_reason { format!(", with {}", quote(&message.text)) } else { String::new() };
+        let description = format!("{} now refuses what it used to take{reason}", old.made);
         let mut expectations = self.unworded_effects(old);
         expectations.retain(|effect| !matches!(effect, Action::ExpectRequest { .. }));
         (!expectations.is_empty()).then(|| Ruling::defect(Defect::Refused, description, expectations))

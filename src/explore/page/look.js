@@ -16,6 +16,7 @@ function look(engine, { basePath, targets }) {
   const BUTTON = "button, input[type=submit], input[type=button], input[type=image], [role=button]";
   const FURNITURE = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
   const LIVE = "[role=status], [role=alert], [aria-live], output, .flash, .alert, .error, .toast, .errorlist";
+  const OWN_TEXT = `${CONTROL}, ${LIVE}, label`;
   const STATE_ATTRIBUTES = ["aria-expanded", "aria-selected", "aria-pressed", "aria-checked", "aria-sort", "data-theme",
     "data-state", "class", "type", "src"];
 
@@ -246,7 +247,7 @@ function look(engine, { basePath, targets }) {
     /** @type {(element: Element) => Element} */
     const blockOf = cached((element) => {
       const parent = parentOf(element);
-      const inline = ["inline", "contents"].includes(styleOf(element).display) && !element.matches(`${CONTROL}, ${LIVE}`);
+      const inline = ["inline", "contents"].includes(styleOf(element).display) && !element.matches(OWN_TEXT);
       return inline && parent ? blockOf(parent) : element;
     });
     /** @type {{ block: Element, text: string }[]} */
