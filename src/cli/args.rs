@@ -12,7 +12,7 @@ Examples:
   proofloop --scenario all                  Watch it repair the bundled demo site
   proofloop init && proofloop check         Set up your own app and run its journeys
   proofloop repair --base main              Find a fix for what broke since main, and prove it
-  git diff | proofloop verify --patch -     Prove anyone's patch
+  proofloop verify --patch fix.diff         Prove anyone's patch
   proofloop show                            Look at the evidence, then approve or reject
 
 Exit codes: 0 healthy or verified; 1 failing, not fixed, rejected or inconclusive;
