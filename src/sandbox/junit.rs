@@ -7,6 +7,7 @@ use crate::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
 use crate::redact;
 
 const LONGEST_DETAIL: usize = 4000;
+const MOST_CALLS: usize = 12;
 
 struct Case {
     /// From the barest name to the fullest. The first that is unique is used.
@@ -78,9 +79,7 @@ fn verdict(case: Node) -> Option<Failure> {
     let status = case.attribute("status").unwrap_or_default().to_lowercase();
     if let Some(problem) = child("failure").or(child("error")) {
         let detail: String = problem.children().filter_map(|part| part.text()).collect();
-        let error_line = detail.lines().map(str::trim).find(|line| line.contains("Error:"));
-        let message = error_line.or(problem.attribute("message")).or(detail.trim().lines().next());
-        Some(failure(FailureKind::Mismatch, message.unwrap_or("the test case failed"), &detail))
+        Some(explained(problem.attribute("message"), &redact::text(&detail)))
     } else if ["failed", "failure", "error"].contains(&status.as_str()) {
         Some(failure(FailureKind::Mismatch, "the test case failed", ""))
     } else if child("skipped").is_some() || ["skipped", "notrun", "disabled", "pending"].contains(&status.as_str()) {
@@ -90,8 +89,32 @@ fn verdict(case: Node) -> Option<Failure> {
     }
 }
 
+/// Sorts a runner's account of a failure into what went wrong, where, and what it expected and waited for.
+fn explained(summary: Option<&str>, detail: &str) -> Failure {
+    let lines: Vec<&str> = detail.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
+    let error_at = lines.iter().position(|line| line.contains("Error:"));
+    let error = error_at.map(|index| lines[index]).or(summary).or(lines.first().copied());
+    // The line of the test that failed is marked as in `> 12 | await …`.
+    let statement = lines.iter().find_map(|line| Some(line.strip_prefix("> ")?.split_once(" | ")?.1.trim()));
+    let place = statement.map(|statement| format!(", at `{statement}`")).unwrap_or_default();
+    let labelled = |label: &str| {
+        lines.iter().find_map(|line| Some(line.strip_prefix(label)?.split_once(": ")?.1.trim().to_owned()))
+    };
+    let actual = labelled("Received").unwrap_or_else(|| lines[error_at.unwrap_or(0)..].join("\n"));
+    let calls = lines.iter().skip_while(|line| **line != "Call log:").skip(1);
+    let calls = calls.take_while(|line| line.starts_with("- ") || line.contains(" × ")).take(MOST_CALLS);
+    Failure {
+        expected: bounded(&labelled("Expected").unwrap_or_default()),
+        wait_log: calls.map(|line| bounded(line.trim_start_matches("- "))).collect(),
+        ..failure(FailureKind::Mismatch, &format!("{}{place}", error.unwrap_or("the test case failed")), &actual)
+    }
+}
+
+fn bounded(text: &str) -> String {
+    redact::text(text.trim()).chars().take(LONGEST_DETAIL).collect()
+}
+
 fn failure(kind: FailureKind, message: &str, detail: &str) -> Failure {
-    let bounded = |text: &str| redact::text(text.trim()).chars().take(LONGEST_DETAIL).collect();
     Failure { kind, message: bounded(message), actual: bounded(detail), ..Failure::default() }
 }
 

@@ -88,10 +88,8 @@ impl Contents {
             self.packages.into_iter().map(|(path, _)| path).chain(package_folders(&self.listing)).collect();
         let mut mirror = Mirror::new(folder.to_owned(), Arc::new(self.listing));
         mirror.restore()?;
-        let is_included =
-            |path: &Path| config.app.include.iter().any(|it| locate(config, it).is_ok_and(|it| it == path));
         for (path, entry) in mirror.listing().iter() {
-            if path.ends_with(dotenv::FILE_NAME) && matches!(entry, Entry::File(_)) && !is_included(path) {
+            if path.ends_with(dotenv::FILE_NAME) && matches!(entry, Entry::File(_)) {
                 withhold_own_keys(config, &folder.join(path))?;
             }
         }
@@ -135,7 +133,9 @@ impl Contents {
                 return Ok(());
             }
         }
-        tree::scan(&mut self.listing, &source, path, &|source, _| is_left_out(config, source))
+        // A `.env` is left out for the keys in it, which are taken out of the copy of one that is asked for.
+        let is_dotenv = path.ends_with(dotenv::FILE_NAME) && source.is_file();
+        tree::scan(&mut self.listing, &source, path, &|source, _| !is_dotenv && is_left_out(config, source))
     }
 }
 
@@ -177,7 +177,7 @@ pub fn is_compiled_cache(path: &Path) -> bool {
     COMPILED_CACHES.iter().any(|cache| path.ends_with(cache)) || path.extension().is_some_and(|it| it == "tsbuildinfo")
 }
 
-/// Takes proofloop's own keys out of a `.env` that was copied only because git does not ignore it.
+/// Takes proofloop's own keys out of a copied `.env`, unless the config names them as the app's secrets.
 fn withhold_own_keys(config: &Config, file: &Path) -> Result<()> {
     let is_own = |line: &&str| {
         let name = line.split('=').next().unwrap_or_default().trim().trim_start_matches("export ").trim();

@@ -1,6 +1,6 @@
 //! The runner, on real pages in a real Chromium.
 
-mod anchor;
+pub mod anchor;
 mod cloud;
 mod conformance;
 mod failures;

@@ -2,11 +2,13 @@
 
 use super::daytona::Fault::{BadGateway, DropReply, DropRequest, Refuse};
 use super::daytona::{Daytona, NETWORK_POLICY};
+use crate::browser::anchor::Anchor;
+use crate::browser::anchor::Fault::{CreateRefused, CreateSlow, EndRefused};
 use crate::sandbox::{app_with_package, greeting_patch, site, static_site_that_checks_itself, with_suite};
 use crate::support::{Project, Ran};
 
 #[test]
-fn every_scenario_is_verified_in_a_sandbox_of_its_own_through_faults() {
+fn every_scenario_is_verified_on_daytona_with_anchors_browser_despite_faults() {
     let (daytona, project) = (Daytona::start(), Project::new(&[]));
     daytona.account().next_start = vec!["queued", "a-state-of-the-future", "running"];
     daytona.inject("POST /sandboxes", &[Refuse(429, "RATE_LIMITED"), Refuse(503, ""), DropReply]);
@@ -15,9 +17,12 @@ fn every_scenario_is_verified_in_a_sandbox_of_its_own_through_faults() {
     daytona.inject("POST /processes", &[DropReply, DropRequest, BadGateway, Refuse(429, "")]);
     daytona.inject("POST /processes:kill", &[Refuse(501, "UNSUPPORTED_OPERATION")]);
     daytona.inject("DELETE /sbx0", &[Refuse(503, ""), DropReply]);
+    let anchor = Anchor::start(&[CreateRefused(429), CreateRefused(503), CreateSlow, EndRefused(500)]);
 
-    let ran = daytona.run(&project, &["--scenario", "all", "--jobs", "2"]).exits(0);
+    let mut command = daytona.serving(anchor.command(&project, &["--scenario", "all", "--jobs", "2", "--patient"]));
+    let ran = Ran::from(command.output().unwrap()).exits(0);
 
+    anchor.assert_left_clean();
     daytona.assert_clean(&project, &ran);
     let (made, most_at_once) = (daytona.account().sandboxes.len(), daytona.account().most_at_once);
     assert_eq!((made, most_at_once), (3, 2));
@@ -25,7 +30,7 @@ fn every_scenario_is_verified_in_a_sandbox_of_its_own_through_faults() {
         let report = project.read(format!("artifacts/suite/{scenario}/run_report.json"));
         let report: serde_json::Value = serde_json::from_str(&report).unwrap();
         assert_eq!(report["status"], "verified_awaiting_human_approval");
-        assert_eq!(report["sandbox_provider"], "daytona");
+        assert_eq!([&report["sandbox_provider"], &report["browser_provider"]], ["daytona", "anchor"]);
     }
 }
 

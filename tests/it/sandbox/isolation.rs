@@ -48,13 +48,16 @@ fn a_command_sees_neither_the_original_nor_the_home_folder_but_can_use_its_toolc
     let script = format!(
         "refused cat '{original}/index.html'; refused cat '{home}/diary.txt'; refused cat '{home}/.cargo/credentials.toml'
         refused cat '{home}/.npmrc'; refused grep private ~/.npmrc; grep registry.test ~/.npmrc
-        greet; cat ~/.nvm/version '{home}/.nvm/version'; refused touch '{home}/.nvm/new'; refused touch '{home}/new'"
+        greet; cat ~/.nvm/version '{home}/.nvm/version'; refused touch '{home}/.nvm/new';
+        touch '{home}/new' || true"
     );
     project.write("probe.sh", project.read("probe.sh") + &script);
     let path = format!("{home}/tools/bin:{}", std::env::var("PATH").unwrap());
     for level in CONFINED {
         project.run_with(&["check"], &[("HOME", home), ("PATH", &path), ("PROOFLOOP_ISOLATION", level)]).exits(0);
     }
+    // Below `/tmp` the write succeeds, but in the copy's own temp folder.
+    assert!(!PathBuf::from(home).join("new").exists());
 }
 
 #[test]

@@ -22,7 +22,7 @@ fn a_static_folder_that_git_ignores_is_explained() {
 fn a_copy_holds_the_source_and_what_is_included_but_no_history_journeys_or_keys() {
     let script = "test -f data/kept && test -d uploads && test -x tool && grep -x MODE=test .env
         refused test -e data/ignored; refused test -e .git; refused test -e acceptance; refused grep API_KEY .env";
-    let project = probe("include = ['data/kept']", script);
+    let project = probe("include = ['data/kept', '.env']", script);
     project.write(".gitignore", "data");
     let dotenv = "\u{feff}export DAYTONA_API_KEY=not-for-the-app\nMODE=test\n";
     project.write(".env", dotenv.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
@@ -70,7 +70,7 @@ fn the_app_gets_the_browsers_own_host_and_no_added_header() {
 fn an_app_that_will_not_start_shows_its_last_lines_without_its_secret() {
     let project = site("start = 'seq 500000; echo cannot use $TOKEN in $PWD/app.cfg; exit 7'\nsecrets = ['TOKEN']");
     let ran = project.run_with(&["check"], &[("TOKEN", "hunter2-hunter2")]).exits(3).says("exited with 7");
-    assert!(ran.says("cannot use [redacted] in app.cfg").stderr.len() < 20_000);
+    assert!(ran.says("cannot use [redacted] in app.cfg").stdout.len() < 20_000);
     assert!(leftovers(&project).is_empty());
 }
 
@@ -120,7 +120,7 @@ fn an_included_virtualenv_runs_the_edit_and_not_the_original_or_its_bytecode() {
 #[test]
 fn a_virtualenv_from_setup_runs_the_edit_whether_new_or_cached() {
     let project = app_with_package("setup = 'sh install.sh'");
-    for level in ["bubblewrap", "process", "process"] {
+    for level in ["landlock", "landlock"] {
         verify_greeting(&project, "src/greeting.py", &[], &[("PROOFLOOP_ISOLATION", level)]).exits(0);
     }
 }

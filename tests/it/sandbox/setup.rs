@@ -20,8 +20,8 @@ fn project(app: &str) -> Project {
 }
 
 fn stamp(project: &Project, env: &[(&str, &str)]) -> String {
-    let stderr = project.run_with(&["check"], env).exits(3).stderr;
-    regex::Regex::new("<[0-9a-f]{16}>").unwrap().find(&stderr).unwrap_or_else(|| panic!("{stderr}")).as_str().to_owned()
+    let said = project.run_with(&["check"], env).exits(3).stdout;
+    regex::Regex::new("<[0-9a-f]{16}>").unwrap().find(&said).unwrap_or_else(|| panic!("{said}")).as_str().to_owned()
 }
 
 #[test]

@@ -47,7 +47,10 @@ fn a_patch_is_verified_by_playwright_alone() {
 fn a_model_repairs_the_app_from_what_playwright_reported() {
     let model = ModelServer::scripted([Answer::edit("public/index.html", "Hallo", "Hello")]);
     model.run(&playwright(GREETS), &["repair"]).exits(0).says("verified");
-    assert!(model.prompts()[0].contains(r#"Expected: "Hello""#), "{}", model.prompts()[0]);
+    let prompt = &model.prompts()[0];
+    for told in [r#"Expected: "Hello""#, r#"Actual: "Hallo""#, "at `expect(await page.getByRole('heading')"] {
+        assert!(prompt.contains(told), "{prompt}");
+    }
 }
 
 #[test]

@@ -96,7 +96,11 @@ impl Daytona {
 
     /// The binary, set to use this stand-in.
     pub fn command(&self, project: &Project, args: &[&str]) -> Command {
-        let mut command = project.command(&[args, &["--sandbox", "daytona"]].concat());
+        self.serving(project.command(args))
+    }
+
+    pub fn serving(&self, mut command: Command) -> Command {
+        command.args(["--sandbox", "daytona"]);
         command.env("DAYTONA_V2_API_URL", &self.account().api).env("DAYTONA_API_KEY", KEY);
         command
     }
