@@ -123,7 +123,7 @@ fn with_lf(text: &str) -> Cow<'_, str> {
 }
 
 /// Splits a line into its content and its line end.
-pub fn split_line_end(line: &str) -> (&str, &str) {
+fn split_line_end(line: &str) -> (&str, &str) {
     line.split_at(line.strip_suffix("\r\n").or(line.strip_suffix('\n')).unwrap_or(line).len())
 }
 

@@ -97,10 +97,6 @@ impl SourceFile {
         start..start + self.text[start..start_of(line)].trim_end_matches(['\r', '\n']).len()
     }
 
-    pub fn line_count(&self) -> usize {
-        self.line_of(self.text.len().saturating_sub(1))
-    }
-
     fn line_starts(&self) -> &[usize] {
         let after_line_ends = || self.text.match_indices('\n').map(|(at, _)| at + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_line_ends()).collect())
@@ -180,7 +176,7 @@ mod tests {
     #[test]
     fn lines_are_counted_from_one_and_leave_out_their_ends() {
         let file = SourceFile::new("a.js", "one\r\ntwo\n".into());
-        assert_eq!((file.line_of(0), file.line_of(4), file.line_of(5), file.line_count()), (1, 1, 2, 2));
+        assert_eq!((file.line_of(0), file.line_of(4), file.line_of(5)), (1, 1, 2));
         assert_eq!((file.line_range(1), file.line_range(2), file.line_range(9)), (0..3, 5..8, 9..9));
     }
 }

@@ -15,7 +15,7 @@ use anyhow::Result;
 pub use self::file::SourceFile;
 pub use self::listing::list_files;
 use self::patterns::Patterns;
-pub use self::syntax::{Language, Syntax, descendants, parse};
+pub use self::syntax::{Language, Syntax, parse};
 use crate::config::Config;
 use crate::input::MEGABYTE;
 use crate::patch::Overwrite;

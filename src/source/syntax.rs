@@ -77,7 +77,7 @@ pub fn parse(language: Language, text: &str) -> Vec<Syntax> {
 }
 
 /// `root` and every node below it, in the order of the text. It does not recurse, so deep nesting is safe.
-pub fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let mut cursor = root.walk();
     let mut finished = false;
     std::iter::from_fn(move || {
