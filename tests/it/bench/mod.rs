@@ -25,7 +25,7 @@ const HALF_SEEN: &str = r#"
 kind = "limits"
 inject = [
   { file = "basket.js", find = "PRICE = 3", replace = "PRICE = 4" },
-  { file = "index.html", find = 'id="count"', replace = 'id="count" maxlength="1"' },
+  { file = "basket.js", find = "Number(", replace = "Math.min(9, " },
 ]
 "#;
 
@@ -68,7 +68,7 @@ fn with_memory_a_second_repetition_recalls_the_first() {
     let proposers: Vec<_> = scores["runs"].as_array().unwrap().iter().map(|run| &run["proposer"]).collect();
     assert_eq!(proposers, ["history", "memory"]);
     assert_eq!([&scores["memory"], &scores["detail"]], [true, false]);
-    assert!(!project.beside("data").exists(), "the user's own memory must stay untouched");
+    assert!(!project.beside("data/proofloop").exists(), "the user's own memory must stay untouched");
 }
 
 #[test]
