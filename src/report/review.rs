@@ -100,8 +100,8 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
              scenario is a temporary copy, so there is nothing to apply it to."
         }
         Status::VerifiedAwaitingHumanApproval if ready => {
-            "Read the patch and the remaining risk, then run `proofloop approve --apply RUN` or `proofloop reject RUN`. \
-             Nothing has been applied."
+            "Read the patch and the remaining risk, then run `proofloop approve --apply RUN` or \
+             `proofloop reject RUN`. Nothing has been applied."
         }
         Status::VerifiedAwaitingHumanApproval => {
             "Do not apply this patch yet: the record does not meet every condition for review. Run \

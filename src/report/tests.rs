@@ -133,6 +133,21 @@ fn text_from_a_page_stays_text_in_every_format() {
 }
 
 #[test]
+fn a_models_account_of_the_cause_stays_text() {
+    let report = bent("/3/proposal/root_cause", "Ask @team\n# <img src=x> `<b>`".into());
+    let markdown = markdown::render(&report, &Default::default(), 9000);
+    assert!(markdown.contains("**Cause:** Ask `@team` `#` `<img` `src=x>` `<b>`\n"), "{markdown}");
+    assert!(page(&report).contains("# &lt;img src=x&gt; <code>&lt;b&gt;</code>"));
+}
+
+#[test]
+fn a_probe_that_warned_stands_open_and_one_that_passed_is_folded() {
+    assert!(page(&report(&verified())).contains("1 probe found nothing wrong"));
+    let warned = page(&bent("/7/probe/outcome", json!("warned")));
+    assert!(warned.contains("rows flagged doubtful") && !warned.contains("found nothing wrong"));
+}
+
+#[test]
 fn markdown_leaves_out_a_patch_that_does_not_fit_rather_than_cut_it() {
     let report = bent("/4/diff", format!("{}{}", sample::DIFF, "+é\n".repeat(2000)).into());
     let markdown = markdown::render(&report, &Default::default(), 3000);

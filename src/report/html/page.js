@@ -144,7 +144,8 @@ async function moveCloser(pair) {
     image.closest("figure")?.querySelector("figcaption > :last-child")?.append(" · detail");
     if (extent > CLOSEST / 2) continue;
     const highlight = document.createElement("i");
-    highlight.style.inset = edges.map((edge, side) => `calc(${(100 * edge) / shown}% - ${side % 2 ? 22 : 5}px)`).join(" ");
+    const inset = edges.map((edge, side) => `calc(${(100 * edge) / shown}% - ${side % 2 ? 22 : 5}px)`);
+    highlight.style.inset = inset.join(" ");
     image.after(highlight);
   }
 }

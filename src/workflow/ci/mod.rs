@@ -178,7 +178,7 @@ async fn reproduces(run: &Run, lab: &Lab, failed: &[&JourneyResult]) -> Result<b
     Ok(passing.len() < results.len())
 }
 
-/// Why the checkout is not what was deployed, if it is not. A patch proved on other code would say nothing of the deploy.
+/// Why the checkout is not what was deployed, if it is not. A proof on other code says nothing of the deploy.
 fn wrong_checkout(project: &Path, deploy: &Deploy) -> Option<String> {
     let deployed = deploy.commit.as_deref()?;
     let advice = format!("Check out the deployed commit, {deployed}.");

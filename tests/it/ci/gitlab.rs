@@ -25,7 +25,8 @@ pub fn answer(state: &mut State, request: &Request) -> Result<Response, Refusal>
             page(request, state.diffs().into_iter().map(diff))
         }
         ("GET", ["merge_requests", "7", "notes"]) => {
-            let note = |id: usize, own, body| json!({ "id": id, "body": body, "author": { "id": if own { OWN_USER } else { 5 } } });
+            let author = |own| json!({ "id": if own { OWN_USER } else { 5 } });
+            let note = |id: usize, own, body| json!({ "id": id, "body": body, "author": author(own) });
             let comments = state.comments.iter().zip(1..).map(|(it, id)| note(id, it.own, &it.body));
             page(request, state.suggestions.iter().zip(9000..).map(|(it, id)| note(id, true, &it.body)).chain(comments))
         }
