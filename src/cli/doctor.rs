@@ -19,12 +19,12 @@ pub async fn run(args: Args, settings: Settings) -> Result<u8> {
     let checks = examine(&settings, args.fix).await;
     let exit_code = checks.iter().map(|check| check.exit_code).max().unwrap_or(0);
     if settings.json {
-        say(&report::text::json(&serde_json::json!({ "ok": exit_code == 0, "checks": checks })));
+        say(report::text::json(&serde_json::json!({ "ok": exit_code == 0, "checks": checks })));
         return Ok(exit_code);
     }
     for Check { name, ok, detail, .. } in &checks {
         let mark = if *ok { style("✓").green() } else { style("✗").red() };
-        say(&format!("{mark} {name:<10} {}\n", printable(detail).replace('\n', "\n             ")));
+        say(format!("{mark} {name:<10} {}", printable(detail).replace('\n', "\n             ")));
     }
     Ok(exit_code)
 }
