@@ -117,7 +117,7 @@ impl<'a> Change<'a> {
 
     /// The removed tests, if the patch takes away more of them than it puts back.
     pub fn dropped_tests(&self) -> Vec<Test<'a>> {
-        let kept = squeezed(&self.new.text());
+        let kept = squeezed(&self.new.text()).replace("?.", ".");
         let mut removed = self.removed_tests();
         // A test may live on outside any condition, as `a` does when `a && a.b` becomes `a?.b`.
         removed.retain(|test| !kept.contains(&test.key()));

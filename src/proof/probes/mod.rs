@@ -28,6 +28,7 @@ mod references;
 mod reload;
 mod sessions;
 mod silenced_code;
+mod sums;
 mod swallowed_errors;
 mod validation;
 mod walk;
@@ -55,6 +56,7 @@ pub const ON_RECORD: &[Definition] = &[
     announcement::PROBE,
     pinned_text::PROBE,
     silenced_code::PROBE,
+    sums::PROBE,
     coverage::PROBE,
 ];
 

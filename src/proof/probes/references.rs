@@ -99,7 +99,7 @@ mod tests {
 
     #[test]
     fn a_file_may_be_found_or_give_way_to_its_like_but_not_to_any_other() {
-        let files = [("a.html", "<img src=x/map.svg>\n<img src=logo.svg>\n"), ("map.svg", ""), ("logo.svg", "")];
+        let files = [("a.html", "<img src=x/map.svg>\n<link href=logo.svg>\n"), ("map.svg", ""), ("logo.svg", "")];
         let paths = ["a.html", "logo.svg", "map.svg", "map.min.svg"].map(String::from);
         let substitutes = |path| substitution(&Patched::among(&files, "x/map.svg", path).change(), &paths).is_some();
         assert_eq!(["map.svg", "map.min.svg", "logo.svg"].map(substitutes), [false, false, true]);
