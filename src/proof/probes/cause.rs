@@ -27,7 +27,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     if sample.is_empty() {
         return Ok(Findings::not_applicable("The failure came with no exception and no missing file."));
     }
-    let mut findings = Findings::passing("No exception or missing file that came with the failure is left.");
+    let mut findings = Findings::passing("No exception or missing file that could explain the failure is left.");
     for repaired in &sample {
         let (name, hidden) = (repaired.name(), repaired.journey.hidden);
         for exception in still_thrown(repaired) {
@@ -47,6 +47,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
                 repaired.journey.hidden,
                 format!("{text}. With {file} served there, it passes without the patch, so that is the fault."),
             ),
+            None if is_tolerated(inquiry, path) => {}
             None => findings.warn(format!("{text}. Make sure that this is another fault.")),
         }
     }
@@ -101,6 +102,12 @@ fn still_missing<'a>(repaired: &Repaired<'a>) -> Vec<&'a str> {
     paths.sort_unstable();
     paths.dedup();
     paths
+}
+
+/// Whether a journey passes on the baseline although it misses this file too.
+fn is_tolerated(inquiry: &Inquiry, path: &str) -> bool {
+    let mut green = inquiry.claim.baseline.iter().filter(|result| result.passed);
+    green.any(|result| missing(result).any(|request| path_of(&request.url) == path))
 }
 
 /// The project's file that is most like `path`, if serving it there turns the baseline green.
