@@ -1,7 +1,7 @@
 //! One failed journey, beside the steps that it took.
 
 use super::reading::words::{brief, pattern};
-use crate::evidence::{Element, Failure, JourneyResult, Request};
+use crate::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
 use crate::journey::{Action, Journey, Locator};
 
 #[derive(Clone)]
@@ -47,6 +47,16 @@ impl<'a> Symptom<'a> {
         }
         let target = self.failed_action().and_then(Action::target);
         texts.into_iter().map(String::as_str).chain(target.into_iter().flat_map(locator_texts)).collect()
+    }
+
+    pub fn could_be_styles(&self) -> bool {
+        let checks_looks = match self.failed_action() {
+            Some(Action::Expect { conditions, .. }) => {
+                !conditions.style.is_empty() || conditions.visible == Some(false)
+            }
+            action => matches!(action, Some(Action::ExpectNoText(_))),
+        };
+        checks_looks || matches!(self.failure.kind, FailureKind::Hidden | FailureKind::Covered)
     }
 
     /// The values that the journey typed or chose.

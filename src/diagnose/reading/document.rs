@@ -27,7 +27,10 @@ impl Document {
         let minified = file.path.contains(".min.")
             || file.path.ends_with(".map")
             || (file.text.len() > 20_000 && file.text.len() / file.line_of(file.text.len() - 1) > 400);
-        let authored = !minified && !file.path.split('/').any(library);
+        let vendored = file.path.split('/').any(library);
+        // Teams do change a theme's style sheet in place, and then they allow it.
+        let theme = editable && file.language == Language::Css && !(minified && vendored);
+        let authored = theme || (!minified && !vendored);
         let (trigrams, tags, expressions, literals) = Default::default();
         Document { file, editable, authored, trigrams, tags, expressions, literals }
     }

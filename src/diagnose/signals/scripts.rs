@@ -31,9 +31,9 @@ pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &m
             let written = project.containing(name).into_iter().filter(|document| !document.is_style_sheet());
             let literals = written.take(10).flat_map(|document| document.code()).filter_map(Node::string);
             for span in literals.filter(|literal| literal.text().trim_start_matches(['#', '.']) == name).take(6) {
-                suspicion.mark(Signal::Error, span.lines(), 0.55, &reason);
+                suspicion.mark(Signal::Error, span.lines(), 0.6, &reason);
             }
-            suspicion.mark(Signal::Error, at.lines(), 0.35, reason);
+            suspicion.mark(Signal::Error, at.lines(), 0.2, reason);
         }
     }
     for (step, element) in symptom.elements() {

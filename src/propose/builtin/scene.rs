@@ -1,7 +1,9 @@
 //! All that a rule may look at.
 
+use super::knowledge::sheets::{Declaration, hooks};
 use super::knowledge::{Scopes, Site, Vocabulary};
 use crate::config::Config;
+use crate::diagnose::reading::words::pattern;
 use crate::diagnose::reading::{Document, Project, Span, Tag};
 use crate::diagnose::sighting::tags_of;
 use crate::diagnose::symptom::{Symptom, missed_names};
@@ -29,6 +31,8 @@ pub struct Scene<'a> {
     pub vocabulary: Vocabulary<'a>,
     /// The contents of the related JSON files.
     pub data: Vec<serde_json::Value>,
+    /// The related style sheets' declarations, if the failure could be one of styles.
+    pub declarations: Vec<Declaration<'a>>,
     /// Readable libraries, which give and use names too.
     pub libraries: Vec<&'a Document>,
 }
@@ -55,7 +59,10 @@ impl<'a> Scene<'a> {
         let (scopes, vocabulary) = (Scopes::new(&related), Vocabulary::new(&related));
         let data = related.iter().filter(|d| d.is_data()).filter_map(|d| serde_json::from_str(d.text()).ok()).collect();
         let libraries = project.documents().filter(|document| !document.authored).take(MAX_SUSPECT_FILES).collect();
+        let styled = symptoms.iter().any(Symptom::could_be_styles);
+        let declarations = if styled { Declaration::all(&related) } else { Vec::new() };
         Scene {
+            declarations,
             config,
             project,
             results,
@@ -99,7 +106,7 @@ impl<'a> Scene<'a> {
         let in_error = |complaint: &str| missed_names(complaint).any(|missed| missed == name);
         let mut lookups = self.symptoms.iter().flat_map(|symptom| &symptom.result.missed_lookups);
         self.complaints().any(|complaint| complaint.contains(name) && in_error(complaint))
-            || lookups.any(|lookup| lookup.selector.split(['#', '.', ' ', '[', '>']).any(|part| part == name))
+            || lookups.any(|lookup| hooks(&lookup.selector).contains(&name))
     }
 
     pub fn throws_at(&self, span: impl Into<Span<'a>>) -> bool {
@@ -109,6 +116,14 @@ impl<'a> Scene<'a> {
     /// Whether a failed journey ended with this on the page, or in a value that it checked.
     pub fn shows(&self, text: &str) -> bool {
         self.symptoms.iter().any(|it| it.result.page_text.contains(text) || it.failure.actual.contains(text))
+    }
+
+    /// Whether a data file has, under this key, a text that a failed step waits for.
+    pub fn has_sought_value(&self, key: &str) -> bool {
+        let values =
+            self.mentions(key).filter_map(|at| pattern!(r#"^"?: *"([^"]+)""#).captures(at.following())?.get(1));
+        let sought: Vec<&str> = self.symptoms.iter().flat_map(Symptom::sought_texts).collect();
+        values.map(|value| value.as_str()).any(|value| sought.contains(&value))
     }
 
     pub fn expects_a_number(&self) -> bool {
@@ -159,6 +174,13 @@ impl<'a> Scene<'a> {
 impl<'a> Touch<'a> {
     pub fn action(&self) -> Option<&'a Action> {
         self.symptom.actions.get(self.step).copied()
+    }
+
+    /// The words on the control.
+    pub fn label(&self) -> &'a str {
+        let Element { text, attributes, .. } = self.element;
+        let named = || attributes.get("aria-label").or(attributes.get("value"));
+        if text.trim().is_empty() { named().map_or("", String::as_str) } else { text }
     }
 
     pub fn is_click(&self) -> bool {

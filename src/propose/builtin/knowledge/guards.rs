@@ -99,6 +99,10 @@ enum Outcome {
 
 /// What happens when the test holds.
 fn outcome(test: Node) -> Outcome {
+    let shown = pattern!(r"(?is)^\s*-?%\}[^%]{0,200}\b(edit|delete)\b");
+    if test.binary().is_some() && any_of(test.text(), "author owner") && shown.is_match(test.span().following()) {
+        return Outcome::Admits;
+    }
     let Some(outer) = test.parent() else { return Outcome::Unclear };
     let refuses = |field| outer.field(field).filter(|_| test.fills("condition")).is_some_and(refuses);
     let selects = outer.is_passed_to(&["filter", "find"]) || outer.kind == "if_clause";

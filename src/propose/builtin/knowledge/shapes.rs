@@ -49,6 +49,9 @@ impl<'a> Shape<'a> {
                 let names = call.into_iter().flat_map(Node::children).filter_map(Node::string);
                 names.into_iter().any(|name| name.text().len() > 3 && template.path().ends_with(name.text()))
             }
+            (Holder::Tag(tag), Holder::Template(component)) => {
+                component.path().ends_with(&format!("/{}.vue", tag.name()))
+            }
             (Holder::Tag(tag), Holder::Code(pattern)) => {
                 pattern.function().and_then(Node::function_name).is_some_and(|name| name.text() == tag.name().text())
             }
@@ -110,6 +113,11 @@ impl<'a> Shapes<'a> {
                 }
                 "object_pattern" => self.expected.push(Shape { holder: Holder::Code(node), keys: keys() }),
                 _ => {}
+            }
+            if node.calls(&["defineProps"]) {
+                let declared = node.span().captures(pattern!(r#"[\[{,;\n]\s*(?:["'](\w+)["']|(\w+)\??:)"#)).into_iter();
+                let keys = declared.filter(|key| !listed(key.text(), "type required default validator")).collect();
+                self.expected.push(Shape { holder: Holder::Template(document), keys });
             }
             if let Some((object, key)) = read_of(node) {
                 // Each handler gets a request of its own, while `item` means the same throughout a file.

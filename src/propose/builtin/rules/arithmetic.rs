@@ -66,7 +66,10 @@ fn accumulation<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
         let why = format!("`{node}` counts the wrong way.");
         found.guess(0.2, operator.becomes(if operator.text() == "++" { "--" } else { "++" }), why);
         let (before, name) = (operator.span().start == node.span().start, node.field("argument")?);
-        if !node.parent_is(&["expression_statement"]) {
+        if !before && (node.fills("body") || node.parent_is(&["arguments"])) {
+            let next = format!("{name} {} 1", &operator.text()[..1]);
+            found.supported(0.7, node.becomes(next), format!("`{node}` gives the value from before the step."));
+        } else if !node.parent_is(&["expression_statement"]) {
             let moved = if before { format!("{name}{operator}") } else { format!("{operator}{name}") };
             found.guess(0.2, node.becomes(moved), format!("`{node}` gives its value at the wrong moment."));
         }

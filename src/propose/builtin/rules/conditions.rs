@@ -65,6 +65,7 @@ fn inverted_comparison<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<(
         "in" if node.is_python() => &[("not in", 0.25)],
         "not in" => &[("in", 0.25)],
         ">" if zero => &[(node.spell("===", "=="), 0.25)],
+        "<=" | ">=" if right.text() == "1" => &[(node.spell("===", "=="), 0.25), (">", 0.15)],
         "<" => &[(">", 0.24), (">=", 0.17)],
         ">" => &[("<", 0.24), ("<=", 0.17)],
         "<=" => &[(">=", 0.22), (">", 0.17)],
@@ -237,6 +238,9 @@ fn position_as_test<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> 
     match parent.binary() {
         Some((_, operator, right)) if operator.text() == ">" && right.text() == "0" => {
             found.supported(0.8, operator.becomes(">="), why)
+        }
+        Some((_, operator, right)) if operator.text() == "<=" && right.text() == "0" => {
+            found.supported(0.8, operator.becomes("<"), why)
         }
         _ if parent.negated().is_some() => found.supported(0.7, parent.becomes(format!("{node} < 0")), why),
         _ if parent.fills("condition") || node.fills("body") || is_connective(parent) => {

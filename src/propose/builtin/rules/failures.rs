@@ -158,7 +158,17 @@ fn lost_this<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let handed_on = || node.parent_is(&["arguments", "jsx_expression"]) || node.fills("right");
     let why = || format!("`{}` is handed on without its `this`.", brief(node.text()));
     let prior = if scene.complaints().next().is_some() { 0.8 } else { 0.35 };
-    if let Some((object, method)) = node.member() {
+    if node.kind == "this" {
+        let mut aliases =
+            scene.scopes.visible(node.span()).filter(|it| it.value.is_some_and(|value| value.kind == "this"));
+        let callback = node.function().filter(|it| it.kind == "function_expression" && it.parent_is(&["arguments"]))?;
+        let alias = aliases.find(|it| it.name.function() != Some(callback))?.name;
+        found.supported(
+            prior + 0.1,
+            node.becomes(alias),
+            format!("In the callback `this` is another object than `{alias}`."),
+        );
+    } else if let Some((object, method)) = node.member() {
         let bound = || node.document.text().contains(&format!("{node}.bind("));
         (scene.scopes.functions_named(method.text()).iter().any(uses_this) && handed_on() && !bound()).then_some(())?;
         found.supported(prior, node.followed_by(format!(".bind({object})")), why());

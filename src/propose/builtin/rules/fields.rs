@@ -238,7 +238,7 @@ fn copied_value<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
     {
         let (name, value) = (attribute.name.text(), attribute.value);
         let taken: Vec<&str> = siblings.iter().filter_map(|other| other.value(name)).collect();
-        let copied = taken.iter().filter(|other| **other == value.text()).count() == 1;
+        let copied = !value.text().is_empty() && taken.iter().filter(|other| **other == value.text()).count() == 1;
         let own_words = words::split(&label).join("-");
         let wanted = scene
             .vocabulary

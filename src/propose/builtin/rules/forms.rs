@@ -136,6 +136,8 @@ fn missing_token<'a>(form: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
         tokens.push(("csrf", "{% csrf_token %}"));
     }
     tokens.retain(|(name, _)| !form.descendants().any(|field| field.value("name") == Some(name)));
+    tokens.sort_by_key(|(name, text)| (!any_of(name, "csrf token"), *text));
+    tokens.dedup();
     for (name, text) in tokens.into_iter().filter(|(_, text)| !form.content().text().contains(text)).take(3) {
         let why = format!("The form lacks the hidden `{name}` field that its server expects.");
         let first = form.content().trimmed();

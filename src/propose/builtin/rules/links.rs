@@ -38,7 +38,13 @@ fn wrong_target(found: &mut Findings) -> Option<()> {
         let posts =
             tag.is_some_and(|tag| tag.value("method").is_some_and(|method| method.eq_ignore_ascii_case("post")));
         let current = suits(&label, &route.address);
-        let scored = destinations(scene, route).into_iter().filter_map(|(address, takes_post)| {
+        let mut destinations = destinations(scene, route);
+        // A router in the page may make its routes up, so that no literal spells them.
+        let slug = words::split(&label).join("-");
+        if route.address.starts_with("#/") && current < 1.0 && !slug.is_empty() {
+            destinations.entry(format!("#/{slug}")).or_default();
+        }
+        let scored = destinations.into_iter().filter_map(|(address, takes_post)| {
             let text = spell_like(scene, route, &address)?;
             let unlinked = !scene.site.is_linked(&address);
             let named = (suits(&label, &address) - current).max(0.0);
@@ -63,7 +69,7 @@ fn followed<'a>(scene: &Scene<'a>, route: &Route, tag: Option<Tag>) -> Option<(&
         let used = scene.touches.iter().filter(|touch| touch.typed().is_none());
         let used = used.filter(|touch| touch.tag == tag || touch.tag.ancestors().any(|outer| outer == tag));
         let touch = used.max_by(|one, other| one.weight.total_cmp(&other.weight))?;
-        return Some((touch.symptom, touch.weight, touch.element.text.clone()));
+        return Some((touch.symptom, touch.weight, touch.label().to_owned()));
     }
     let leads_to = |url: &str| match route.address.as_str() {
         "/" => path_of(url) == "/",
@@ -96,6 +102,8 @@ fn destinations(scene: &Scene, route: &Route) -> BTreeMap<String, bool> {
         let pages = scene.project.source.paths().iter().filter(|file| file.ends_with(".html"));
         destinations = pages.filter_map(|file| Some((scene.site.address_of(file)?, false))).collect();
     }
+    let is_api = |address: &str| address.starts_with("/api/");
+    destinations.retain(|address, _| is_api(address) == is_api(&route.address));
     destinations.retain(|address, _| *address != route.address && !scene.site.lost.contains(address));
     destinations
 }

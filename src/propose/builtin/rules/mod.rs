@@ -29,10 +29,11 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::candidate::{Candidate, Findings};
+use super::knowledge::sheets::hooks;
 use super::scene::Scene;
 use crate::config::Config;
 use crate::diagnose::Inquiry;
-use crate::diagnose::reading::{Node, Tag};
+use crate::diagnose::reading::{Document, Node, Tag};
 use crate::evidence::JourneyResult;
 use crate::journey::Journey;
 use crate::source::Source;
@@ -62,6 +63,7 @@ enum Rule {
 }
 
 const MAX_NODES: usize = 6000;
+const MAX_SHEET_BYTES: usize = 20_000;
 const FAMILIES: &[&[Rule]] = &[
     paths::RULES,
     links::RULES,
@@ -106,7 +108,7 @@ pub fn candidates(
     let scene = Scene::new(config, &inquiry);
     let tags: Vec<Tag> = scene.suspects.iter().flat_map(|document| document.tags()).collect();
     let code = suspect_code(&scene);
-    let styles: Vec<Node> = scene.suspects.iter().flat_map(|document| document.styles()).collect();
+    let styles = suspect_styles(&scene);
     let mut found = Findings::new(&scene);
     for rule in FAMILIES.iter().copied().flatten() {
         found.rule = rule.name();
@@ -135,6 +137,24 @@ fn suspect_code<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
         code.truncate(MAX_NODES);
     }
     code
+}
+
+/// The nodes of the suspect style sheets. Of long ones, only the rules that name an element that a step failed on.
+fn suspect_styles<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
+    let (short, long): (Vec<&Document>, Vec<&Document>) =
+        scene.suspects.iter().copied().partition(|it| it.text().len() < MAX_SHEET_BYTES);
+    let failed_on = scene
+        .symptoms
+        .iter()
+        .flat_map(|it| it.failure.obstacle.iter().chain(it.result.steps.last().and_then(|step| step.element.as_ref())));
+    let values = failed_on.flat_map(|element| ["id", "class"].map(|name| element.attributes.get(name))).flatten();
+    let names: Vec<&str> = values.flat_map(|value| value.split_whitespace()).collect();
+    let names_it = |rule: &Node| {
+        let selectors = rule.text().split('{').next().unwrap_or_default();
+        rule.kind == "rule_set" && hooks(selectors).iter().any(|hook| names.contains(hook))
+    };
+    let rules = long.into_iter().flat_map(Document::styles).filter(names_it).flat_map(Node::descendants);
+    short.into_iter().flat_map(Document::styles).chain(rules).take(MAX_NODES).collect()
 }
 
 /// The best few of some scored alternatives, each scoring less than the one before even where they tie.

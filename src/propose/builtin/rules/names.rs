@@ -145,7 +145,11 @@ fn reconcile<'a>(sender: &Shape<'a>, reader: &Shape<'a>, found: &mut Findings<'a
         let never_given = entry(wanted).is_none_or(|entry| entry.given.is_empty());
         let fit = |name: &str| {
             let never_used = entry(name).is_none_or(|entry| entry.used.is_empty());
-            0.25 + 0.25 * f64::from(never_given) + 0.25 * f64::from(never_used) + 0.5 * likeness(name, wanted)
+            // A field's id and a record's value can each tell which key was meant.
+            let has_id = |key: &Span| key.text() == name && key.lines().text().contains(&format!("id=\"{wanted}\""));
+            let told = sender.keys.iter().any(has_id) || scene.has_sought_value(name);
+            let lonely = 0.2 * f64::from(never_given) + 0.2 * f64::from(never_used);
+            (0.35 + lonely + 0.6 * f64::from(told) + 0.5 * likeness(name, wanted)).min(1.2)
         };
         for (name, fit) in best_few(3, spare.iter().map(|name| (*name, fit(name)))) {
             let why =
@@ -153,7 +157,7 @@ fn reconcile<'a>(sender: &Shape<'a>, reader: &Shape<'a>, found: &mut Findings<'a
             let grounds = if shared > 1 || fit > 0.6 { Grounds::Source } else { Grounds::Guess };
             for (shape, old, new) in [(reader, *wanted, name), (sender, name, *wanted)] {
                 let rewrite = shape.keys.iter().filter(|key| key.text() == old).map(|key| rename(*key, new)).collect();
-                found.add(grounds, certainty * fit * if count(old) <= count(new) { 1.0 } else { 0.4 }, rewrite, &why);
+                found.add(grounds, certainty * fit * if count(old) <= count(new) { 1.0 } else { 0.6 }, rewrite, &why);
             }
         }
         if let Some(rewrite) = supply(scene, sender, wanted) {
@@ -193,17 +197,32 @@ fn supply(scene: &Scene, sender: &Shape, key: &str) -> Option<Rewrite> {
 fn other_name(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
     for space in [Space::Id, Space::Endpoint, Space::Storage, Space::Data, Space::Event] {
-        for (name, entry) in scene.vocabulary.space(space).filter(|(_, entry)| !entry.given.is_empty()) {
+        // A framework gives routes of its own.
+        let exists = |entry: &Entry| !entry.given.is_empty() || space == Space::Endpoint;
+        for (name, entry) in scene.vocabulary.space(space).filter(|(_, entry)| exists(entry)) {
             for place in
                 entry.used.iter().filter(|place| !place.document.is_style_sheet() && scene.heat(**place) > 0.25)
             {
                 let tag = place.document.tags().filter(|tag| tag.open().contains(*place)).last();
-                let label = tag.map(Tag::label).filter(|label| label.len() < 60).unwrap_or_default();
-                let others = scene.vocabulary.space(space).filter(|(other, e)| *other != name && !e.given.is_empty());
+                let touch = scene
+                    .touches
+                    .iter()
+                    .find(|it| it.is_click() && tag.is_some() && (Some(it.tag) == tag || it.tag.form() == tag));
+                let written = || tag.map(Tag::label).filter(|label| label.len() < 60).unwrap_or_default();
+                let label = touch.map_or_else(written, |touch| touch.label().to_owned());
+                let by_label = words::split(&label).concat();
+                if space == Space::Endpoint && touch.is_some() && (0.2..1.0).contains(&likeness(&by_label, name)) {
+                    found.supported(
+                        0.4,
+                        place.becomes(&by_label),
+                        format!("\"{label}\" leads to `{name}` instead of `{by_label}`."),
+                    );
+                }
+                let others = scene.vocabulary.space(space).filter(|(other, e)| *other != name && exists(e));
                 let scored = others.map(|(other, its)| {
                     let unused = its.used.iter().all(|used| used.document.is_style_sheet()) && entry.used.len() > 1;
                     let named = (super::links::suits(&label, other) - super::links::suits(&label, name)).max(0.0);
-                    let near = scene.heat(its.given[0]);
+                    let near = its.given.first().map_or(0.0, |given| scene.heat(*given));
                     (
                         other,
                         0.04 + 0.1 * likeness(name, other)

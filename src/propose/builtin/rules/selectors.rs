@@ -1,6 +1,8 @@
 //! Style rules that never apply, or that the browser drops.
 
 use super::prelude::*;
+use super::visibility::SHOWN;
+use crate::diagnose::symptom::Symptom;
 use crate::propose::builtin::knowledge::sheets::{Declaration, hooks};
 
 pub const RULES: &[Rule] = &[
@@ -13,18 +15,7 @@ pub const RULES: &[Rule] = &[
 
 /// How much likelier a fault in the styles is, now that a journey fails on how the page looks.
 fn weight(scene: &Scene) -> f64 {
-    let styled = scene
-        .symptoms
-        .iter()
-        .any(|it| !it.failure.style_rules.is_empty() || matches!(it.failed_action(), Some(Action::ExpectNoText(_))));
-    let checks_style = scene.symptoms.iter().any(
-        |it| matches!(it.failed_action(), Some(Action::Expect { conditions, .. }) if !conditions.style.is_empty()),
-    );
-    if styled || checks_style || scene.fails_as(FailureKind::Hidden) || scene.fails_as(FailureKind::Covered) {
-        1.0
-    } else {
-        0.1
-    }
+    if scene.symptoms.iter().any(Symptom::could_be_styles) { 1.0 } else { 0.1 }
 }
 
 /// `.a .b` is written for `.a.b` or `.a > .b` for `.a .b`, or the other way round, and the markup is otherwise.
@@ -36,7 +27,10 @@ fn combinator<'a>(selector: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
         "descendant_selector child_selector sibling_selector adjacent_sibling_selector class_selector",
     )
     .then_some(())?;
-    let name = |part: Node<'a>| hooks(part.text()).pop().or(part.text().rsplit(' ').next());
+    let name = |part: Node<'a>| {
+        let subject = part.text().rsplit([' ', '>']).next()?;
+        hooks(subject).first().copied().or(subject.split([':', '[']).next())
+    };
     let first = if inner.kind == "class_name" {
         inner.text()
     } else {
@@ -50,7 +44,7 @@ fn combinator<'a>(selector: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
             .any(|holder| holder.descendants().any(|tag| is(tag, first) && (!direct || tag.parent() == Some(*holder))))
     };
     let together = holders.iter().any(|holder| is(*holder, first));
-    let by_script = scene.tags().all(|tag| !is(tag, first));
+    let by_script = any_of(first, SHOWN) || scene.tags().all(|tag| !is(tag, first));
     let joint = selector.document.span(outer.span().end..inner.span().start);
     let (meant, prior) = match selector.kind {
         "descendant_selector" if inner.text().starts_with(['.', ':', '[']) && !inside(false) => {
@@ -59,6 +53,7 @@ fn combinator<'a>(selector: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
         "class_selector" if inside(false) && !together => (" .", 0.8),
         "class_selector" if by_script => (" .", 0.1),
         "child_selector" if inside(false) && !inside(true) => (" ", 0.8),
+        "child_selector" if !inside(true) => (" ", 0.25),
         "adjacent_sibling_selector" => (" ~ ", 0.3),
         _ => return None,
     };
@@ -98,11 +93,8 @@ fn misspelt_style<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let meant = match node.kind {
         "property_name" => platform::meant_by("style-properties", node.text()),
         "plain_value" if node.text().starts_with("--") => {
-            let defined: Vec<&str> = Declaration::all(&scene.related)
-                .iter()
-                .map(|it| it.property)
-                .filter(|it| it.starts_with("--"))
-                .collect();
+            let defined: Vec<&str> =
+                scene.declarations.iter().map(|it| it.property).filter(|it| it.starts_with("--")).collect();
             (!defined.contains(&node.text())).then_some(())?;
             best_few(1, defined.into_iter().map(|name| (name, likeness(name, node.text()) - 0.3)))
                 .pop()

@@ -179,7 +179,7 @@ fn missing_step(found: &mut Findings) -> Option<()> {
     let code = scene.suspects.iter().take(6).flat_map(|document| document.code());
     let blocks = suspect_blocks(scene, code.filter(|node| node.is_block() && node.function().is_some()));
     let small = pattern!(r#"^[\w.$]+(\((false|null|"")?\)|\.classList\.remove\(.*\)| = (true|false|null|0|""|\[\]))$"#);
-    for block in blocks.into_iter().take(3).filter(|block| !block.is_python()) {
+    for block in blocks.into_iter().take(5).filter(|block| !block.is_python()) {
         let end = block.children().pop()?.span();
         let is_step = |node: &Node| {
             (node.parent_is(&["expression_statement"]) || node.fills("body"))
@@ -190,8 +190,11 @@ fn missing_step(found: &mut Findings) -> Option<()> {
                 && node.descendants().filter(|it| is_variable_read(*it)).all(|it| scene.scopes.knows(it.text(), end))
         };
         let closes = |step: &str| any_of(step, "close hide") && scene.fails_as(FailureKind::Covered);
+        let usual = |step: &str| 0.03 + 0.07 * block.document.occurrences(step).len().min(6) as f64;
         let steps: BTreeSet<&str> = block.document.code().filter(is_step).map(Node::text).collect();
-        for (step, prior) in best_few(3, steps.into_iter().map(|step| (step, if closes(step) { 0.5 } else { 0.1 }))) {
+        for (step, prior) in
+            best_few(3, steps.into_iter().map(|step| (step, if closes(step) { 0.5 } else { usual(step) })))
+        {
             let why = format!("Unlike the code beside it, this does not run `{step}`.");
             found.guess(prior, at_end(block, &format!("{step};"))?, why);
         }
@@ -210,7 +213,8 @@ fn uncalled_callback<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()>
     let function = node.function()?;
     let inner = function.descendants().filter(|it| it.is_block() && it.function() != Some(function));
     for block in suspect_blocks(scene, inner).into_iter().take(2).chain(function.field("body")) {
-        let locals = scene.scopes.visible(block.children().pop()?.span()).filter(|it| it.origin == Origin::Variable);
+        let end = block.children().pop()?.span().end;
+        let locals = scene.scopes.visible(block.document.span(end..end)).filter(|it| it.origin == Origin::Variable);
         let result = locals.filter(|it| block.span().contains(it.name.span())).last().map_or("", |it| it.name.text());
         found.supported(0.7, at_end(block, &format!("{node}({result});"))?, format!("`{node}` is never called."));
     }

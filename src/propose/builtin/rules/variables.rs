@@ -42,7 +42,10 @@ fn undefined_variable<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()
             },
         )
     });
-    for (other, prior) in best_few(3, known.chain(platform::meant_by("globals", name).map(|meant| (meant, 0.8)))) {
+    for (other, prior) in best_few(
+        3,
+        known.chain(platform::meant_by("globals", name).filter(|_| missed || name.len() > 5).map(|meant| (meant, 0.8))),
+    ) {
         found.add(grounds, prior.min(1.0), node.becomes(other), format!("`{name}` is not defined, but `{other}` is."));
     }
     let member = format!("{}.{name}", node.spell("this", "self"));
@@ -65,8 +68,11 @@ fn undefined_variable<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()
 /// A name is used that another file of the project defines or imports, and this one does not.
 fn missing_import<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let (scene, name) = (found.scene, node.text());
-    (node.kind == "identifier" && scene.misses(name) && scene.scopes.resolve(name, node.span()).is_none())
-        .then_some(())?;
+    (node.kind == "identifier"
+        && scene.misses(name)
+        && is_variable_read(node)
+        && scene.scopes.resolve(name, node.span()).is_none())
+    .then_some(())?;
     let imports: Vec<Node> = node
         .document
         .code()
@@ -185,7 +191,7 @@ fn wrong_variable<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     };
     let key = node
         .parent()
-        .filter(|_| node.fills("value") || node.fills("right"))
+        .filter(|it| it.binary().is_none() && (node.fills("value") || node.fills("right")))
         .and_then(Node::first_child)
         .map_or("", Node::text);
     let others = scene.scopes.visible(node.span()).filter(|other| other.name.text() != node.text()).map(|other| {
@@ -229,12 +235,14 @@ fn wrong_property<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let names: std::collections::BTreeSet<&str> = reads.iter().copied().chain(beside).map(Span::text).collect();
     let context = node.span().lead();
     let scored = names.into_iter().filter(|name| *name != key.text()).map(|name| {
+        let sought = scene.has_sought_value(name);
         let unread = scene.vocabulary.get(Space::Field, name).is_some_and(|entry| entry.used.is_empty());
         let labelled = any_of(context, name) && !any_of(context, key.text()) && !context.contains(&format!(".{name}"));
         (
             name,
             0.04 + 0.1 * likeness(name, key.text())
                 + 0.1 * f64::from(unread)
+                + 0.4 * f64::from(sought)
                 + 0.08 * f64::from(doubled)
                 + 0.2 * f64::from(labelled),
         )

@@ -19,7 +19,7 @@ pub const RULES: &[Rule] = &[
     Rule::Scene("expected-style", expected_style),
 ];
 
-const SHOWN: &str = "open opened active show shown visible expanded selected current hover focus checked target";
+pub const SHOWN: &str = "open opened active show shown visible expanded selected current hover focus checked target";
 const HIDDEN: &str = "hidden hide closed collapsed invisible none";
 
 /// The declarations that the browser held responsible for failures of this kind.
@@ -48,6 +48,15 @@ fn says(selector: &str, states: &str) -> bool {
     any_of(&pattern!(r":not\([^)]*\)").replace_all(selector, ""), states)
 }
 
+/// Whether the rule applies only in a state that shows things, or under a class that a script switches.
+fn is_for_a_state(scene: &Scene, declaration: Declaration) -> bool {
+    let selectors = declaration.selectors.text();
+    let switches =
+        |at: Span| !at.document.is_style_sheet() && pattern!(r"classList|Class\(|className ?\+?= ").is_match(at.lead());
+    let switched = |hook: &&str| selectors.contains(&format!(".{hook}")) && scene.mentions(hook).any(switches);
+    says(selectors, SHOWN) || (!says(selectors, HIDDEN) && declaration.hooks().iter().any(switched))
+}
+
 /// The rules that are meant to show what a declaration hides.
 fn revealing<'a>(scene: &Scene<'a>, hiding: Declaration<'a>) -> Vec<Declaration<'a>> {
     let subject = |it: &Declaration<'a>| {
@@ -55,10 +64,10 @@ fn revealing<'a>(scene: &Scene<'a>, hiding: Declaration<'a>) -> Vec<Declaration<
     };
     let own = subject(&hiding);
     let in_media = |it: &Declaration| it.node.ancestors().any(|outer| outer.kind == "media_statement");
-    let mut all = Declaration::all(&scene.related);
+    let mut all = scene.declarations.clone();
     all.retain(|it| it.selectors != hiding.selectors && subject(it).iter().any(|name| own.last() == Some(name)));
     all.retain(|it| {
-        says(it.selectors.text(), SHOWN)
+        is_for_a_state(scene, *it)
             || (it.property == hiding.property
                 && !it.hides()
                 && (in_media(it) || it.hooks().len() > hiding.hooks().len()))
@@ -96,10 +105,12 @@ fn hiding_rule(found: &mut Findings) -> Option<()> {
         {
             found.observed(0.6, hiding.node.removed(), &why);
         }
-        let mut states = revealing.iter().filter(|it| says(it.selectors.text(), SHOWN));
-        if let Some(state) = states.next().filter(|_| revealing.iter().all(|it| it.property != property)) {
+        let mut states: Vec<&Declaration> = revealing.iter().filter(|it| is_for_a_state(scene, **it)).collect();
+        states.dedup_by_key(|it| it.selectors.span().start);
+        let undone = revealing.iter().any(|it| it.property == property && !it.hides());
+        for (state, prior) in best_few(3, states.into_iter().filter(|_| !undone).map(|state| (state, 0.8))) {
             let why = format!("`{}` does not undo `{property}: {value}`.", brief(state.selectors.text()));
-            found.supported(0.7, state.node.after_line(format!("{property}: {};", shown_value(property)[0])), why);
+            found.observed(prior, state.node.after_line(format!("{property}: {};", shown_value(property)[0])), why);
         }
     }
     None
@@ -144,7 +155,7 @@ fn outranked_rule(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
     let applying = [blamed(scene, FailureKind::Hidden), blamed(scene, FailureKind::Mismatch)].concat();
     for (_, _, state) in
-        applying.iter().filter(|(.., it)| says(it.selectors.text(), SHOWN) || says(it.selectors.text(), HIDDEN))
+        applying.iter().filter(|(.., it)| is_for_a_state(scene, *it) || says(it.selectors.text(), HIDDEN))
     {
         let rivals =
             applying.iter().filter(|(.., it)| it.property == state.property && it.value.text() != state.value.text());
@@ -165,7 +176,7 @@ fn outranked_rule(found: &mut Findings) -> Option<()> {
 /// Something that cannot be seen takes the clicks, or the element itself lets them through.
 fn covering_element(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
-    let all = Declaration::all(&scene.related);
+    let all = &scene.declarations;
     for (symptom, _, declaration) in blamed(scene, FailureKind::Covered) {
         let Declaration { node, property, value, selectors } = declaration;
         let own = declaration.hooks();
@@ -289,9 +300,8 @@ fn overridden_hidden<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()>
                 || tag.is("dialog")
                 || scene.is_scripted(&tag.hooks().collect::<Vec<_>>(), pattern!(r"\.hidden =")))
     })?;
-    let enforced = Declaration::all(&scene.related)
-        .iter()
-        .any(|it| it.selectors.text().contains("[hidden]") && it.hides() && it.is_important());
+    let enforced =
+        scene.declarations.iter().any(|it| it.selectors.text().contains("[hidden]") && it.hides() && it.is_important());
     let closed = if tag.is("dialog") { ":not([open])" } else { "[hidden]" };
     let why = format!("`display: {}` on `{selector}` keeps the element on the page when it is hidden.", shows.value);
     let prior = if tag.has("hidden") || tag.is("dialog") { 0.85 } else { 0.4 };
@@ -338,7 +348,7 @@ fn media_query<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
 /// The journey asks for a style that no rule of the project gives, and the rule for that state has another or none.
 fn expected_style(found: &mut Findings) -> Option<()> {
     let scene = found.scene;
-    let all = Declaration::all(&scene.related);
+    let all = &scene.declarations;
     for touch in scene.touches.iter().filter(|touch| touch.step == touch.symptom.failure.step) {
         let Some(Action::Expect { conditions, .. }) = touch.action() else { continue };
         let around = std::iter::once(touch.element).chain(touch.element.ancestors.iter().take(2));
