@@ -137,7 +137,7 @@ impl State {
             "Target.detachedFromTarget" => self.detach(text(&params["sessionId"])),
             "Runtime.consoleAPICalled" if self.documents().all(|document| document.id != from.id) => {
                 self.worker_messages += 1;
-                if self.worker_messages % MOST_WORKER_MESSAGES == 0 {
+                if self.worker_messages.is_multiple_of(MOST_WORKER_MESSAGES) {
                     from.post("Runtime.disable", json!({}));
                 }
             }

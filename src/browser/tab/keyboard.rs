@@ -19,6 +19,11 @@ const UNSHIFTED: &str = "`1234567890-=[]\\;',./";
 const SHIFTED: &str = "~!@#$%^&*()_+{}|:\"<>?";
 
 static LAYOUT: &[KeyDefinition] = &USKEYBOARD_LAYOUT;
+/// The layout has these only on the keypad.
+static MISSING: [KeyDefinition; 2] = [
+    KeyDefinition { key: "+", key_code: 187, code: "Equal", text: None },
+    KeyDefinition { key: "*", key_code: 56, code: "Digit8", text: None },
+];
 
 impl Tab {
     pub(super) async fn press(&mut self, keys: &str, on: Option<&Locator>) -> Attempt {
@@ -80,13 +85,13 @@ fn split(mut keys: &str) -> Vec<&str> {
 /// Finds a key by what it types or by its code. Only a code changes its meaning under Shift.
 fn look_up(name: &str, is_shifted: bool) -> Option<&'static KeyDefinition> {
     let typing = |key: &str| {
-        let matches = LAYOUT.iter().filter(|it| it.key == key);
+        let matches = LAYOUT.iter().chain(&MISSING).filter(|it| it.key == key);
         matches.min_by_key(|it| it.code.starts_with("Numpad") || it.code.is_empty())
     };
     if let Some(key) = typing(if name == "\n" { "Enter" } else { name }) {
         return Some(key);
     }
-    let is_plain = |key: &str| !SHIFTED.contains(key) && !(key.len() == 1 && key != key.to_lowercase());
+    let is_plain = |key: &str| !(SHIFTED.contains(key) || key.len() == 1 && key != key.to_lowercase());
     let key = LAYOUT.iter().filter(|it| it.code == name && !name.is_empty()).min_by_key(|it| !is_plain(it.key))?;
     let shifted = UNSHIFTED.find(key.key).map_or(key.key.to_uppercase(), |at| SHIFTED[at..=at].to_owned());
     Some(typing(&shifted).filter(|other| is_shifted && other.code == key.code).unwrap_or(key))
@@ -151,6 +156,7 @@ mod tests {
             ("KeyB", "KeyB", 0, Some("b")),
             ("Shift+KeyB", "KeyB", SHIFT, Some("B")),
             ("Shift+Digit1", "Digit1", SHIFT, Some("!")),
+            ("Shift+Digit8", "Digit8", SHIFT, Some("*")),
             ("ControlOrMeta+a", "KeyA", CONTROL, None),
             ("Control++", "Equal", CONTROL, None),
         ] {

@@ -170,7 +170,10 @@ impl Tab {
         self.has_given_input |= action.acts() && !is_navigation;
         let popups_from = self.context.state().pages.count();
         let outcome = match action {
-            Action::WaitMs(milliseconds) => return Ok(tokio::time::sleep(Duration::from_millis(*milliseconds)).await),
+            Action::WaitMs(milliseconds) => {
+                tokio::time::sleep(Duration::from_millis(*milliseconds)).await;
+                return Ok(());
+            }
             _ if is_navigation => self.navigate(action).await,
             _ => self.reach(Goal::Step(action)).await,
         };

@@ -45,7 +45,7 @@ impl Tab {
                 let entry = json!({ "entryId": history["entries"][previous as usize]["id"] });
                 session.send("Page.navigateToHistoryEntry", entry).await?;
             }
-            _ => drop(session.call(ReloadParams::default()).await?),
+            _ => _ = session.call(ReloadParams::default()).await?,
         }
         Ok(true)
     }
