@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc::UnboundedSender;
 use url::Url;
 
+use super::effects::was_taken;
 use super::moves::{Act, Intent, Move};
 use super::view::{Control, View, as_journey_text};
 use crate::browser::{Patience, RunOptions};
@@ -226,7 +227,10 @@ impl Stop {
     pub fn stored_something(&self) -> bool {
         let is_sent = matches!(self.made.intent, Intent::Submit | Intent::Destroy) && self.had_effect();
         let in_browser = !self.made.navigates() && self.before.storage != self.after.storage;
-        is_sent || in_browser || (self.writes().next().is_some() && !matches!(self.made.intent, Intent::Misfill(_)))
+        match self.made.intent {
+            Intent::Misfill(_) => in_browser || was_taken(self),
+            _ => is_sent || in_browser || self.writes().next().is_some(),
+        }
     }
 
     /// Whether anything happened that a user or the server could notice.

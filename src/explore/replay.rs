@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::driver::{Driver, Stop};
 use super::effects::checkpoint;
-use super::judge::{Charter, Judge, Ruling, Symptom};
+use super::judge::{Charter, Defect, Judge, Ruling, Symptom};
 use super::moves::{self, Appetite, Intent, Move, key_of};
 use super::route::{Draft, Leg, route};
 use super::view::{Control, Kind, State, View};
@@ -40,6 +40,8 @@ pub struct Replayed {
     pub follow_ups: Vec<FollowUp>,
     /// See [`Ruling::explains_figures`].
     pub explains_figures: bool,
+    /// Whether the old copy has stored something that the new one has not.
+    pub has_parted: bool,
 }
 
 pub struct Replay<'a> {
@@ -49,9 +51,7 @@ pub struct Replay<'a> {
     legs: Vec<Leg>,
     /// Openers that have been tried to no avail.
     spent: BTreeSet<String>,
-    /// Whether the old copy has stored something that this one has not.
-    has_parted: bool,
-    /// Whether this copy's page is still as that left it, with a form or a dialog open.
+    /// Whether this copy's page is still as a move that it did not take left it, with a form or a dialog open.
     is_adrift: bool,
     pub found: Replayed,
 }
@@ -63,7 +63,6 @@ impl<'a> Replay<'a> {
             driver,
             legs: Vec::new(),
             spent: BTreeSet::new(),
-            has_parted: false,
             is_adrift: false,
             found: Replayed::default(),
         }
@@ -79,7 +78,7 @@ impl<'a> Replay<'a> {
         let in_step = self.legs.len();
         self.try_move(judge, index).await?;
         let parts = self.legs.len() == in_step && judge.tour.stops[index].stored_something();
-        self.has_parted |= parts;
+        self.found.has_parted |= parts;
         self.is_adrift |= parts;
         Ok(())
     }
@@ -198,7 +197,9 @@ impl<'a> Replay<'a> {
         }
         self.found.changes.extend(ruling.changes);
         self.found.explains_figures |= ruling.explains_figures;
-        for symptom in ruling.symptoms.into_iter().filter(|symptom| !(self.has_parted && symptom.rests_on_figures)) {
+        let has_parted = self.found.has_parted;
+        let is_about_data = |symptom: &Symptom| symptom.rests_on_figures || symptom.defect >= Defect::LostData;
+        for symptom in ruling.symptoms.into_iter().filter(|symptom| !(has_parted && is_about_data(symptom))) {
             let (setting, legs) = (judge.tour.setting.clone(), self.legs.clone());
             let draft = Draft { setting, legs, last: last.clone(), expectations: symptom.expectations.clone() };
             self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });

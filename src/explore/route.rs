@@ -38,7 +38,7 @@ impl Leg {
         let matters = match stop.made.intent {
             Intent::Load => !is_lasting(&stop.after.url, stops),
             Intent::Follow => redirected || stop.before.url == stop.after.url || !is_lasting(&stop.after.url, stops),
-            Intent::Misfill(_) => stop.writes().next().is_some() && stop.before.page() != stop.after.page(),
+            Intent::Misfill(_) => stop.stored_something(),
             Intent::Press | Intent::Adjust | Intent::Submit => true,
             _ => stop.had_effect(),
         };

@@ -40,6 +40,8 @@ pub struct Survey<'a> {
     pub changes: Vec<String>,
     /// Whether a move may have changed what a server holds.
     pub wrote: bool,
+    /// Whether the latest walk left the copies with different data.
+    pub has_parted: bool,
     /// Whether a walk ends at its first suspicion.
     pub halts: bool,
     suspicions: Vec<Suspicion>,
@@ -57,6 +59,7 @@ impl<'a> Survey<'a> {
             actions: 0,
             changes: Vec::new(),
             wrote: false,
+            has_parted: false,
             halts: false,
             suspicions: Vec::new(),
             told: BTreeSet::new(),
@@ -67,6 +70,7 @@ impl<'a> Survey<'a> {
 
     /// Walks the old copy while the new one follows, then follows up on at most `follow_ups` controls.
     pub async fn walk(&mut self, pair: Pair<'_>, itinerary: Itinerary, follow_ups: usize) -> Result<()> {
+        self.has_parted = false;
         let mut walker = Walker::new(pair.lab, pair.old, self.diff, itinerary.clone());
         let (mut planned, mut made) = (Vec::<FollowUp>::new(), BTreeSet::<(String, String)>::new());
         while !self.has_halted() {
@@ -139,6 +143,7 @@ impl<'a> Survey<'a> {
         let replayed = replay.finish(&tour.setting).await?;
         self.outline.add(&tour);
         self.actions += index;
+        self.has_parted |= replayed.has_parted;
         self.wrote |= tour.stops.iter().flat_map(|stop| &stop.requests).any(is_write);
         replayed.changes.into_iter().for_each(|change| self.note_change(change));
         self.suspicions.extend(replayed.suspicions);

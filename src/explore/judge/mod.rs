@@ -10,7 +10,7 @@ use super::diff::Diff;
 use super::driver::{Stop, Tour};
 use super::effects::{effects, was_taken};
 use super::moves::{Intent, key_of};
-use super::view::{Control, State, View};
+use super::view::{Cell, Control, State, View};
 use super::words::{self, page_of, pattern};
 use crate::evidence::{FailureKind, Request};
 use crate::journey::{Action, Locator};
@@ -117,7 +117,7 @@ impl Judge<'_> {
         if let Some(ruling) = self.failure(old, new).or_else(|| self.errors(old, new)) {
             return ruling;
         }
-        let rules = [Self::guards, Self::new_steps, Self::no_effect];
+        let rules = [Self::guards, Self::new_steps, Self::out_of_sight, Self::no_effect];
         if let Some(ruling) = rules.iter().find_map(|rule| rule(self, old, new)) {
             return ruling;
         }
@@ -215,6 +215,17 @@ impl Judge<'_> {
         let holds_back = stalls && new.stayed_on_document() && new.after.controls.iter().any(is_new);
         (asks || says_why || holds_back || (opens_more && stalls))
             .then(|| Ruling::redesign(format!("{} now leads to a new step or message", old.made)))
+    }
+
+    /// The move still updates what it did, in a part of the page that was already tucked away, as in a closed menu.
+    fn out_of_sight(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+        let is_tucked_away = |cell: &&Cell| {
+            let earlier = old.before.cells.iter().find(|earlier| earlier.css == cell.css);
+            earlier.is_some_and(|earlier| new.before.holds(&earlier.text) && !new.before.shows(&earlier.text))
+                && new.after.holds(&cell.text)
+        };
+        let appeared = old.after.cells_not_in(&old.before);
+        (!appeared.is_empty() && appeared.iter().all(is_tucked_away)).then(Ruling::default)
     }
 
     fn no_effect(&self, old: &Stop, new: &Stop) -> Option<Ruling> {

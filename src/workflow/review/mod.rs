@@ -117,6 +117,9 @@ async fn walk(survey: &mut Survey<'_>, inquest: &mut Inquest<'_>, itinerary: Iti
     let has_halted = survey.has_halted();
     survey.halts &= !has_halted;
     inquest.copies.note_writes(survey.wrote);
+    if survey.has_parted || has_halted {
+        inquest.copies.wipe();
+    }
     inquest.try_suspicions(survey.take_suspicions()).await?;
     Ok(!has_halted)
 }
