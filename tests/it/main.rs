@@ -1,5 +1,4 @@
 //! Tests of the binary, as one test program so that it links once.
-#![allow(dead_code)]
 
 mod support;
 

@@ -3,6 +3,9 @@
 /** The exports of vendor/injected.min.js. */
 declare const playwright: any;
 
+/** What `Tab::evaluate` hands to a script from another module. */
+type Engine = typeof toolkit;
+
 interface DocumentOptions {
   clockOffset: number | null;
   allowedHosts: string[] | null;
