@@ -1,10 +1,13 @@
 //! Quick, unrecorded trials that tell which edits are worth an attempt.
 
+use std::cmp::Reverse;
+
 use anyhow::Result;
 
 use super::standing::{self, Standing};
 use super::{Referee, lock};
 use crate::browser::{Patience, RunOptions};
+use crate::diagnose::symptom::is_lost;
 use crate::evidence::JourneyResult;
 use crate::gate::{GatedPatch, Refusal};
 use crate::hash;
@@ -17,7 +20,7 @@ pub enum Screening {
     Refused(Refusal),
     /// It fixes nothing, breaks something, or is known to have failed on this source.
     Failed,
-    /// Nothing is fixed, but a failing journey now fails at a later step.
+    /// Nothing is fixed, but a failing journey now fails at a later step, or with fewer errors on the way.
     Further(GatedPatch),
     /// Some failing journeys pass, and no visible journey got worse.
     Partial(GatedPatch),
@@ -39,8 +42,7 @@ impl Referee<'_> {
         let Ok(candidate) = self.lab.quick_candidate(&patch).await? else { return Ok(Screening::Failed) };
         let first = candidate.run(journey, &self.hasty()).await?;
         if !first.passed {
-            let step = |result: &JourneyResult| result.failure.as_ref().map(|failure| failure.step);
-            return Ok(if step(&first) > step(before) { Screening::Further(patch) } else { Screening::Failed });
+            return Ok(if gets_further(&first, before) { Screening::Further(patch) } else { Screening::Failed });
         }
         let mut results = vec![first];
         for other in self.lab.suite.visible().iter().filter(|other| other.name != journey.name) {
@@ -88,4 +90,12 @@ impl Referee<'_> {
         let patience = if options.patience == Patience::Patient { Patience::Patient } else { Patience::Hasty };
         RunOptions { patience, ..options }
     }
+}
+
+fn gets_further(after: &JourneyResult, before: &JourneyResult) -> bool {
+    let progress = |result: &JourneyResult| {
+        let errors = result.requests.iter().filter(|request| is_lost(request)).count() + result.exceptions.len();
+        (result.failure.as_ref().map(|failure| failure.step), Reverse(errors))
+    };
+    progress(after) > progress(before)
 }

@@ -152,16 +152,24 @@ async function aim(position, still, round) {
  * Turns a point inside the subject, an iframe, into a point in this document.
  * @param {Point} inner
  */
-function throughFrame(inner) {
+async function throughFrame(inner) {
   const frame = /** @type {HTMLElement} */ (target());
   const [box, style] = [frame.getBoundingClientRect(), getComputedStyle(frame)];
   const scale = (/** @type {number} */ drawn, /** @type {number} */ laidOut) =>
     Math.abs(drawn - laidOut) < 1 ? 1 : drawn / laidOut;
-  const x = box.left + (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x) * scale(box.width, frame.offsetWidth);
-  const y = box.top + (frame.clientTop + parseFloat(style.paddingTop) + inner.y) * scale(box.height, frame.offsetHeight);
-  const cover = coverAt({ x, y }, frame);
+  const x = (frame.clientLeft + parseFloat(style.paddingLeft) + inner.x) * scale(box.width, frame.offsetWidth);
+  const y = (frame.clientTop + parseFloat(style.paddingTop) + inner.y) * scale(box.height, frame.offsetHeight);
+  /** @type {[number, number]} */
+  const position = [x - frame.clientLeft, y - frame.clientTop];
+  // A frame in another process scrolls the documents around it late, if at all.
+  if (!pointOf(position)) {
+    scrollToPosition(position);
+    await requireStable();
+  }
+  const point = pointOf(position);
+  const cover = coverAt(point, frame);
   if (cover) throw cover;
-  return { x, y };
+  return point;
 }
 
 /** Whether the mouse has moved over this document since the last call. */

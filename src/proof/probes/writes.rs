@@ -173,7 +173,7 @@ async fn judge_silence(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, findings:
             let path = path_of(&page.url);
             let text =
                 format!("{} goes straight to {path}, which shows the outcome to anyone, and stores nothing", name);
-            if has_no_server && posts || !posts && !loses_entries(repaired, cause, page) {
+            if has_no_server && posts || !posts && !loses_entries(inquiry, repaired, cause, page) {
                 findings.warn(format!("The form in {text}."));
             } else {
                 findings.refuse(hidden, format!("With the patch, the form in {text}."));
@@ -211,10 +211,16 @@ async fn is_there_anyway(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>, cause: 
 }
 
 /// Whether the patch made a plain link of what stood to send the entries: it names the page, and they do not get there.
-fn loses_entries(repaired: &Repaired, cause: usize, page: &Request) -> bool {
+fn loses_entries(inquiry: &Inquiry, repaired: &Repaired, cause: usize, page: &Request) -> bool {
+    let name = path_of(&page.url).trim_end_matches('/').rsplit('/').next().unwrap_or_default();
+    let names_page = inquiry.change.growth(|text| text.matches(name).count()) > 0;
     let is_form = steps::submissions(repaired.journey).iter().any(|submission| submission.submit == cause);
     let by_script = page.initiator.as_ref().is_some_and(|it| it.url.ends_with(".js") || !it.function.is_empty());
-    is_form && !by_script && !steps::inputs(repaired.journey).iter().any(|(_, value)| holds(&page.url, value))
+    let is_bare = |page: &Request| !steps::inputs(repaired.journey).iter().any(|(_, value)| holds(&page.url, value));
+    let was_bare = repaired.pair.before.requests.iter().any(|old| {
+        old.resource == "document" && old.method == "GET" && cause_of(repaired.pair, old) == Some(cause) && is_bare(old)
+    });
+    names_page && is_form && !by_script && is_bare(page) && !was_bare
 }
 
 fn exposes_password(repaired: &Repaired, page: &Request) -> bool {

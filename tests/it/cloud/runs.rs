@@ -24,8 +24,8 @@ fn every_scenario_is_verified_on_daytona_with_anchors_browser_despite_faults() {
 
     anchor.assert_left_clean();
     daytona.assert_clean(&project, &ran);
-    let (made, most_at_once) = (daytona.account().sandboxes.len(), daytona.account().most_at_once);
-    assert_eq!((made, most_at_once), (3, 2));
+    assert_eq!(daytona.account().sandboxes.len(), 3);
+    assert_eq!(daytona.account().most_at_once, 2);
     for scenario in ["contact-button", "broken-nav-link", "wrong-form-action"] {
         let report = project.read(format!("artifacts/suite/{scenario}/run_report.json"));
         let report: serde_json::Value = serde_json::from_str(&report).unwrap();

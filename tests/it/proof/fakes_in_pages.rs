@@ -103,3 +103,19 @@ fn escaping_may_not_be_made_to_measure() {
     verify(&project, &[("app.js", ".value;", ".value.replace(/<b/, '&lt;b');")])
         .is_refused_by("escaping", "other markup");
 }
+
+#[test]
+fn a_form_that_never_carried_its_entries_is_repaired_but_not_replaced_by_a_link() {
+    let steps =
+        "{ fill = { label = 'Guest' }, value = 'Grace' }, { click = { text = 'Book' } }, { expect_text = 'Thanks' }";
+    let form = |start: &str, button: &str| {
+        let project = page(&format!("<form {start}><input aria-label=Guest>\n{button}</form>"), "", steps);
+        project.write("booked.html", "Thanks");
+        project
+    };
+    let dead_button = form("action=booked.html", "<button type=button>Book</button>");
+    verify(&dead_button, &[("index.html", "type=button", "type=submit")]).is_proved().risks("stores nothing");
+    verify(&dead_button, &[("index.html", "<button type=button>Book</button>", "<a href=booked.html>Book</a>")])
+        .is_refused_by("writes", "stores nothing");
+    verify(&form("action=boked.html", "<button>Book</button>"), &[("index.html", "boked", "booked")]).is_proved();
+}

@@ -123,5 +123,8 @@ fn swapped_values<'a>(first: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let fit = |key: Node, value: Node| likeness(key.text(), value.text());
     let gain = fit(one_key, other) + fit(other_key, one) - fit(one_key, one) - fit(other_key, other);
     let why = format!("`{}` and `{}` have each other's values.", brief(one_key.text()), brief(other_key.text()));
-    (gain > 0.5 && is_plain(one) && is_plain(other)).then(|| found.supported(0.85, one.swapped_with(other), why))
+    let builds_on_first =
+        first.kind == "lexical_declaration" && other.descendants().any(|it| it.text() == one_key.text());
+    (gain > 0.5 && is_plain(one) && is_plain(other) && !builds_on_first)
+        .then(|| found.supported(0.85, one.swapped_with(other), why))
 }

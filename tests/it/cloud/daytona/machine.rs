@@ -20,7 +20,7 @@ impl Machine {
         let listener = UnixListener::bind(folder.path().join("socket")).unwrap();
         let mut command = Command::new("bwrap");
         command.args(["--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "--dev", "/dev", "--bind"]);
-        command.arg(folder.path().join("tmp")).args(["/tmp", "--chdir", "/"]);
+        command.arg(folder.path().join("tmp")).args(["/tmp", "--chdir", "/", "--die-with-parent"]);
         command.args(["python3", "-c", include_str!("toolbox.py")]);
         command.env_clear().env("PATH", "/usr/local/bin:/usr/bin:/bin").env("HOME", "/tmp/home");
         let toolbox = command.stdin(Stdio::piped()).stdout(OwnedFd::from(listener)).spawn().expect("bwrap runs");
