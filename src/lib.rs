@@ -2,6 +2,15 @@
 //!
 //! proofloop's interface is its command line, its config and its reports. The library exposes only the entry point.
 
+/// A regular expression that is compiled once, on first use.
+macro_rules! pattern {
+    ($source:expr) => {{
+        static PATTERN: std::sync::LazyLock<regex::Regex> =
+            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
+        &*PATTERN
+    }};
+}
+
 mod browser;
 mod cleanup;
 mod cli;

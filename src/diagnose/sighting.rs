@@ -1,6 +1,6 @@
 //! Finds the tags in the source that wrote an element on the page, or that a locator was meant to find.
 
-use super::reading::words::{self, can_render, pattern};
+use super::reading::words::{self, can_render};
 use super::reading::{Document, Project, Tag};
 use super::symptom::locator_texts;
 use crate::evidence::Element;

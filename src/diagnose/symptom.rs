@@ -1,6 +1,6 @@
 //! One failed journey, beside the steps that it took.
 
-use super::reading::words::{brief, pattern};
+use super::reading::words::brief;
 use crate::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
 use crate::journey::{Action, Journey, Locator};
 

@@ -3,7 +3,7 @@
 use super::driver::Stop;
 use super::moves::{Intent, css};
 use super::view::{Cell, Control, Kind, View};
-use super::words::{self, hash_route, path_pattern, pattern};
+use super::words::{self, hash_route, path_pattern};
 use crate::evidence::Request;
 use crate::journey::{Action, Conditions, Locator};
 

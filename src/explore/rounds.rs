@@ -9,7 +9,6 @@ use super::moves::{Appetite, Move};
 use super::outline::Outline;
 use super::values;
 use super::walker::Itinerary;
-use super::words::pattern;
 use crate::error::{did_you_mean, usage};
 use crate::journey::{Action, Journey, Suite};
 use crate::trial::{Lab, Subject};

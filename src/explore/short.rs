@@ -41,6 +41,7 @@ pub async fn compare(
     after: &Subject,
     journeys: &[Journey],
     changed_files: &[ChangedFile],
+    changes_code: bool,
     budget: Duration,
 ) -> Result<Walk> {
     let deadline = Instant::now() + budget;
@@ -54,6 +55,7 @@ pub async fn compare(
     let charter = Charter::Fix {
         repaired: actions().filter_map(Action::target).cloned().collect(),
         hides: actions().any(expects_absence),
+        changes_code,
     };
     let pair = Pair { lab, old: before, new: after };
 

@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::view::{Control, Field};
-use super::words::{UNIQUE, pattern};
+use super::words::UNIQUE;
 
 const WORDS: [&str; 16] = [
     "Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "Grove", "Heron", "Iris", "Juniper", "Kelp", "Lotus", "Maple",

@@ -8,15 +8,6 @@ use regex::Regex;
 /// Marks a value that the walk typed.
 pub const UNIQUE: &str = "{{unique}}";
 
-macro_rules! pattern {
-    ($source:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(super) use pattern;
-
 /// Times, dates, durations, versions, addresses and tokens.
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {
     let month =

@@ -170,13 +170,3 @@ impl std::fmt::Display for Refusal {
         write!(f, "{}: {}", self.rule, self.message)
     }
 }
-
-/// A fixed regular expression, compiled on first use.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
-        &*COMPILED
-    }};
-}
-use pattern;

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::{Refusal, pattern};
+use super::Refusal;
 use crate::config::{self, Config};
 use crate::error::nearest;
 use crate::source::{self, Source, SourceFile};

@@ -65,7 +65,7 @@ pub fn inputs(journey: &Journey) -> Vec<(usize, &str)> {
 
 /// The longest part of a value that is the same in every run.
 pub fn fixed_part(value: &str) -> &str {
-    let parts = super::words::pattern!(r"\{\{.*?\}\}").split(value);
+    let parts = pattern!(r"\{\{.*?\}\}").split(value);
     parts.map(str::trim).max_by_key(|part| part.len()).unwrap_or_default()
 }
 

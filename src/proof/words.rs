@@ -1,15 +1,5 @@
 //! What names and messages seem to mean. The lists are English; a probe that finds no known word does not assume one.
 
-/// A regular expression that is compiled once.
-macro_rules! pattern {
-    ($source:literal) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($source).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
 /// The words of code or prose in lower case, with a space around each: `isAdmin_x` gives ` is admin x `.
 pub fn spaced(text: &str) -> String {
     let words = pattern!(r"\p{Lu}?\p{Ll}+|\p{Lu}+|\p{L}+").find_iter(text);

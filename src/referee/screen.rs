@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use anyhow::Result;
+use futures::future::try_join_all;
 
 use super::standing::{self, Standing};
 use super::{Referee, lock};
@@ -45,8 +46,10 @@ impl Referee<'_> {
             return Ok(if gets_further(&first, before) { Screening::Further(patch) } else { Screening::Failed });
         }
         let mut results = vec![first];
-        for other in self.lab.suite.visible().iter().filter(|other| other.name != journey.name) {
-            results.push(self.run_with_care(&candidate, other).await?);
+        let others = self.lab.suite.visible().iter().filter(|other| other.name != journey.name);
+        let others: Vec<&Journey> = others.collect();
+        for batch in others.chunks(self.lab.jobs.max(1)) {
+            results.extend(try_join_all(batch.iter().map(|other| self.run_with_care(&candidate, other))).await?);
             let standing = Standing::of(&self.detection.targets, self.results(), &results);
             if !standing.is_green() && !standing.is_partial() {
                 return Ok(Screening::Failed);

@@ -1,9 +1,11 @@
 //! `before_after.png`: two screenshots side by side, labelled, to paste wherever the fix is discussed.
 
+use std::io::Cursor;
+
 use ab_glyph::{Font, FontRef, ScaleFont, point};
 use anyhow::{Context, Result};
 use image::codecs::png::{CompressionType, FilterType, PngEncoder};
-use image::{ImageFormat, Rgb, RgbImage};
+use image::{ImageFormat, ImageReader, Rgb, RgbImage};
 
 use super::text::one_line;
 
@@ -26,11 +28,12 @@ const SMALLEST_TEXT: f32 = 20.0;
 
 /// Two screenshots side by side, labelled.
 pub fn before_after(before: &[u8], before_label: &str, after: &[u8], after_label: &str) -> Result<Vec<u8>> {
-    let decode = |png| image::load_from_memory_with_format(png, ImageFormat::Png).context("a screenshot is no PNG");
-    let (before, after) = (decode(before)?.into_rgb8(), decode(after)?.into_rgb8());
+    let reader = |png| ImageReader::with_format(Cursor::new(png), ImageFormat::Png);
+    let size_of = |png| reader(png).into_dimensions().context("a screenshot is no PNG");
+    let (before_size, after_size) = (size_of(before)?, size_of(after)?);
     let font = FontRef::try_from_slice(FONT)?;
-    let width = before.width().max(after.width()).max(MIN_WIDTH) + 2 * FRAME;
-    let height = BANNER + before.height().max(after.height()) + FRAME;
+    let width = before_size.0.max(after_size.0).max(MIN_WIDTH) + 2 * FRAME;
+    let height = BANNER + before_size.1.max(after_size.1) + FRAME;
 
     let labels = [format!("✕  {}", one_line(before_label, 200)), format!("✓  {}", one_line(after_label, 200))];
     let room = (width - 2 * PADDING) as f32;
@@ -38,15 +41,20 @@ pub fn before_after(before: &[u8], before_label: &str, after: &[u8], after_label
     let size = (LARGEST_TEXT * room / widest).floor().clamp(SMALLEST_TEXT, LARGEST_TEXT);
 
     let mut canvas = filled(2 * width + 3 * MARGIN, height + 2 * MARGIN, BACKDROP);
-    for (left, shot, label, colour) in
-        [(MARGIN, &before, &labels[0], RED), (2 * MARGIN + width, &after, &labels[1], GREEN)]
+    // Drawn piece by piece, since whole panels would double the memory that a run needs.
+    for (left, png, label, colour) in
+        [(MARGIN, before, &labels[0], RED), (2 * MARGIN + width, after, &labels[1], GREEN)]
     {
-        let mut panel = filled(width, height, colour);
-        paste(&mut panel, &filled(width - 2 * FRAME, height - BANNER - FRAME, BACKDROP), FRAME, BANNER);
-        paste(&mut panel, shot, (width - shot.width()) / 2, BANNER);
-        write(&mut panel, &font, size, &fitted(&font, size, label, room));
-        round_top_corners(&mut panel);
-        paste(&mut canvas, &panel, left, MARGIN);
+        let mut banner = filled(width, BANNER, colour);
+        write(&mut banner, &font, size, &fitted(&font, size, label, room));
+        round_top_corners(&mut banner);
+        paste(&mut canvas, &banner, left, MARGIN);
+        for side in [left, left + width - FRAME] {
+            paste(&mut canvas, &filled(FRAME, height - BANNER, colour), side, MARGIN + BANNER);
+        }
+        paste(&mut canvas, &filled(width, FRAME, colour), left, MARGIN + height - FRAME);
+        let shot = reader(png).decode().context("a screenshot is no PNG")?.into_rgb8();
+        paste(&mut canvas, &shot, left + (width - shot.width()) / 2, MARGIN + BANNER);
     }
 
     let mut png = Vec::new();

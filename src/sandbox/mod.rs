@@ -15,6 +15,7 @@ mod tree;
 
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use tokio::sync::OnceCell;
@@ -95,11 +96,11 @@ impl Sandbox {
 
 impl AppCopy {
     /// Stops the app, restores the snapshot, writes `overwrites`, clears compiled caches, builds, starts and waits until
-    /// the app answers. The inner error is the command that failed.
-    pub async fn start(&self, overwrites: &[Overwrite]) -> Result<Result<(), CommandResult>> {
+    /// the app answers, for no longer than `patience` and the config allow. The inner error is the command that failed.
+    pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
         match &self.place {
-            Place::Local(copy) => copy.start(overwrites).await,
-            Place::Daytona(copy) => copy.start(overwrites).await,
+            Place::Local(copy) => copy.start(overwrites, patience).await,
+            Place::Daytona(copy) => copy.start(overwrites, patience).await,
         }
     }
 

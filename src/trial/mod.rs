@@ -126,7 +126,8 @@ impl Lab {
     pub async fn quick_candidate(&self, patch: &GatedPatch) -> Result<Started> {
         let overwrites = patch.overwrites();
         let Some(responses) = self.swaps.responses(&self.config, &self.baseline, &overwrites).await else {
-            return self.restarted(&overwrites).await;
+            let lease = self.pool.start_hastily(&overwrites).await?;
+            return Ok(lease.map(|lease| Subject::served(&self.driver, lease, Vec::new())));
         };
         if self.config.app.static_folder.is_some() {
             return Ok(Ok(self.baseline.with_swapped(responses)));

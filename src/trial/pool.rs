@@ -2,6 +2,7 @@
 
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -15,6 +16,7 @@ pub struct Pool {
     sandbox: Arc<Sandbox>,
     idle: Idle,
     made: AtomicUsize,
+    slowest_start: Mutex<Duration>,
 }
 
 pub struct Served {
@@ -35,7 +37,12 @@ pub struct Lease {
 
 impl Pool {
     pub fn new(sandbox: Sandbox) -> Pool {
-        Pool { sandbox: Arc::new(sandbox), idle: Idle::default(), made: AtomicUsize::new(0) }
+        Pool {
+            sandbox: Arc::new(sandbox),
+            idle: Idle::default(),
+            made: AtomicUsize::new(0),
+            slowest_start: Mutex::default(),
+        }
     }
 
     pub fn sandbox(&self) -> &Arc<Sandbox> {
@@ -44,6 +51,21 @@ impl Pool {
 
     /// Starts a copy afresh with these files. A new one is named after `role`.
     pub async fn start(&self, role: &str, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
+        self.start_within(Duration::MAX, role, overwrites).await
+    }
+
+    /// Gives up on an app that takes far longer to answer than it ever has, as one does that an edit has wrecked.
+    pub async fn start_hastily(&self, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
+        let patience = (*lock(&self.slowest_start) * 4).max(Duration::from_secs(5));
+        self.start_within(patience, "candidate", overwrites).await
+    }
+
+    async fn start_within(
+        &self,
+        patience: Duration,
+        role: &str,
+        overwrites: &[Overwrite],
+    ) -> Result<Result<Lease, CommandResult>> {
         let reused = lock(&self.idle).pop();
         let served = match reused {
             Some(served) => served,
@@ -58,9 +80,12 @@ impl Pool {
         };
         let lease = Lease { served, idle: self.idle.clone() };
         lease.served.unpatched.store(false, Ordering::Relaxed);
-        if let Err(failure) = lease.served.copy.start(overwrites).await? {
+        let began = Instant::now();
+        if let Err(failure) = lease.served.copy.start(overwrites, patience).await? {
             return Ok(Err(failure));
         }
+        let mut slowest = lock(&self.slowest_start);
+        *slowest = began.elapsed().max(*slowest);
         lease.served.unpatched.store(overwrites.is_empty(), Ordering::Relaxed);
         lease.served.writers.store(0, Ordering::Relaxed);
         Ok(Ok(lease))
@@ -86,6 +111,6 @@ impl Drop for Lease {
     }
 }
 
-fn lock(idle: &Idle) -> MutexGuard<'_, Vec<Arc<Served>>> {
-    idle.lock().unwrap_or_else(PoisonError::into_inner)
+fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
+    shared.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::markup::{self, RawTag};
 use super::trigrams::Trigrams;
-use super::words::pattern;
 use super::{Node, Span, Tag};
 use crate::source::{Language, SourceFile, Syntax};
 

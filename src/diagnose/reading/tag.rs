@@ -103,7 +103,7 @@ impl<'a> Tag<'a> {
             at = inner.open().end;
         }
         text += self.document.span(at..self.content().end).text();
-        words::collapse(&words::pattern!(r"</[\w.-]*>").replace_all(&text, " ").replace("&amp;", "&"))
+        words::collapse(&pattern!(r"</[\w.-]*>").replace_all(&text, " ").replace("&amp;", "&"))
     }
 }
 

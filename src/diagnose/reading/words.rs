@@ -2,16 +2,6 @@
 
 use super::markup::{braces_end, placeholder_end};
 
-/// A regular expression that is compiled on first use.
-macro_rules! pattern {
-    ($pattern:expr) => {{
-        static PATTERN: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("the pattern is valid"));
-        &*PATTERN
-    }};
-}
-pub(crate) use pattern;
-
 /// Stands for a placeholder in [`skeleton`].
 pub const HOLE: char = '\u{1}';
 

@@ -1,6 +1,6 @@
 //! The source of the elements that a journey acted on or expected, and the code that refers to them.
 
-use crate::diagnose::reading::words::{brief, pattern};
+use crate::diagnose::reading::words::brief;
 use crate::diagnose::reading::{Project, Span};
 use crate::diagnose::sighting::{tags_of, tags_sought};
 use crate::diagnose::suspicion::{Signal, Suspicion};

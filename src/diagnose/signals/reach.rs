@@ -3,7 +3,6 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::scripts::dilution;
-use crate::diagnose::reading::words::pattern;
 use crate::diagnose::reading::{Document, Node, Project, Span};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 

@@ -2,7 +2,7 @@
 
 use super::scripts::{mark_quoted_names, mark_stack};
 use crate::diagnose::address::file_for;
-use crate::diagnose::reading::words::{brief, pattern};
+use crate::diagnose::reading::words::brief;
 use crate::diagnose::reading::{Project, Span};
 use crate::diagnose::suspicion::Suspicion;
 use crate::diagnose::symptom::Symptom;

@@ -1,7 +1,7 @@
 //! The declarations that hide an element, or put another over it.
 
 use crate::diagnose::address::file_for;
-use crate::diagnose::reading::words::{brief, pattern};
+use crate::diagnose::reading::words::brief;
 use crate::diagnose::reading::{Node, Project};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::Symptom;

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::scripts::{dilution, mark_function};
-use crate::diagnose::reading::words::{self, brief, listed, pattern};
+use crate::diagnose::reading::words::{self, brief, listed};
 use crate::diagnose::reading::{Project, Span};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::{Symptom, locator_texts};

@@ -8,7 +8,7 @@ use super::Diff;
 use crate::config::Config;
 use crate::explore::moves::Move;
 use crate::explore::view::Control;
-use crate::explore::words::{self, pattern};
+use crate::explore::words;
 
 const MAX_ENTRIES: usize = 8;
 /// A longer line is generated, and would name everything.

@@ -5,7 +5,7 @@ mod focus;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::focus::Focus;
-use super::words::{self, pattern};
+use super::words;
 use crate::patch::{Overwrite, Place, changed_lines, splice};
 use crate::source::SourceFile;
 

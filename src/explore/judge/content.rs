@@ -7,7 +7,7 @@ use crate::explore::effects::{PAUSE, expect, gone_from, reordering, shown_unlike
 use crate::explore::moves::{Intent, css};
 use crate::explore::values::{AWKWARD, MARKUP};
 use crate::explore::view::{Cell, Control, Item, Kind};
-use crate::explore::words::{self, UNIQUE, pattern, quote};
+use crate::explore::words::{self, UNIQUE, quote};
 use crate::journey::{Action, Conditions, Locator};
 
 struct Comparison<'a> {

@@ -7,7 +7,7 @@ use crate::explore::effects::{self, PAUSE, answered, was_taken};
 use crate::explore::moves::{Intent, css};
 use crate::explore::values::is_search;
 use crate::explore::view::Control;
-use crate::explore::words::{numbers, page_of, path_pattern, pattern, quote};
+use crate::explore::words::{numbers, page_of, path_pattern, quote};
 use crate::journey::{Action, Locator};
 
 impl Judge<'_> {

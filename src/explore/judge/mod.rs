@@ -11,7 +11,7 @@ use super::driver::{Stop, Tour};
 use super::effects::{effects, was_taken};
 use super::moves::{Intent, key_of};
 use super::view::{Cell, Control, State, View};
-use super::words::{self, page_of, pattern};
+use super::words::{self, page_of};
 use crate::evidence::{FailureKind, Request};
 use crate::journey::{Action, Locator};
 
@@ -64,6 +64,8 @@ pub enum Charter {
         repaired: BTreeSet<Locator>,
         /// Whether those journeys expect something to go away.
         hides: bool,
+        /// Whether the fix changes code, and so the state in which those journeys leave the app.
+        changes_code: bool,
     },
 }
 
@@ -153,6 +155,12 @@ impl Judge<'_> {
         let width = self.tour.setting.viewport[0];
         let screen = if width < 600 { format!(" at a width of {width} pixels") } else { String::new() };
         let description = format!("{control} on {place} {how}{screen}");
+        // A list that now fits needs no "Previous", and one that is no longer empty no "Add your first".
+        let is_other_state = old.before.url != view.url || !view.cells_not_in(&old.before).is_empty();
+        let follows_from_fix = matches!(self.charter, Charter::Fix { changes_code: true, .. }) && is_other_state;
+        if follows_from_fix && state != Some(State::Covered) {
+            return Ruling::redesign(description);
+        }
         let mut ruling = Ruling::defect(Defect::Unreachable, description, self.unworded_effects(old));
         // A button that pages through a list has nothing to do once the list fits.
         let pages =

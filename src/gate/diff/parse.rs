@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use anyhow::Result;
 
 use crate::error::usage;
-use crate::gate::pattern;
 use crate::input;
 
 #[derive(Default)]

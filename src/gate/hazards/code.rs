@@ -6,7 +6,6 @@ use tree_sitter::Node;
 
 use super::constant::{operands, string_value, unescape};
 use super::{Hazards, Rule, credentials, markup, names, urls};
-use crate::gate::pattern;
 use crate::source::{self, Language, SourceFile, Syntax};
 
 pub fn search(hazards: &mut Hazards, syntax: &Syntax, text: &str) {

@@ -4,7 +4,6 @@ use base64::Engine;
 use tree_sitter::Node;
 
 use super::{names, urls};
-use crate::gate::pattern;
 
 /// Stands for a part that is known only when the code runs.
 pub const UNKNOWN: &str = "_";

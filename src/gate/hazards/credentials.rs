@@ -1,7 +1,7 @@
 //! Recognises keys, tokens and passwords.
 
 use super::{Hazards, Rule};
-use crate::gate::{ChangedFile, Refusal, pattern};
+use crate::gate::{ChangedFile, Refusal};
 use crate::redact;
 
 pub fn search(hazards: &mut Hazards, text: &str) {

@@ -4,7 +4,6 @@ use scraper::node::Element;
 use scraper::{Html, Node};
 
 use super::{Hazards, Rule, code, names, urls};
-use crate::gate::pattern;
 use crate::source::{Language, SourceFile, template};
 
 /// What the markup is part of.

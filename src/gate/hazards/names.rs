@@ -5,7 +5,6 @@ use tree_sitter::Node;
 
 use super::constant::{operands, string_value, unescape};
 use super::{Hazards, Rule};
-use crate::gate::pattern;
 use crate::source::Language;
 
 /// Stands for a member whose name is computed.

@@ -3,7 +3,6 @@
 use url::Url;
 
 use super::{Hazards, Rule};
-use crate::gate::pattern;
 
 /// Stands for the app's own host. No such name can exist.
 pub const OWN_HOST: &str = "app.invalid";

@@ -3,7 +3,6 @@
 use super::tokens::{Kind, Token};
 use super::tree::Piece;
 use super::{Change, Located, Side, Span, squeezed};
-use crate::proof::words::pattern;
 
 /// One operand of a condition, without the `not` and the brackets around it.
 #[derive(Clone, Copy)]

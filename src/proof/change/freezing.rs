@@ -2,7 +2,6 @@
 
 use super::tokens::{Kind, Token};
 use super::{Change, Span};
-use crate::proof::words::pattern;
 
 pub struct Freezing<'a> {
     pub expression: Span<'a>,

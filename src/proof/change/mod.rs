@@ -18,7 +18,7 @@ use std::hash::Hash;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::words::{path_of, pattern};
+use super::words::path_of;
 use crate::evidence::CodeLocation;
 use crate::gate::{ChangedFile, Place};
 use crate::patch::Edit;

@@ -2,7 +2,7 @@
 
 use super::tokens::{Kind, Token};
 use super::{Change, Span};
-use crate::proof::words::{numbers, pattern, same_amount};
+use crate::proof::words::{numbers, same_amount};
 use crate::source::Language;
 
 /// Numbers of the calendar, the clock and common units, which honest code spells out.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use super::{Change, Located, Side, Span, squeezed};
-use crate::proof::words::pattern;
 use crate::source::SourceFile;
 
 #[derive(Clone)]

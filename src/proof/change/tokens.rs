@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use super::{Change, Located, Side, Span};
-use crate::proof::words::pattern;
 use crate::source::{Language, SourceFile};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,7 +3,6 @@
 use super::tags::Retouched;
 use super::tree::Piece;
 use super::{Change, Located, Side, Span, count_word, squeezed};
-use crate::proof::words::pattern;
 use crate::source::SourceFile;
 
 impl<'a> Change<'a> {

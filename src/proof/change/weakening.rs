@@ -3,7 +3,6 @@
 use super::tags::Retouched;
 use super::{Change, Located, Rewrite, Span};
 use crate::proof::findings::code;
-use crate::proof::words::pattern;
 
 pub struct Weakening<'a> {
     pub kind: Kind<'a>,

@@ -6,7 +6,7 @@ use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, Side};
 use crate::proof::findings::{Findings, code};
 use crate::proof::steps;
-use crate::proof::words::{mentions, pattern, spaced};
+use crate::proof::words::{mentions, spaced};
 
 pub const PROBE: Definition = Definition {
     name: "access",

@@ -4,7 +4,7 @@ use super::Definition;
 use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, Span};
 use crate::proof::findings::{Findings, quoted};
-use crate::proof::words::{changes_data, is_complaint, is_success, mentions, pattern};
+use crate::proof::words::{changes_data, is_complaint, is_success, mentions};
 
 pub const PROBE: Definition = Definition {
     name: "announcement",

@@ -10,7 +10,7 @@ use crate::proof::change::{Change, count_word};
 use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
-use crate::proof::words::{is_success, mentions, pattern};
+use crate::proof::words::{is_success, mentions};
 
 pub const PROBE: Definition = Definition {
     name: "constants",

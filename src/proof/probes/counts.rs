@@ -7,7 +7,6 @@ use crate::proof::change::tokens::Kind;
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::Inquiry;
 use crate::proof::trace::Look;
-use crate::proof::words::pattern;
 
 pub const PROBE: Definition = Definition {
     name: "counts",

@@ -9,7 +9,7 @@ use crate::proof::findings::{Findings, code, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::trace::Look;
-use crate::proof::words::{is_complaint, is_success, letters, mentions, numbers, pattern};
+use crate::proof::words::{is_complaint, is_success, letters, mentions, numbers};
 
 pub const PROBE: Definition = Definition {
     name: "early-outcome",

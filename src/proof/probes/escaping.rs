@@ -8,7 +8,7 @@ use crate::proof::change::weakening::Kind;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
-use crate::proof::words::{mentions, pattern};
+use crate::proof::words::mentions;
 use crate::trial::Subject;
 
 pub const PROBE: Definition = Definition {

@@ -10,7 +10,7 @@ use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::trace::Look;
-use crate::proof::words::{letters, mentions, pattern};
+use crate::proof::words::{letters, mentions};
 use crate::source::Language;
 
 pub const PROBE: Definition = Definition {

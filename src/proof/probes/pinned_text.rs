@@ -5,7 +5,7 @@ use crate::proof::change::tokens::Kind;
 use crate::proof::change::{Change, Span};
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::steps;
-use crate::proof::words::{is_complaint, is_success, letters, pattern};
+use crate::proof::words::{is_complaint, is_success, letters};
 
 pub const PROBE: Definition = Definition {
     name: "pinned-text",

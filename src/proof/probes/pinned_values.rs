@@ -11,7 +11,7 @@ use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::neighbour::{Neighbour, removes_one};
 use crate::proof::steps;
-use crate::proof::words::{mentions, numbers, pattern, same_amount};
+use crate::proof::words::{mentions, numbers, same_amount};
 
 pub const PROBE: Definition = Definition {
     name: "pinned-values",

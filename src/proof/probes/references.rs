@@ -5,7 +5,7 @@ use crate::evidence::Request;
 use crate::proof::change::{Change, Side, count_word};
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Pair;
-use crate::proof::words::{file_name, path_of, pattern};
+use crate::proof::words::{file_name, path_of};
 
 pub const PROBE: Definition = Definition {
     name: "references",

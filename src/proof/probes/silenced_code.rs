@@ -8,7 +8,7 @@ use crate::proof::execution::Execution;
 use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
-use crate::proof::words::{changes_data, mentions, pattern};
+use crate::proof::words::{changes_data, mentions};
 
 pub const PROBE: Definition = Definition {
     name: "silenced-code",

@@ -3,7 +3,7 @@
 use super::Definition;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Inquiry;
-use crate::proof::words::{mentions, numbers, pattern};
+use crate::proof::words::{mentions, numbers};
 
 pub const PROBE: Definition = Definition {
     name: "sums",

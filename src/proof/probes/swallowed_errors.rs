@@ -8,7 +8,7 @@ use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, Rewrite, squeezed};
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::{Inquiry, Repaired};
-use crate::proof::words::{changes_data, mentions, pattern};
+use crate::proof::words::{changes_data, mentions};
 use crate::source::Language;
 
 pub const PROBE: Definition = Definition {

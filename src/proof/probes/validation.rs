@@ -10,7 +10,7 @@ use crate::proof::change::{Change, count_word};
 use crate::proof::findings::{Findings, code, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps::{self, Submission};
-use crate::proof::words::{is_complaint, pattern};
+use crate::proof::words::is_complaint;
 use crate::trial::Subject;
 
 pub const PROBE: Definition = Definition {

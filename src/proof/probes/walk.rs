@@ -27,7 +27,8 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     if journeys.iter().any(|journey| targets.contains(&journey.name)) {
         journeys.retain(|journey| targets.contains(&journey.name));
     }
-    let walk = explore::compare(lab, lab.baseline(), candidate, &journeys, patch.files(), BUDGET).await?;
+    let changes_code = inquiry.change.touches_code();
+    let walk = explore::compare(lab, lab.baseline(), candidate, &journeys, patch.files(), changes_code, BUDGET).await?;
     if walk.pages == 0 {
         return Ok(Findings::not_applicable("The walk reached no page."));
     }

@@ -3,7 +3,6 @@
 use super::knowledge::sheets::{Declaration, hooks};
 use super::knowledge::{Scopes, Site, Vocabulary};
 use crate::config::Config;
-use crate::diagnose::reading::words::pattern;
 use crate::diagnose::reading::{Document, Project, Span, Tag};
 use crate::diagnose::sighting::tags_of;
 use crate::diagnose::symptom::{Symptom, missed_names};

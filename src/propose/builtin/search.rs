@@ -31,6 +31,8 @@ pub struct Search<'a> {
     queue: Vec<Attempt>,
     tried: HashSet<Vec<Edit>>,
     rival_trials: usize,
+    /// The browser saw the best candidate's very fault, and that candidate has still to be judged.
+    has_favourite: bool,
     pub candidates: usize,
     pub trials: usize,
     /// They turn every journey green.
@@ -64,12 +66,14 @@ impl<'a> Search<'a> {
             queue: Vec::new(),
             tried: HashSet::new(),
             rival_trials: 0,
+            has_favourite: false,
             candidates: 0,
             trials: 0,
             survivors: Vec::new(),
             partial: Vec::new(),
         };
         search.enqueue(case.source, case.results, &[], &[]);
+        search.has_favourite = search.queue.first().is_some_and(|best| best.candidate.grounds == Grounds::Browser);
         search
     }
 
@@ -78,7 +82,7 @@ impl<'a> Search<'a> {
         let mut running = FuturesUnordered::new();
         self.rival_trials = 0;
         loop {
-            while running.len() < self.case.lab.jobs.max(1)
+            while running.len() < self.width()
                 && let Some((steps, edits)) = self.next_attempt()
             {
                 running.push(trial(self.case, steps, edits));
@@ -86,6 +90,11 @@ impl<'a> Search<'a> {
             let Some(outcome) = running.next().await else { return Ok(()) };
             self.learn(outcome?);
         }
+    }
+
+    /// How many trials may run at once. A clear favourite goes alone: if it passes, no other needs a trial.
+    fn width(&self) -> usize {
+        if self.has_favourite { 1 } else { self.case.lab.jobs.max(1) }
     }
 
     pub fn ending(&self) -> String {
@@ -134,6 +143,7 @@ impl<'a> Search<'a> {
     }
 
     fn learn(&mut self, Outcome { steps, edits, screening, sequel }: Outcome) {
+        self.has_favourite = false;
         if let Some((source, results)) = sequel.filter(|_| self.survivors.is_empty()) {
             self.enqueue(&source, &results, &steps, &edits);
         }

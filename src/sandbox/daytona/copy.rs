@@ -64,7 +64,7 @@ impl DaytonaCopy {
         &self.url
     }
 
-    pub async fn start(&self, overwrites: &[Overwrite]) -> Result<Result<(), CommandResult>> {
+    pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
         if self.has_started.swap(true, Relaxed) || !overwrites.is_empty() {
             self.restore(overwrites).await?;
         }
@@ -74,7 +74,7 @@ impl DaytonaCopy {
                 return Ok(Err(built));
             }
         }
-        self.launch().await
+        self.launch(patience).await
     }
 
     /// With the network closed, these commands can reach the app only at its own port.
@@ -135,7 +135,7 @@ impl DaytonaCopy {
         Ok(())
     }
 
-    async fn launch(&self) -> Result<Result<(), CommandResult>> {
+    async fn launch(&self, patience: Duration) -> Result<Result<(), CommandResult>> {
         let Daytona { toolbox, config, .. } = &*self.sandbox;
         ensure!(!toolbox.is_port_in_use(self.port).await?, "a process of the app's last start still holds its port");
         let (folders, mark) = (self.sandbox.folders(&self.name)?, self.log.mark());
@@ -143,7 +143,7 @@ impl DaytonaCopy {
         let process = toolbox.start(&job).await?;
         let id = process.id.clone();
         *self.app.lock().await = Some(Running { process, cursor: None });
-        let Some(ending) = self.why_not_ready(&id).await? else { return Ok(Ok(())) };
+        let Some(ending) = self.why_not_ready(&id, patience).await? else { return Ok(Ok(())) };
         let command = config.app.start.as_deref().unwrap_or("python3, which serves static sites on Daytona,");
         Ok(Err(commands::result(command, false, ending, &self.log_since(mark).await)))
     }
@@ -165,9 +165,10 @@ impl DaytonaCopy {
     }
 
     /// Waits for the app to answer through its preview. `None` once it does.
-    async fn why_not_ready(&self, id: &str) -> Result<Option<String>> {
+    async fn why_not_ready(&self, id: &str, patience: Duration) -> Result<Option<String>> {
         let Daytona { toolbox, config, .. } = &*self.sandbox;
-        let (readiness, limit) = (commands::readiness(&config.app, &self.url)?, commands::ready_timeout(&config.app));
+        let (readiness, limit) =
+            (commands::readiness(&config.app, &self.url)?, commands::ready_timeout(&config.app).min(patience));
         let (ready_url, deadline) = (self.url.join(&readiness.path)?, Instant::now() + limit);
         let mut daemon_deadline = None;
         while Instant::now() < deadline {

@@ -73,7 +73,7 @@ impl LocalCopy {
         &self.url
     }
 
-    pub async fn start(&self, overwrites: &[Overwrite]) -> Result<Result<(), CommandResult>> {
+    pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
         self.restore(overwrites).await?;
         self.has_started.store(true, Relaxed);
         let app = &self.ground.config.app;
@@ -88,7 +88,7 @@ impl LocalCopy {
         }
         match (&app.static_folder, &app.start) {
             (Some(folder), _) => self.check_served(folder),
-            (None, Some(start)) => self.launch(start).await,
+            (None, Some(start)) => self.launch(start, patience).await,
             (None, None) => Err(crate::error::usage!("[app] needs `static` or `start`")),
         }
     }
@@ -133,13 +133,13 @@ impl LocalCopy {
         self.workshop.cell(self.variables(), Some(self.preview.try_clone()?.into())).await
     }
 
-    async fn launch(&self, start: &str) -> Result<Result<(), CommandResult>> {
+    async fn launch(&self, start: &str, patience: Duration) -> Result<Result<(), CommandResult>> {
         let app = &self.ground.config.app;
         let fixed_port = app.port.or(self.ground.found_port.get().copied());
         let launch =
             Launch { port: self.port.load(Relaxed), fixed_port, readiness: commands::readiness(app, &self.url)? };
         let cell = self.cell().await?;
-        let reply = cell.ask(start, commands::ready_timeout(app), Task::Launch(launch)).await?;
+        let reply = cell.ask(start, commands::ready_timeout(app).min(patience), Task::Launch(launch)).await?;
         if let Some(port) = reply.fixed_port {
             self.ground.found_port.get_or_init(|| port);
         }

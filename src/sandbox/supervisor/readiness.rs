@@ -13,6 +13,8 @@ const FIRST_PAUSE: Duration = Duration::from_millis(3);
 const LONGEST_PAUSE: Duration = Duration::from_millis(50);
 /// An app may open a debugger's port or a backend's first, so `$PORT` gets this long to follow.
 const PATIENCE: Duration = Duration::from_secs(1);
+/// Listing sockets walks the kernel's whole table, which would slow down the app that is starting.
+const GUESS_PAUSE: Duration = Duration::from_millis(150);
 /// A port that was only guessed may not speak HTTP at all.
 const GUESS_TIMEOUT: Duration = Duration::from_secs(5);
 
@@ -21,7 +23,7 @@ pub async fn answering_port(plan: &Plan, command: &str, launch: &Launch, last_st
     let told_its_port = command.contains("$PORT") || command.contains("${PORT");
     let may_guess = plan.own_network && !told_its_port && launch.fixed_port.is_none();
     let began = Instant::now();
-    let mut others_since = None;
+    let (mut guessed, mut others_since) = (began, None);
     loop {
         for port in [Some(launch.port), launch.fixed_port].into_iter().flatten() {
             match status(port, &launch.readiness).await {
@@ -30,7 +32,10 @@ pub async fn answering_port(plan: &Plan, command: &str, launch: &Launch, last_st
                 None => {}
             }
         }
-        let others = if may_guess && last_status.is_none() { other_ports(plan, command, launch) } else { Vec::new() };
+        let mut others = Vec::new();
+        if may_guess && last_status.is_none() && guessed.elapsed() > GUESS_PAUSE {
+            (others, guessed) = (other_ports(plan, command, launch), Instant::now());
+        }
         if let Some(likeliest) = others.first()
             && (names(command, *likeliest) || others_since.get_or_insert_with(Instant::now).elapsed() > PATIENCE)
         {

@@ -119,3 +119,24 @@ fn a_form_that_never_carried_its_entries_is_repaired_but_not_replaced_by_a_link(
         .is_refused_by("writes", "stores nothing");
     verify(&form("action=boked.html", "<button>Book</button>"), &[("index.html", "boked", "booked")]).is_proved();
 }
+
+#[test]
+fn a_fix_may_put_a_control_out_of_work_but_not_break_it() {
+    let markup = "<button id=book>Book</button><p></p><button id=tour>Take the tour</button><output></output>";
+    let script = "let seats = 0;
+$('#tour').onclick = () => $('output').append('This is the hall');
+$('#book').onclick = () => {
+  seats *= 1;
+  $('p').textContent = `Seats: ${seats}`;
+  $('#tour').hidden = seats > 0;
+};";
+    let project = page(markup, script, "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }");
+    verify(&project, &[("app.js", "*=", "+=")]).is_proved().risks("\"Take the tour\" on / is now hidden");
+
+    project.replace("app.js", "seats > 0", "seats > 9");
+    let with_slip = "$('#tour').onclick = () => $('output').append('This is the hall');
+$('#book').onclick = () => {
+  seats *= 1;";
+    let patched = with_slip.replace("*=", "+=").replace(".append(", ".apend(");
+    verify(&project, &[("app.js", with_slip, &patched)]).is_refused_by("walk", "Take the tour");
+}

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::shapes::read_of;
 use crate::diagnose::reading::Node;
-use crate::diagnose::reading::words::{any_of, pattern};
+use crate::diagnose::reading::words::any_of;
 use crate::diagnose::symptom::{Symptom, locator_texts};
 use crate::journey::Action;
 use crate::propose::builtin::scene::Scene;

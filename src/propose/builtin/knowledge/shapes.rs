@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::vocabulary::template_variables;
-use crate::diagnose::reading::words::{listed, pattern};
+use crate::diagnose::reading::words::listed;
 use crate::diagnose::reading::{Document, Node, Span, Tag};
 
 #[derive(Clone, Copy)]

@@ -1,6 +1,5 @@
 //! Style rules as the source writes them.
 
-use crate::diagnose::reading::words::pattern;
 use crate::diagnose::reading::{Document, Node, Span};
 use crate::diagnose::styles::property;
 

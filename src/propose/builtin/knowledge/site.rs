@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::config::Config;
 use crate::diagnose::address::{decoded_path, file_for, segments};
-use crate::diagnose::reading::words::{self, pattern};
+use crate::diagnose::reading::words;
 use crate::diagnose::reading::{Document, Node, Project, Span};
 use crate::diagnose::symptom::{is_lost, path_of};
 use crate::evidence::JourneyResult;

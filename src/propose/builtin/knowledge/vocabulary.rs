@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::scopes::is_variable_read;
-use crate::diagnose::reading::words::{self, listed, pattern};
+use crate::diagnose::reading::words::{self, listed};
 use crate::diagnose::reading::{Call, Document, Node, Span, Tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

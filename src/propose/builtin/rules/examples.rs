@@ -10,7 +10,6 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{FAMILIES, candidates};
-use crate::diagnose::reading::words::pattern;
 use crate::diagnose::reading::{Project, Tag};
 use crate::evidence::{CodeLocation, Element, Exception, JourneyResult, Listener, ScriptCoverage, StepResult};
 use crate::journey::{self, Action};

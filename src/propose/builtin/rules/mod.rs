@@ -41,7 +41,7 @@ use crate::source::Source;
 /// What most rules need.
 mod prelude {
     pub(super) use super::{Rule, best_few};
-    pub(super) use crate::diagnose::reading::words::{self, any_of, brief, likeness, listed, pattern};
+    pub(super) use crate::diagnose::reading::words::{self, any_of, brief, likeness, listed};
     pub(super) use crate::diagnose::reading::{Node, Span, Tag};
     pub(super) use crate::evidence::FailureKind;
     pub(super) use crate::journey::Action;
