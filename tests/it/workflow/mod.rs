@@ -6,6 +6,7 @@ mod input;
 mod record;
 mod resume;
 mod secrets;
+mod stored;
 
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
