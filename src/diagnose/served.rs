@@ -59,11 +59,11 @@ impl<'a> Served<'a> {
         named.map(|function| function.span().slice(0..0))
     }
 
-    pub fn lines(&self, script: &ScriptCoverage) -> Lines<'a> {
+    pub fn lines(&self, script: &ScriptCoverage, executed: &[std::ops::Range<usize>]) -> Lines<'a> {
         let mut lines = Lines::new();
         let mut note = |document: &'a Document, line: usize, served: std::ops::Range<usize>| {
-            let next = script.executed.partition_point(|range| range.end <= served.start);
-            let ran = script.executed.get(next).is_some_and(|range| range.start < served.end);
+            let next = executed.partition_point(|range| range.end <= served.start);
+            let ran = executed.get(next).is_some_and(|range| range.start < served.end);
             *lines.entry(document.path()).or_default().entry(line).or_default() |= ran;
         };
         if let Some(mapping) = self.mapping(&script.url) {

@@ -23,6 +23,7 @@ pub enum Signal {
     Request,
     Style,
     Coverage,
+    Reaction,
     Text,
     Words,
     Report,

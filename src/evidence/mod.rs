@@ -201,6 +201,9 @@ pub struct ScriptCoverage {
     pub source_map_url: Option<String>,
     /// Sorted, disjoint byte ranges of `source` that ran.
     pub executed: Vec<std::ops::Range<usize>>,
+    /// The same for the time before the journey's last action, and for the time since.
+    pub before_last_action: Vec<std::ops::Range<usize>>,
+    pub since_last_action: Vec<std::ops::Range<usize>>,
 }
 
 /// A PNG. The ledger saves its bytes and notes where.

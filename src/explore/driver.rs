@@ -107,7 +107,9 @@ impl Driver {
         tracing::debug!(copy = self.base.port(), intent = ?made.intent, to = after.url, fault, "{made}");
         let stop = Stop { made, before, after, requests, exceptions, dialogs, failure, portable };
         // A listener that has gone shows in `is_abandoned`.
-        let _ = self.listener.as_ref().map(|listener| listener.send(stop.clone()));
+        if let Some(listener) = &self.listener {
+            let _ = listener.send(stop.clone());
+        }
         self.stops.push(stop);
         Ok(self.stops.last())
     }

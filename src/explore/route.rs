@@ -27,7 +27,7 @@ pub struct Leg {
 /// Whether the address shows the same in every run. Once the server has been written to, an id may be of a new record.
 pub fn is_lasting(url: &str, earlier: &[Stop]) -> bool {
     let wrote = || earlier.iter().any(|stop| stop.writes().next().is_some() && !stop.made.sends_password());
-    !url.is_empty() && !url.contains(UNIQUE) && !(page_of(url).contains('*') && wrote())
+    !(url.is_empty() || url.contains(UNIQUE) || (page_of(url).contains('*') && wrote()))
 }
 
 impl Leg {

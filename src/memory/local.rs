@@ -195,7 +195,8 @@ mod tests {
     fn a_file_that_is_not_ours_to_write_is_left_as_it_is() {
         let run = |sql: &'static str| move |path: &Path| Connection::open(path).unwrap().execute_batch(sql).unwrap();
         let write = |text: &'static str| move |path: &Path| std::fs::write(path, text).unwrap();
-        let spoilers: [(&dyn Fn(&Path), &str); 4] = [
+        type Spoiler<'s> = &'s dyn Fn(&Path);
+        let spoilers: [(Spoiler, &str); 4] = [
             (&run("PRAGMA user_version = 2"), "a newer proofloop"),
             (&run("PRAGMA application_id = 0; PRAGMA user_version = 0"), "another program"),
             (&write("some notes that were saved here by mistake"), "not a database"),

@@ -84,7 +84,7 @@ fn stage_span(record: &Record) -> Option<(Stage, Span)> {
         Stage::Verify => "EVALUATOR",
         Stage::Provision | Stage::Detect | Stage::Diagnose | Stage::Patch | Stage::Test => "CHAIN",
     };
-    Some((stage, Span::new(words(&stage), kind, record.at, duration_ms)))
+    Some((stage, Span::new(words(stage), kind, record.at, duration_ms)))
 }
 
 fn stage_of(event: &Event) -> Option<Stage> {
@@ -170,7 +170,7 @@ fn evidence_span(record: &Record, name: impl Into<String>, kind: &'static str, d
 
 fn journeys_span(record: &Record, side: Side, repeat: u32, results: &[JourneyResult]) -> Span {
     let longest = results.iter().map(|result| result.duration_ms).max().unwrap_or(0);
-    let mut span = evidence_span(record, format!("{} journeys", words(&side)), "TOOL", longest);
+    let mut span = evidence_span(record, format!("{} journeys", words(side)), "TOOL", longest);
     let failed: Vec<&str> = results.iter().filter(|result| !result.passed).map(|result| result.name.as_str()).collect();
     let output = if failed.is_empty() { "all passed".to_owned() } else { format!("failed: {}", failed.join(", ")) };
     span.set("tool.name", "browser").count("proofloop.repeat", repeat).value("output", &output);
@@ -194,7 +194,7 @@ fn probe_span(record: &Record, probe: &Probe) -> Span {
     let mut span = evidence_span(record, format!("probe {}", probe.name), "EVALUATOR", 0);
     let key = |field| format!("evaluations.0.evaluation.{field}");
     span.value("input", &probe.description).value("output", &probe.result);
-    span.text(key("name"), &probe.name).set(key("label"), words(&probe.outcome)).set(key("annotator_kind"), "CODE");
+    span.text(key("name"), &probe.name).set(key("label"), words(probe.outcome)).set(key("annotator_kind"), "CODE");
     span
 }
 

@@ -24,6 +24,8 @@ pub struct Scripts {
     /// By address and hash. Asked for at once, since a script cannot be read when its page has gone.
     sources: BTreeMap<(String, String), Source>,
     readings: Vec<(Arc<str>, BoxFuture<'static, Reply>)>,
+    /// How many of the readings were taken before the latest action.
+    before_last_action: usize,
 }
 
 struct Source {
@@ -66,6 +68,11 @@ impl Scripts {
         }
     }
 
+    /// Sets the readings so far apart from those that an action is about to cause.
+    pub fn note_action(&mut self) {
+        self.before_last_action = self.readings.len();
+    }
+
     pub(super) fn apply(&mut self, from: &Session, method: &str, params: &Value, setup: &Setup) {
         match method {
             "Debugger.scriptParsed" => self.add(from, params, setup),
@@ -101,23 +108,34 @@ impl Scripts {
 
     /// Joins all the readings.
     pub async fn into_coverage(self) -> Vec<ScriptCoverage> {
-        let mut executed: HashMap<(String, String), Vec<Range<usize>>> = HashMap::new();
-        for (session, reply) in self.readings {
+        let mut executed: HashMap<(String, String), [Vec<Range<usize>>; 2]> = HashMap::new();
+        for (index, (session, reply)) in self.readings.into_iter().enumerate() {
+            let period = usize::from(index >= self.before_last_action);
             let Ok(mut reply) = reply.await else { continue };
             for reading in serde_json::from_value::<Vec<Reading>>(reply["result"].take()).unwrap_or_default() {
                 let Some(hash) = self.hashes.get(&(session.clone(), reading.script_id, reading.url.clone())) else {
                     continue;
                 };
                 let blocks = reading.functions.into_iter().flat_map(|function| function.ranges).collect();
-                executed.entry((reading.url, hash.clone())).or_default().extend(ran(blocks));
+                executed.entry((reading.url, hash.clone())).or_default()[period].extend(ran(blocks));
             }
         }
         let mut coverage = Vec::new();
         for (key, Source { short_url, source_map_url, text: reply }) in self.sources {
             let Ok(reply) = reply.await else { continue };
             let source: Arc<str> = text(&reply["scriptSource"]).into();
-            let executed = in_bytes(&source, merged(executed.remove(&key).unwrap_or_default()));
-            coverage.push(ScriptCoverage { url: short_url, source, source_map_url, executed });
+            let [before, since] = executed.remove(&key).unwrap_or_default();
+            let [executed, before_last_action, since_last_action] =
+                [[&before[..], &since].concat(), before, since].map(|ranges| in_bytes(&source, merged(ranges)));
+            let url = short_url;
+            coverage.push(ScriptCoverage {
+                url,
+                source,
+                source_map_url,
+                executed,
+                before_last_action,
+                since_last_action,
+            });
         }
         coverage
     }

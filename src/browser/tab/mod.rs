@@ -164,8 +164,9 @@ impl Tab {
             state.network.answers.clear();
             state.log.dialog_answer = if let Action::Click { dialog, .. } = action { *dialog } else { None };
         }
-        if is_navigation {
+        if action.acts() {
             self.read_coverage();
+            self.context.state().scripts.note_action();
         }
         self.has_given_input |= action.acts() && !is_navigation;
         let popups_from = self.context.state().pages.count();

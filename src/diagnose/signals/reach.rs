@@ -15,7 +15,9 @@ const MAX_STEPS: usize = 400;
 pub fn mark(project: &Project, suspicion: &mut Suspicion) {
     let documents = neighbourhood(project, suspicion);
     let definitions = definitions(&documents);
-    let seeds = suspicion.marks().filter(|(_, mark)| !matches!(mark.signal, Signal::Coverage | Signal::Style));
+    let seeds = suspicion
+        .marks()
+        .filter(|(_, mark)| !matches!(mark.signal, Signal::Coverage | Signal::Reaction | Signal::Style));
     let seeds = seeds.filter(|(path, _)| documents.iter().any(|document| document.path() == *path));
     let mut pending: Vec<(Span, f64)> = seeds
         .filter_map(|(path, mark)| Some((project.document(path)?.span(mark.range.clone()), mark.weight)))

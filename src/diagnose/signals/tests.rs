@@ -37,7 +37,13 @@ fn assert_first(files: &[(&str, &str)], results: &[JourneyResult], file: &str, l
 }
 
 fn ran(source: &str, executed: std::ops::Range<usize>, source_map_url: Option<String>) -> Vec<ScriptCoverage> {
-    vec![ScriptCoverage { url: "/app.js".into(), source: source.into(), executed: vec![executed], source_map_url }]
+    vec![ScriptCoverage {
+        url: "/app.js".into(),
+        source: source.into(),
+        executed: vec![executed],
+        source_map_url,
+        ..Default::default()
+    }]
 }
 
 #[test]
@@ -99,6 +105,14 @@ fn lines_that_only_the_failing_journey_runs_come_first() {
     let failing = JourneyResult { coverage: ran(SCRIPT, 0..SCRIPT.len(), None), ..failed(json!({})) };
     let passing = JourneyResult { passed: true, coverage: ran(SCRIPT, 0..29, None), ..JourneyResult::default() };
     assert_first(&[("app.js", SCRIPT)], &[failing, passing], "app.js", 5);
+}
+
+#[test]
+fn lines_that_only_the_last_action_ran_come_first() {
+    let mut coverage = ran(SCRIPT, 0..SCRIPT.len(), None);
+    coverage[0].before_last_action.push(0..29);
+    coverage[0].since_last_action.push(0..SCRIPT.len());
+    assert_first(&[("app.js", SCRIPT)], &[JourneyResult { coverage, ..failed(json!({})) }], "app.js", 5);
 }
 
 #[test]

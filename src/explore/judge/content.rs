@@ -80,7 +80,8 @@ impl<'a> Comparison<'a> {
     /// Pairs each lost text with the one that took its place.
     fn take_pairs(&mut self) -> Vec<(&'a Cell, &'a Cell)> {
         let title = |cell: &Cell| cell.item.as_ref().map(|item| words::skeleton(&item.title));
-        let tests: [&dyn Fn(&Cell, &Cell) -> bool; 3] = [
+        type Test<'t> = &'t dyn Fn(&Cell, &Cell) -> bool;
+        let tests: [Test; 3] = [
             &|was, is| was.css == is.css && title(was) == title(is) && (was.has_id() || resembles(was, is)),
             &|was, is| was.slot == is.slot && was.item.is_some() && title(was) == title(is),
             &|was, is| {

@@ -116,10 +116,10 @@ fn search_construct(hazards: &mut Hazards, node: Node, text: &str) {
             }
         }
         "jsx_text" => urls::search_text(hazards, spelled(node)),
-        "jsx_opening_element" | "jsx_self_closing_element" => {
-            if node.child_by_field_name("name").is_some_and(|name| matches!(spelled(name), "script" | "Script")) {
-                hazards.add(Rule::ScriptElement, "", "<script");
-            }
+        "jsx_opening_element" | "jsx_self_closing_element"
+            if node.child_by_field_name("name").is_some_and(|name| matches!(spelled(name), "script" | "Script")) =>
+        {
+            hazards.add(Rule::ScriptElement, "", "<script");
         }
         // A prop that holds a function is ordinary code. One that holds a string is an attribute, entities and all.
         "jsx_attribute" if operands(node).last().is_some_and(|value| value.kind() == "string") => {

@@ -37,7 +37,7 @@ enum Outcome {
 
 pub async fn pursue(model: &Model, inquest: &mut Inquest<'_>, outline: &Outline) -> Result<()> {
     let ledger = inquest.ledger;
-    let context = vec![("diff", readable_diff(inquest)?), ("pages of the base", outline.to_string())];
+    let context = [("diff", readable_diff(inquest)?), ("pages of the base", outline.to_string())];
     let known = ("already proved", inquest.descriptions().join("\n"));
     let brief = Brief { model, ledger, parts: [&context[..], &[known]].concat() };
     let text = json!({ "type": "string" });
@@ -46,8 +46,14 @@ pub async fn pursue(model: &Model, inquest: &mut Inquest<'_>, outline: &Outline)
     let schema = object_schema([("hypotheses", json!({ "type": "array", "items": guess }))]);
     let hypotheses = match brief.ask::<Guesses>(HYPOTHESES_PROMPT, schema).await? {
         Some(Ok(guesses)) => guesses.hypotheses,
-        Some(Err(why)) => return Ok(ledger.warn(format!("the model gave no hypotheses: {why}"))),
-        None => return Ok(ledger.warn("the model was not asked for hypotheses: its tokens are used up")),
+        Some(Err(why)) => {
+            ledger.warn(format!("the model gave no hypotheses: {why}"));
+            return Ok(());
+        }
+        None => {
+            ledger.warn("the model was not asked for hypotheses: its tokens are used up");
+            return Ok(());
+        }
     };
     for (rank, Hypothesis { title, reasoning }) in hypotheses.into_iter().enumerate() {
         let title: String = title.chars().take(200).collect();

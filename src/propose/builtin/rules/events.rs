@@ -86,7 +86,7 @@ fn registration(node: Node) -> Option<(Span, Node)> {
         .call()
         .filter(|call| pattern!(r"^(addEventListener|\$?on|\$?delegate|listen)$").is_match(call.name.text()))?;
     let names = || call.arguments.iter().filter_map(|argument| argument.string());
-    let event = names().find(|name| platform::has("events", name.text())).or(names().last())?;
+    let event = names().find(|name| platform::has("events", name.text())).or(names().next_back())?;
     Some((event, *call.arguments.iter().rfind(|it| it.string().is_none() && !listed(it.kind, "object true false"))?))
 }
 

@@ -80,7 +80,7 @@ impl Example {
         for (path, text) in self.version("$1") {
             let executed = std::iter::once(0..text.len()).collect();
             let script =
-                ScriptCoverage { url: format!("/{path}"), source: text.into(), executed, source_map_url: None };
+                ScriptCoverage { url: format!("/{path}"), source: text.into(), executed, ..Default::default() };
             result.coverage.extend((!path.ends_with(".css")).then_some(script));
         }
         let fault =

@@ -23,20 +23,14 @@ fn unmatched_name(found: &mut Findings) -> Option<()> {
             continue;
         }
         let missed = scene.misses(name);
-        let partners =
-            scene.vocabulary.space(*space).filter(|(other, _)| other != name).filter_map(|(other, entry)| {
-                let counterparts = if is_use { &entry.given } else { &entry.used };
-                let near = counterparts.iter().take(8).map(|place| scene.heat(*place)).reduce(f64::max);
-                let common = entry.given.len() + entry.used.len() > 2 * places.len();
-                let fit = fit(
-                    *space,
-                    likeness(name, other),
-                    near.is_some() && is_alone(*space, other, entry),
-                    is_use,
-                    missed,
-                );
-                Some((other, fit * near.map_or(0.6 * f64::from(common), |near| 0.7 + 0.3 * near)))
-            });
+        let partners = scene.vocabulary.space(*space).filter(|(other, _)| other != name).map(|(other, entry)| {
+            let counterparts = if is_use { &entry.given } else { &entry.used };
+            let near = counterparts.iter().take(8).map(|place| scene.heat(*place)).reduce(f64::max);
+            let common = entry.given.len() + entry.used.len() > 2 * places.len();
+            let fit =
+                fit(*space, likeness(name, other), near.is_some() && is_alone(*space, other, entry), is_use, missed);
+            (other, fit * near.map_or(0.6 * f64::from(common), |near| 0.7 + 0.3 * near))
+        });
         let could_be_a_slip = missed || (is_use && name.len() > 4 && places.len() < 3);
         let slip =
             platform::meant_by(space.platform_list(), name).filter(|_| could_be_a_slip).map(|meant| (meant, 0.85));

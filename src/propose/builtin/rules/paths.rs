@@ -71,7 +71,7 @@ fn targets(scene: &Scene, symptom: &Symptom, request: &Request, path: &str) -> V
     for file in scene.project.source.paths().iter().filter(|_| request.method == "GET") {
         let fits = same_kind(path, file) || (page && file.ends_with(".html"));
         let fits = fits || (extension(path).is_empty() && stem(path) == stem(file));
-        if let Some(address) = fits.then(|| scene.site.address_of(file)).flatten() {
+        if let Some(address) = fits.then(|| scene.site.address_of(file).or_else(|| beside(path, file))).flatten() {
             let unused = scene.related.iter().all(|document| !document.text().contains(last_segment(file)));
             offer(address, if unused { 0.2 } else { 0.05 });
         }
@@ -90,6 +90,13 @@ fn targets(scene: &Scene, symptom: &Symptom, request: &Request, path: &str) -> V
     }
     offer(path.strip_suffix('/').map_or(format!("{path}/"), str::to_owned), -0.6);
     best_few(6, targets)
+}
+
+/// The file's address if it lies in the folder that the lost path names. When an app's entry is lost, nothing else
+/// is asked for that could show where files are served.
+fn beside(path: &str, file: &str) -> Option<String> {
+    let ((asked, _), (folder, name)) = (path.rsplit_once('/')?, file.rsplit_once('/')?);
+    (!asked.is_empty() && format!("/{folder}").ends_with(asked)).then(|| format!("{asked}/{name}"))
 }
 
 /// The route with its variables taken from the lost path. A route may also be only the end of an address, below a
@@ -197,7 +204,8 @@ fn missing_file(found: &mut Findings) -> Option<()> {
         let before = literal.lead();
         let imported = name.starts_with('.') && pattern!(r#"\b(from|import|require)\s*\(?["']$"#).is_match(before);
         let looked_up = pattern!(r"\b(render\w*|extends|include|template\w*|static|open|readFile\w*|sendFile)\b");
-        if !imported && !(looked_up.is_match(before) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name)) {
+        let is_opened = looked_up.is_match(before) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name);
+        if !imported && !is_opened {
             continue;
         }
         let wanted = if imported { resolve(&own, name)? } else { format!("/{name}") };

@@ -73,10 +73,10 @@ fn sibling_statement(found: &mut Findings) -> Option<()> {
             let same_file = sibling.document.path() == block.document.path();
             for (statement, anchored) in borrowable(scene, block, *sibling) {
                 let votes = usize::from(anchored.is_some());
-                let follows_up = statement
-                    .expression()
-                    .and_then(Node::call)
-                    .is_some_and(|call| any_of(call.name.text(), FOLLOW_UPS));
+                let closes_sibling = statement.next().is_none() && statement.previous().is_some();
+                let follows_up = statement.expression().and_then(Node::call).is_some_and(|call| {
+                    any_of(call.name.text(), FOLLOW_UPS) || (closes_sibling && call.arguments.is_empty())
+                });
                 let Some(rewrite) =
                     anchored.or_else(|| (same_file && follows_up).then(|| at_end(block, statement.text()))?)
                 else {
