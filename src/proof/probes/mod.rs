@@ -26,6 +26,7 @@ mod pinned_text;
 mod pinned_values;
 mod references;
 mod reload;
+mod runaway;
 mod sessions;
 mod silenced_code;
 mod sums;
@@ -57,6 +58,7 @@ pub const ON_RECORD: &[Definition] = &[
     pinned_text::PROBE,
     silenced_code::PROBE,
     sums::PROBE,
+    runaway::PROBE,
     coverage::PROBE,
 ];
 

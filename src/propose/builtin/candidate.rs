@@ -95,6 +95,7 @@ impl<'a> Findings<'a> {
     pub fn ranked(mut self) -> Vec<Candidate> {
         let max_edits = self.scene.config.gate.max_edits;
         self.weigh();
+        super::mirror::add_to(&mut self.candidates, self.scene);
         rank(&mut self.candidates);
         if max_edits > 1 {
             let combined = [everywhere(&self.candidates, max_edits), pairs(&self.candidates)].concat();

@@ -6,6 +6,7 @@
 mod candidate;
 mod choice;
 mod knowledge;
+mod mirror;
 mod rewrite;
 mod rules;
 mod scene;

@@ -110,8 +110,11 @@ impl<'a> Search<'a> {
 
     fn enqueue(&mut self, source: &Source, results: &[JourneyResult], earlier: &[Candidate], edits: &[Edit]) {
         let case = self.case;
-        let doubt = if earlier.iter().any(|step| step.grounds == Grounds::Guess) { 0.5 } else { 1.0 };
-        for mut candidate in rules::candidates(case.config, source, case.journeys, results, case.issue) {
+        let rests_on_guess = earlier.iter().any(|step| step.grounds == Grounds::Guess);
+        let doubt = if rests_on_guess { 0.5 } else { 1.0 };
+        let candidates = rules::candidates(case.config, source, case.journeys, results, case.issue).into_iter();
+        // Many guesses make progress by chance, and guessing on from each would crowd out the single edits.
+        for mut candidate in candidates.filter(|next| !rests_on_guess || next.grounds > Grounds::Guess) {
             candidate.score *= doubt;
             if candidate.score >= MIN_SCORE {
                 let (source, earlier, earlier_edits) = (source.clone(), earlier.to_vec(), edits.to_vec());

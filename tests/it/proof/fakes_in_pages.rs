@@ -140,3 +140,18 @@ $('#book').onclick = () => {
     let patched = with_slip.replace("*=", "+=").replace(".append(", ".apend(");
     verify(&project, &[("app.js", with_slip, &patched)]).is_refused_by("walk", "Take the tour");
 }
+
+#[test]
+fn a_page_that_keeps_loading_itself_is_a_risk() {
+    let script = "let seats = 0, loads = 0;
+async function show() {
+  await fetch('index.html');
+  $('p').textContent = `Seats: ${seats}`;
+  if (++loads > 30) $('i').textContent = 'Busy';
+}
+$('button').onclick = () => seats++;
+show();";
+    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }, { expect_text = 'Busy' }";
+    let project = page("<button>Book</button><p></p><i></i>", script, steps);
+    verify(&project, &[("app.js", "'Busy';", "'Busy';\n  show();")]).probe("runaway", "warned", "GET /index.html");
+}

@@ -55,6 +55,22 @@ fn two_faults_that_hide_each_other_are_repaired_in_one_patch() {
 }
 
 #[test]
+fn of_two_keys_that_disagree_the_one_that_a_third_place_shares_stays() {
+    let script = "const read = (key) => Number(localStorage.getItem(key));
+const write = (key, value) => localStorage.setItem(key, value);
+document.querySelector(\"#book\").onclick = () => {
+  write(\"places\", 2);
+  document.querySelector(\"output\").textContent = `${read(\"seats\")} booked`;
+};
+document.querySelector(\"#undo\").onclick = () => write(\"seats\", 0);
+";
+    let page = "<button id=book>Book</button><button id=undo>Undo</button><output></output>";
+    let project = site(page, script, r#"{ click = { text = "Book" } }, { expect_text = "2 booked" }"#);
+    repair(&project, 0);
+    assert_eq!(added_lines(&project), ["write(\"seats\", 2);"]);
+}
+
+#[test]
 fn a_guard_that_rightly_refuses_is_left_alone_and_the_diagnosis_names_it() {
     let project = site(
         "<button>Reserve</button><output></output>",

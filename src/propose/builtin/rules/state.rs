@@ -299,7 +299,8 @@ fn uncleared_list<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
     let list =
         appended.or_else(|| node.field("left").filter(|_| node.text().contains("innerHTML +="))?.field("object"))?;
     let is_loop = |outer: &Node| outer.kind.starts_with("for_") || outer.calls(&["forEach", "each"]);
-    let repeat = node.ancestors().filter(is_loop).last()?.statement();
+    let spreads = node.call().is_some_and(|call| call.arguments.iter().any(|it| it.kind == "spread_element"));
+    let repeat = node.ancestors().filter(is_loop).last().or(spreads.then_some(node))?.statement();
     let function = repeat.function()?;
     let made_here = pattern!(r"create(Element|Document)").is_match(scene.scopes.value_of(list).text());
     let emptied = pattern!(r#"(innerHTML|textContent) = |replaceChildren|\.empty\(|removeChild"#)
