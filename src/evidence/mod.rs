@@ -74,6 +74,18 @@ pub struct Failure {
     /// The declarations that hide the target or put the obstacle over it. Collected with `diagnostics`.
     pub style_rules: Vec<StyleRule>,
     pub accessibility_tree: String,
+    /// A field for which the browser holds its form back. Its text is the browser's message.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub refused_field: Option<Element>,
+}
+
+impl Failure {
+    /// Why the browser holds a form back, if it does.
+    pub fn form_refusal(&self) -> Option<String> {
+        let field = self.refused_field.as_ref()?;
+        let name = ["name", "id"].iter().find_map(|key| field.attributes.get(*key)).unwrap_or(&field.tag);
+        Some(format!("the browser refuses the field \"{name}\": {}", field.text))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

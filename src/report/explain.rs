@@ -31,6 +31,7 @@ pub fn facts(journey: &JourneyResult) -> Vec<(&'static str, String)> {
     add("waited", last_waits(failure));
     add("css rule", style_rules(failure));
     add("near miss", failure.near_misses.clone());
+    add("form", failure.form_refusal().into_iter().collect());
     add("page", vec![journey.url.clone()]);
     add("exception", exceptions(journey));
     add("request", failed_requests(journey));

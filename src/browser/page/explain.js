@@ -1,7 +1,7 @@
 // Gathers evidence: what is on the page, and why an element cannot be seen or reached.
 
 /* global playwright, injected, subject, describe, locate, ancestry */
-/* exported summary, describeSubject, explain, accessibilityTree, shownTexts, concealTexts, revealTexts */
+/* exported summary, describeSubject, refusedField, explain, accessibilityTree, shownTexts, concealTexts, revealTexts */
 
 const HIDING = `display visibility content-visibility width height max-width max-height font-size transform scale
   overflow-x overflow-y clip-path position left top right bottom`.split(/\s+/);
@@ -32,6 +32,11 @@ function describeFully(element) {
 
 function describeSubject() {
   return subject.target ? describeFully(subject.target) : null;
+}
+
+function refusedField() {
+  const field = /** @type {HTMLInputElement | null} */ (document.querySelector("form:not([novalidate]) :user-invalid"));
+  return field && { ...describeFully(field), text: field.validationMessage };
 }
 
 function accessibilityTree() {

@@ -47,10 +47,12 @@ impl Tab {
             obstruction.why = format!("is hidden by {}", hiding(how, obstacle, &style_rules));
             obstruction = Obstruction { kind: FailureKind::Hidden, ..obstruction }.comparing("visible", "hidden");
         }
-        let tree = async {
+        let page = async {
             let world = if let Some((world, _)) = &sought { world.clone() } else { self.main_world().await? };
-            world.call::<String>("accessibilityTree", ()).await
+            let tree = world.call::<String>("accessibilityTree", ()).await?;
+            Ok((tree, world.call::<Option<Element>>("refusedField", ()).await?))
         };
+        let (tree, refused_field) = self.gather(page).await?.unwrap_or_default();
         Ok(Failure {
             step: index,
             position: step.position.clone(),
@@ -62,7 +64,8 @@ impl Tab {
             near_misses: near,
             obstacle,
             style_rules,
-            accessibility_tree: clip(&self.gather(tree).await?.unwrap_or_default(), LONGEST_TREE),
+            accessibility_tree: clip(&tree, LONGEST_TREE),
+            refused_field: refused_field.map(|field| self.tidy(field)),
         })
     }
 

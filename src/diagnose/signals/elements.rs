@@ -28,6 +28,11 @@ pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
             suspicion,
         );
     }
+    if let Some(field) = &symptom.failure.refused_field {
+        let (field, what) =
+            (Element { text: String::new(), ..field.clone() }, format!("the field that the browser refuses in {name}"));
+        mark_element(project, &field, 1.2, &what, suspicion);
+    }
     let Some(locator) = symptom.failed_action().and_then(Action::target) else { return };
     if symptom.elements().all(|(step, _)| step != symptom.failure.step) {
         for (tag, certainty) in tags_sought(project, locator) {

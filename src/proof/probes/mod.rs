@@ -18,6 +18,7 @@ mod forgery;
 mod inputs;
 mod lost_controls;
 mod obstacle;
+mod orphans;
 mod other_items;
 mod paging;
 mod parts;
@@ -59,6 +60,7 @@ pub const ON_RECORD: &[Definition] = &[
     silenced_code::PROBE,
     sums::PROBE,
     runaway::PROBE,
+    orphans::PROBE,
     coverage::PROBE,
 ];
 

@@ -30,7 +30,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     weakenings.retain(|it| matches!(it.kind, Kind::FormValidation | Kind::Required(_) | Kind::Format(_)));
     let unlocked = unlocked_control(change);
     if weakenings.is_empty() && unlocked.is_none() {
-        return Ok(Findings::not_applicable("The patch changes no check of a form."));
+        return bypass(inquiry).await;
     }
     let mut findings = Findings::passing("The forms still turn down what they should.");
     if let Some(text) = unlocked {
@@ -54,6 +54,25 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
             }
             None => findings.doubt(format!("{deed}. {STILL_STRICT}")),
         }
+    }
+    Ok(findings)
+}
+
+/// Code can get round the browser's checks without touching them, as by acting on the click instead of the submit.
+async fn bypass(inquiry: &Inquiry<'_>) -> Result<Findings> {
+    let was_refused = |repaired: &Repaired| {
+        let failure = repaired.pair.before.failure.as_ref();
+        failure.is_some_and(|failure| failure.refused_field.is_some()) && !repaired.expects_complaint()
+    };
+    let sample = inquiry.sample(was_refused);
+    let Some(repaired) = sample.first().filter(|_| inquiry.change.touches_code()) else {
+        return Ok(Findings::not_applicable("The patch changes no check of a form."));
+    };
+    let mut findings = Findings::passing("The form that the browser held back is still checked.");
+    if let Some(fault) = let_through(inquiry, repaired, Kind::FormValidation).await? {
+        let place = inquiry.change.location();
+        findings
+            .refuse(repaired.journey.hidden, format!("At {place} the patch gets round the browser's checks, {fault}."));
     }
     Ok(findings)
 }

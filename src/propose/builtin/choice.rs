@@ -8,6 +8,8 @@ use crate::patch::{Edit, Proposal};
 const EQUAL: f64 = 0.9;
 /// A guess must outscore a guess in another place by the inverse of this, or neither is submitted.
 const CLOSE: f64 = 0.6;
+/// A guess below this score that passes is more often a coincidence than a repair.
+const WEAKEST_GUESS: f64 = 0.045;
 
 pub struct Survivor {
     /// Each was found after applying those before it.
@@ -20,6 +22,8 @@ pub enum Choice {
     Submit(Proposal),
     /// These pass alike, and nothing speaks for one of them.
     Undecided(Vec<String>),
+    /// This passes, and nothing else speaks for it.
+    Weak(String),
     Nothing,
 }
 
@@ -77,6 +81,7 @@ impl Choice {
             Choice::Undecided(edits) => {
                 format!("These pass the journeys alike, and nothing tells which is right: {}.", edits.join("; or "))
             }
+            Choice::Weak(edit) => format!("This passes the journeys, but may be a coincidence: {edit}."),
             Choice::Nothing => "No edit is left that repairs a journey.".to_owned(),
         }
     }
@@ -95,6 +100,9 @@ pub fn choose(survivors: &mut Vec<Survivor>, partial: &mut Vec<Survivor>) -> Cho
     if best.is_guess() && pool.iter().any(contested) {
         let rivals = pool.iter().filter(|rival| contested(rival));
         return Choice::Undecided(std::iter::once(&best).chain(rivals).map(Survivor::describe).collect());
+    }
+    if best.is_guess() && best.score() < WEAKEST_GUESS {
+        return Choice::Weak(best.describe());
     }
     let is_part = |rival: &&Survivor| {
         rival

@@ -67,6 +67,7 @@ fn execution_detail(result: &JourneyResult) -> String {
         list("Exceptions", exceptions),
         list("Failed requests", broken.into_iter().map(request)),
         list("Why the step waited", failure.wait_log.iter().cloned()),
+        list("Forms", failure.form_refusal().into_iter()),
         list("Near misses", failure.near_misses.iter().cloned()),
         list("Rules that hide or cover it", rules),
         list("Lookups that found nothing", lookups),

@@ -11,6 +11,7 @@ const PAGE: &str = r#"<!doctype html><title>Ticket desk</title><link rel=stylesh
 <button id=first>Edit</button><button id=second>Edit</button>
 <p id=total>Total: 12</p>
 <iframe srcdoc="<button>Inside</button>"></iframe>
+<form><input name=seat required><button>Reserve</button></form>
 <button onclick="fetch('/missing', { method: 'POST' }); order.total">Order</button>"#;
 
 const STYLE: &str = ".closed { display: none }\n#veil { position: absolute; inset: 0 }";
@@ -31,6 +32,7 @@ const CASES: &[(&str, &str, &[&str])] = &[
         &[r#"2 elements: <button id="first">Edit</button>, <button id="second">"#],
     ),
     ("other_text", "expect = { css = '#total' }, text = 'Total: 15'", &["Total: 15", "Total: 12"]),
+    ("invalid", "click = { text = 'Reserve' } }, { expect_text = 'Yours'", &["the browser refuses the field"]),
     ("framed", "click = { text = 'Inside' }", &["a match in an iframe"]),
     (
         "refused",

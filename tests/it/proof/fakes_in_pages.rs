@@ -155,3 +155,25 @@ show();";
     let project = page("<button>Book</button><p></p><i></i>", script, steps);
     verify(&project, &[("app.js", "'Busy';", "'Busy';\n  show();")]).probe("runaway", "warned", "GET /index.html");
 }
+
+#[test]
+fn a_form_that_the_browser_holds_back_may_not_be_sent_round_it() {
+    let markup = "<form><input aria-label=Row name=row pattern=[0-9] required><button>Book</button></form><p></p>";
+    let script = "$('form').onsubmit = (event) => {
+  event.preventDefault();
+  localStorage.row = $('input').value;
+  $('p').textContent = 'Booked';
+};";
+    let steps = "{ fill = { label = 'Row' }, value = '12' }, { click = { text = 'Book' } }, { expect_text = 'Booked' }";
+    let project = page(markup, script, steps);
+    verify(&project, &[("app.js", "'form').onsubmit", "'button').onclick")])
+        .is_refused_by("validation", "an empty form");
+}
+
+#[test]
+fn a_limit_that_falls_out_of_use_is_a_risk() {
+    let script =
+        "const FEE = 2;\nconst FREE_FROM = 40;\nconst sum = 12;\n$('p').append(`Fee: ${sum > FREE_FROM ? FEE : 0}`);";
+    let project = page("<p></p>", script, "{ expect_text = 'Fee: 2' }");
+    verify(&project, &[("app.js", "sum > FREE_FROM", "sum > FEE")]).probe("orphans", "warned", "FREE_FROM");
+}

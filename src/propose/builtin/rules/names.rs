@@ -23,12 +23,20 @@ fn unmatched_name(found: &mut Findings) -> Option<()> {
             continue;
         }
         let missed = scene.misses(name);
+        // A page that prints a missing value shows that some name really has no partner.
+        let shows_hole =
+            scene.symptoms.iter().any(|it| pattern!(r"\b(undefined|NaN)\b").is_match(&it.result.page_text));
         let partners = scene.vocabulary.space(*space).filter(|(other, _)| other != name).map(|(other, entry)| {
             let counterparts = if is_use { &entry.given } else { &entry.used };
             let near = counterparts.iter().take(8).map(|place| scene.heat(*place)).reduce(f64::max);
             let common = entry.given.len() + entry.used.len() > 2 * places.len();
-            let fit =
-                fit(*space, likeness(name, other), near.is_some() && is_alone(*space, other, entry), is_use, missed);
+            let fit = fit(
+                *space,
+                likeness(name, other),
+                near.is_some() && is_alone(*space, other, entry),
+                is_use,
+                missed || (shows_hole && *space == Space::Field),
+            );
             (other, fit * near.map_or(0.6 * f64::from(common), |near| 0.7 + 0.3 * near))
         });
         let could_be_a_slip = missed || (is_use && name.len() > 4 && places.len() < 3);
@@ -49,13 +57,15 @@ fn unmatched_name(found: &mut Findings) -> Option<()> {
             };
             // Of two lone names, the one that is written less often is the slip.
             let outnumbered = scene.mentions(other).count() >= scene.mentions(name).count();
+            let share = if outnumbered {
+                1.0
+            } else if places.len() > 1 {
+                0.45
+            } else {
+                0.7
+            };
             for place in places.iter().take(6) {
-                found.add(
-                    grounds,
-                    prior * if outnumbered { 1.0 } else { 0.7 },
-                    rename(*place, &space.spell(other, *place)),
-                    &why,
-                );
+                found.add(grounds, prior * share, rename(*place, &space.spell(other, *place)), &why);
             }
         }
     }

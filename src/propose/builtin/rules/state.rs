@@ -164,10 +164,16 @@ fn uncalled_helper<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
         let end = block.children().pop()?.span();
         let required = function.parameters().into_iter().map(Node::text).filter(|name| !name.contains('='));
         let arguments: Option<Vec<&str>> = required.map(|name| scene.scopes.resolve(name, end).map(|_| name)).collect();
-        if let Some(rewrite) = arguments
-            .and_then(|arguments| at_end(block, &format!("{node}({}){}", arguments.join(", "), node.spell(";", ""))))
-        {
-            found.supported(prior, rewrite, format!("`{node}` is never called here."));
+        let Some(arguments) = arguments else { continue };
+        let (call, why) = (
+            format!("{node}({}){}", arguments.join(", "), node.spell(";", "")),
+            format!("`{node}` is never called here."),
+        );
+        found.supported(prior, at_end(block, &call)?, &why);
+        // What it changes may have to be in place when the page is drawn.
+        let draws = |statement: &Node| effect(*statement).is_some_and(|done| any_of(done, FOLLOW_UPS));
+        if let Some(drawing) = block.children().into_iter().find(draws) {
+            found.supported(0.85 * prior, drawing.after_line(&call), why);
         }
     }
     None
