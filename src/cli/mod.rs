@@ -35,6 +35,7 @@ pub fn main() -> ExitCode {
     if let Some(code) = sandbox::run_helper_process() {
         return code;
     }
+    keep_memory_low();
     let cli = Cli::parse();
     let json = cli.settings.json;
     ExitCode::from(start(cli).unwrap_or_else(|error| {
@@ -51,6 +52,16 @@ pub fn main() -> ExitCode {
         }
         exit_code
     }))
+}
+
+/// Left to itself, glibc keeps a heap for each thread, and holds on to every buffer that a screenshot once needed.
+fn keep_memory_low() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: these only set the allocator's thresholds, and no other thread runs yet.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 2);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+    }
 }
 
 fn start(Cli { scenario, command, settings }: Cli) -> Result<u8> {
