@@ -93,14 +93,14 @@ mod tests {
         let mut listing = Listing::from([
             link("app/node_modules/ui", "/nowhere/site/packages/ui"),
             link("app/node_modules/self", "../../site"),
-            link("app/shared", "../shared"),
+            link("app/common", "../common"),
             link("app/twin", "/nowhere/site-two"),
         ]);
         mend_links(&mut listing, Path::new("/nowhere/site"), &[]);
         let expected = [
             link("app/node_modules/ui", "../packages/ui"),
             link("app/node_modules/self", ".."),
-            link("app/shared", "/nowhere/shared"),
+            link("app/common", "/nowhere/common"),
             link("app/twin", "/nowhere/site-two"),
         ];
         assert_eq!(listing, Listing::from(expected));
