@@ -3,7 +3,7 @@
 use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 
-use crate::sandbox::scratch::Scratch;
+use crate::base::scratch::Scratch;
 
 /// The site's backend stays with the site, where proposers read it as they would a user's.
 #[path = "../fixture_site/server.rs"]

@@ -7,13 +7,14 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::config::{self, Config};
-use crate::document::Document;
-use crate::error::{did_you_mean, usage};
-use crate::input::MEGABYTE;
-use crate::sandbox::scratch::Scratch;
-use crate::settings::Settings;
-use crate::{demo, journey};
+use crate::base::document::Document;
+use crate::base::error::{did_you_mean, usage};
+use crate::base::input::MEGABYTE;
+use crate::base::scratch::Scratch;
+use crate::data::config::{self, Config};
+use crate::data::journey;
+use crate::data::settings::Settings;
+use crate::demo;
 
 #[derive(Clone, Deserialize)]
 #[serde(deny_unknown_fields)]

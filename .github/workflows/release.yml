@@ -37,7 +37,7 @@ jobs:
           cp -R target/release/proofloop README.md LICENSE-* docs schemas "dist/$NAME"
           cp src/browser/vendor/LICENSE "dist/$NAME/licenses/playwright-LICENSE"
           cp src/browser/vendor/NOTICE "dist/$NAME/licenses/playwright-NOTICE"
-          cp src/report/font/LICENSE "dist/$NAME/licenses/dejavu-LICENSE"
+          cp src/base/font/LICENSE "dist/$NAME/licenses/dejavu-LICENSE"
           tar -C dist -czf "$NAME.tar.gz" "$NAME"
       - uses: actions/upload-artifact@v4
         with:

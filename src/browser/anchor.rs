@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::clip;
-use crate::cleanup::Cleanup;
-use crate::{http, redact};
+use crate::base::cleanup::Cleanup;
+use crate::base::{http, redact};
 
 const KEY_VARIABLES: [&str; 2] = ["ANCHOR_API_KEY", "ANCHORBROWSER_API_KEY"];
 const API_VARIABLE: &str = "ANCHORBROWSER_BASE_URL";

@@ -12,7 +12,7 @@ use tokio::process::{ChildStderr, Command};
 
 use super::Link;
 use super::cdp::Connection;
-use crate::cleanup::Cleanup;
+use crate::base::cleanup::Cleanup;
 
 const VARIABLES: [&str; 2] = ["PROOFLOOP_CHROMIUM", "CHROME"];
 const NO_SANDBOX_VARIABLE: &str = "PROOFLOOP_NO_CHROMIUM_SANDBOX";

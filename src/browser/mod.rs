@@ -23,10 +23,10 @@ use tokio::sync::Mutex;
 use tokio::task::JoinHandle;
 use url::Url;
 
-use crate::cleanup::Cleanup;
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
-use crate::settings::Settings;
+use crate::base::cleanup::Cleanup;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::settings::Settings;
 use cdp::Connection;
 use context::Context;
 use remote::Remote;
@@ -211,7 +211,7 @@ pub async fn examine(settings: &Settings) -> Result<String> {
 /// Cuts text from a page to `limit` characters. Secrets are masked first: half of one could no longer be found.
 fn clip(text: &str, limit: usize) -> String {
     // Masking is not free, so far more than could survive is dropped beforehand.
-    let mut text = crate::redact::text(&text[..text.floor_char_boundary(limit * 4 + (32 << 10))]);
+    let mut text = crate::base::redact::text(&text[..text.floor_char_boundary(limit * 4 + (32 << 10))]);
     if let Some((end, _)) = text.char_indices().nth(limit) {
         text.truncate(end);
         text.push('…');

@@ -1,18 +1,19 @@
 //! A browser that runs elsewhere: Anchor's, or any with a DevTools address.
 
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, anyhow, bail};
+use parking_lot::Mutex;
 use url::Url;
 
 use super::address::is_loopback;
 use super::cdp::{Connection, is_refusal};
 use super::{Link, anchor};
-use crate::cleanup::Cleanup;
-use crate::error::usage;
-use crate::settings::{BrowserChoice, Settings};
-use crate::{http, redact};
+use crate::base::cleanup::Cleanup;
+use crate::base::error::usage;
+use crate::base::{http, redact};
+use crate::data::settings::{BrowserChoice, Settings};
 
 const ADDRESS_VARIABLE: &str = "PROOFLOOP_CDP_URL";
 const CONNECT_LIMIT: Duration = Duration::from_secs(30);
@@ -44,7 +45,7 @@ impl Remote {
         let remote = Remote { provider, address, connection: Arc::default() };
         let latest = remote.connection.clone();
         cleanup.defer(async move {
-            latest.lock().unwrap_or_else(PoisonError::into_inner).iter().for_each(Connection::close);
+            latest.lock().iter().for_each(Connection::close);
             Ok(())
         });
         Ok(Some(remote))
@@ -56,7 +57,7 @@ impl Remote {
         loop {
             let (error, is_final) = match tokio::time::timeout(CONNECT_LIMIT, Connection::over_socket(&address)).await {
                 Ok(Ok(connection)) => {
-                    *self.connection.lock().unwrap_or_else(PoisonError::into_inner) = Some(connection.clone());
+                    *self.connection.lock() = Some(connection.clone());
                     match Link::greet(connection).await {
                         Ok(link) => return Ok(link),
                         Err(error) => (error, false),

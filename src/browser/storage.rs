@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 use url::Url;
 
 use super::address::is_loopback;
-use crate::error::usage;
+use crate::base::error::usage;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
@@ -36,7 +36,7 @@ pub struct OriginState {
 impl StorageState {
     /// Reads the file, and moves what it saved for a local server to `base`: each copy has a port of its own.
     pub fn load(path: &Path, base: &Url) -> Result<StorageState> {
-        let text = crate::input::read_text(path, "storage state", 32 << 20)?;
+        let text = crate::base::input::read_text(path, "storage state", 32 << 20)?;
         let mut state: StorageState = serde_json::from_str(&text).map_err(|error| {
             // The parser's own message may quote a session token.
             let (file, line, column) = (path.display(), error.line(), error.column());
@@ -70,7 +70,7 @@ impl StorageState {
         let stored = items.filter_map(|item| item["value"].as_str());
         for value in self.cookies.iter().map(|cookie| cookie.value.as_str()).chain(stored) {
             if (20..=4096).contains(&value.len()) && !value.contains([' ', '@', '{', '[']) {
-                crate::redact::register(value);
+                crate::base::redact::register(value);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Parser, Subcommand};
 
 use super::{bench, ci, doctor, explore, import, init, memory, merge, review, schema, show};
-use crate::settings::Settings;
+use crate::data::settings::Settings;
 
 const EXAMPLES: &str = "\
 Examples:

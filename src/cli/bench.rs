@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::say;
-use crate::ledger::Status;
-use crate::settings::Settings;
+use crate::base::interrupt;
+use crate::base::text;
+use crate::data::record::Status;
+use crate::data::settings::Settings;
 use crate::workflow::bench::{Bench, Part, Scores, bench};
-use crate::{interrupt, report};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -40,6 +41,6 @@ pub async fn run(Args { dir, repeat, only, names, memory }: Args, settings: Sett
 
 /// Prints the scores and returns their exit code.
 pub fn printed(scores: &Scores, json: bool) -> u8 {
-    say(if json { report::text::json(scores) } else { report::printable(&scores.to_string()) });
+    say(if json { text::json(scores) } else { text::printable(&scores.to_string()) });
     scores.exit_code()
 }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::settings::Settings;
+use crate::data::settings::Settings;
 use crate::workflow::ci::{self, Request};
 
 const EXAMPLES: &str = "\

@@ -3,8 +3,10 @@
 use anyhow::Result;
 use console::style;
 
-use crate::report::{self, printable, say};
-use crate::settings::Settings;
+use crate::base::text;
+use crate::base::text::printable;
+use crate::data::settings::Settings;
+use crate::report::say;
 use crate::setup::doctor::{Check, examine};
 
 #[derive(clap::Args)]
@@ -19,7 +21,7 @@ pub async fn run(args: Args, settings: Settings) -> Result<u8> {
     let checks = examine(&settings, args.fix).await;
     let exit_code = checks.iter().map(|check| check.exit_code).max().unwrap_or(0);
     if settings.json {
-        say(report::text::json(&serde_json::json!({ "ok": exit_code == 0, "checks": checks })));
+        say(text::json(&serde_json::json!({ "ok": exit_code == 0, "checks": checks })));
         return Ok(exit_code);
     }
     for Check { name, ok, detail, .. } in &checks {

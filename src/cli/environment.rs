@@ -6,8 +6,9 @@ use anyhow::Result;
 use tracing_subscriber::filter::{LevelFilter, Targets};
 use tracing_subscriber::prelude::*;
 
-use crate::settings::Settings;
-use crate::{config, dotenv, http, redact};
+use crate::base::{dotenv, http, redact};
+use crate::data::config;
+use crate::data::settings::Settings;
 
 /// Must run before any thread starts. The real environment wins over `.env`, and the project's over this folder's.
 /// A pull request's `.env` is not `trusted` to say where CI's keys are sent.

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 
+use crate::data::settings::Settings;
 use crate::explore::Limits;
 use crate::report;
-use crate::settings::Settings;
 use crate::workflow::review::explore;
 
 #[derive(clap::Args)]

@@ -3,9 +3,8 @@
 use anyhow::Result;
 
 use super::say;
-use crate::report::printable;
-use crate::report::text::{json, nearby};
-use crate::settings::Settings;
+use crate::base::text::{json, nearby, printable};
+use crate::data::settings::Settings;
 use crate::setup::import::{Request, import};
 
 #[derive(clap::Args)]

@@ -5,9 +5,10 @@ use std::io::IsTerminal;
 use anyhow::Result;
 
 use super::say;
+use crate::base::text::printable;
+use crate::data::settings::Settings;
 use crate::explore::Limits;
-use crate::report::{self, printable};
-use crate::settings::Settings;
+use crate::report;
 use crate::setup::init::init;
 use crate::workflow::review::explore;
 
@@ -42,6 +43,6 @@ async fn agrees(question: &str) -> bool {
     }
     eprint!("{question}");
     let answer = tokio::task::spawn_blocking(|| std::io::stdin().lines().next()?.ok());
-    let answer = crate::interrupt::token().run_until_cancelled(answer).await;
+    let answer = crate::base::interrupt::token().run_until_cancelled(answer).await;
     matches!(answer, Some(Ok(Some(line))) if line.trim().to_lowercase().starts_with('y'))
 }

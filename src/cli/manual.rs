@@ -8,8 +8,8 @@ use regex::Regex;
 
 use super::args::Cli;
 use super::schema;
-use crate::config::Config;
-use crate::journey;
+use crate::data::config::Config;
+use crate::data::journey;
 
 fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::config::{self, Config};
-use crate::error::usage;
-use crate::input::{self, MEGABYTE};
+use crate::base::error::usage;
+use crate::base::input::{self, MEGABYTE};
+use crate::base::text;
+use crate::data::config::{self, Config};
+use crate::data::settings::Settings;
 use crate::memory::{self, Archive, Entry, LocalStore};
-use crate::report::text;
-use crate::settings::Settings;
 
 const LARGEST_ARCHIVE: u64 = 256 * MEGABYTE;
 /// The share of a search's words that an outcome must hold.

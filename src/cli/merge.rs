@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::settings::Settings;
+use crate::data::settings::Settings;
 use crate::workflow::bench;
 
 const EXAMPLES: &str = "\

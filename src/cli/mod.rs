@@ -1,5 +1,6 @@
 //! Flags and exit codes.
 
+use crate::base::text;
 mod args;
 mod bench;
 mod ci;
@@ -24,11 +25,13 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use self::args::{Cli, Command};
-use crate::error::{self, usage};
-use crate::ledger::{Decision, SCHEMA_VERSION, Status};
+use crate::base::error::{self, usage};
+use crate::base::{interrupt, redact};
+use crate::data::record::{Decision, Status};
+use crate::data::settings::Settings;
+use crate::ledger::SCHEMA_VERSION;
 use crate::report::say;
-use crate::settings::Settings;
-use crate::{demo, interrupt, redact, report, sandbox, workflow};
+use crate::{demo, sandbox, workflow};
 
 /// Runs proofloop with the process's arguments. It sets environment variables, so call it before starting any thread.
 pub fn main() -> ExitCode {
@@ -42,7 +45,7 @@ pub fn main() -> ExitCode {
         let status = if error.is::<interrupt::Stopped>() { Status::Interrupted } else { Status::Error };
         let exit_code = if status == Status::Error { error::exit_code(&error) } else { status.exit_code() };
         let summary = format!("{error:#}");
-        let _ = writeln!(std::io::stderr(), "error: {}", report::printable(&summary));
+        let _ = writeln!(std::io::stderr(), "error: {}", text::printable(&summary));
         if json {
             let summary = redact::text(&summary);
             let report = serde_json::json!({

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use crate::data::settings::Settings;
 use crate::explore::Limits;
-use crate::settings::Settings;
 use crate::workflow::review::review_within;
 use crate::workflow::{self, Plan, Run};
 use crate::{git, report};

@@ -8,11 +8,13 @@ use url::Url;
 
 use super::args::{DecisionArgs, WhichRun};
 use super::say;
-use crate::input::{self, MEGABYTE};
-use crate::ledger::Decision;
-use crate::settings::Settings;
+use crate::base::input::{self, MEGABYTE};
+use crate::base::redact;
+use crate::base::text;
+use crate::data::record::Decision;
+use crate::data::settings::Settings;
+use crate::report;
 use crate::workflow::{self, Finished, Plan};
-use crate::{redact, report};
 
 const LARGEST_ISSUE: u64 = MEGABYTE;
 const LARGEST_DIFF: u64 = 16 * MEGABYTE;
@@ -57,7 +59,7 @@ pub async fn audit(settings: Settings, which: WhichRun, rerun: bool) -> Result<u
         (false, []) => say(format_args!("The files in {} match their record.", folder.display())),
         (false, _) => {
             say(format_args!("The files in {} do not match their record:", folder.display()));
-            faults.iter().for_each(|fault| say(format_args!("  {}", report::printable(fault))));
+            faults.iter().for_each(|fault| say(format_args!("  {}", text::printable(fault))));
         }
     }
     Ok(u8::from(!faults.is_empty()))
@@ -68,7 +70,7 @@ pub async fn decide(settings: Settings, args: DecisionArgs, decision: Decision, 
     let told = workflow::decide_for(&folder, settings.config.as_deref(), decision, args.note, apply).await?;
     match settings.json {
         true => say(std::fs::read_to_string(folder.join(report::JSON_FILE))?.trim_end()),
-        false => say(report::printable(&told)),
+        false => say(text::printable(&told)),
     }
     Ok(0)
 }

@@ -2,8 +2,8 @@
 
 use schemars::generate::SchemaSettings;
 
-use crate::config::Config;
-use crate::journey::JourneyFile;
+use crate::data::config::Config;
+use crate::data::journey::JourneyFile;
 use crate::report::RunReport;
 
 #[derive(clap::ValueEnum, Clone, Copy)]

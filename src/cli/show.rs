@@ -15,15 +15,16 @@ use axum::response::{Html, IntoResponse, Redirect, Response};
 use axum::routing::{get, post};
 use serde::Deserialize;
 
-use crate::error::usage;
-use crate::hash::sha256;
-use crate::ledger::{self, Decision};
+use crate::base::error::usage;
+use crate::base::hash::sha256;
+use crate::base::interrupt;
+use crate::base::text::{self, url_segment};
+use crate::data::record::Decision;
+use crate::data::settings::Settings;
 use crate::report::html::{self, Listed, Served};
-use crate::report::text::{self, url_segment};
 use crate::report::tone::Tone;
 use crate::report::{self, HTML_FILE, RunReport};
-use crate::settings::Settings;
-use crate::{interrupt, workflow};
+use crate::{ledger, workflow};
 
 const LISTED_RUNS: usize = 50;
 
@@ -146,7 +147,7 @@ struct Problem(StatusCode, String);
 
 impl From<anyhow::Error> for Problem {
     fn from(error: anyhow::Error) -> Problem {
-        Problem(StatusCode::INTERNAL_SERVER_ERROR, report::printable(&format!("{error:#}")))
+        Problem(StatusCode::INTERNAL_SERVER_ERROR, text::printable(&format!("{error:#}")))
     }
 }
 
@@ -208,11 +209,11 @@ async fn decide(
     let (config, apply) = (site.settings.config.as_deref(), choice == Choice::Apply);
     Ok(match workflow::decide_for(&folder, config, decision, note, apply).await {
         Ok(outcome) => {
-            eprintln!("{}", report::printable(&outcome));
+            eprintln!("{}", text::printable(&outcome));
             Redirect::to(HTML_FILE).into_response()
         }
         Err(error) => {
-            let refusal = Some(report::printable(&format!("{error:#}")));
+            let refusal = Some(text::printable(&format!("{error:#}")));
             (StatusCode::CONFLICT, draw(&folder, Served { refusal })?).into_response()
         }
     })

@@ -2,9 +2,9 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::reading::words::{HOLE, skeleton};
-use super::reading::{Project, Span};
 use super::symptom::path_of;
+use crate::source::reading::words::{HOLE, skeleton};
+use crate::source::reading::{Project, Span};
 
 /// How many files are parsed in search of one address.
 const MAX_FILES: usize = 80;

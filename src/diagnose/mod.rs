@@ -1,45 +1,21 @@
 //! Ranks the places in the source that the evidence points to.
 
 pub mod address;
-pub mod reading;
 mod served;
 pub mod sighting;
 mod signals;
 mod suspicion;
 pub mod symptom;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub use signals::styles;
 pub use suspicion::Suspicion;
 
-use self::reading::Project;
 use self::symptom::Symptom;
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::Diagnosis;
 use crate::source::Source;
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Diagnosis {
-    /// What the browser saw go wrong, in a sentence or two.
-    pub summary: String,
-    /// Most suspect first.
-    pub suspects: Vec<Suspect>,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Suspect {
-    pub file: String,
-    /// Counted from 1, both included.
-    pub first_line: usize,
-    pub last_line: usize,
-    pub score: f64,
-    pub reasons: Vec<String>,
-    pub excerpt: String,
-}
+use crate::source::reading::Project;
 
 /// A project beside what its journeys showed.
 pub struct Inquiry<'a> {

@@ -7,9 +7,9 @@ use base64::Engine;
 use sourcemap::{DecodedMap, SourceMap};
 
 use super::address::file_for;
-use super::reading::{Document, Project, Span};
 use super::symptom::path_of;
-use crate::evidence::{CodeLocation, JourneyResult, ScriptCoverage};
+use crate::data::evidence::{CodeLocation, JourneyResult, ScriptCoverage};
+use crate::source::reading::{Document, Project, Span};
 
 /// For each file that a script came from, whether each of its lines with code ran.
 pub type Lines<'a> = BTreeMap<&'a str, BTreeMap<usize, bool>>;

@@ -1,10 +1,10 @@
 //! Finds the tags in the source that wrote an element on the page, or that a locator was meant to find.
 
-use super::reading::words::{self, can_render};
-use super::reading::{Document, Project, Tag};
 use super::symptom::locator_texts;
-use crate::evidence::Element;
-use crate::journey::Locator;
+use crate::data::evidence::Element;
+use crate::data::journey::Locator;
+use crate::source::reading::words::{self, can_render};
+use crate::source::reading::{Document, Project, Tag};
 
 /// How many files are scanned for one element.
 const MAX_FILES: usize = 60;

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::Suspect;
-use super::reading::{Document, Project, Span};
+use crate::data::record::Suspect;
+use crate::source::reading::{Document, Project, Span};
 
 /// The weight of the line that threw an error.
 pub const THROWN: f64 = 0.85;

@@ -1,8 +1,8 @@
 //! One failed journey, beside the steps that it took.
 
-use super::reading::words::brief;
-use crate::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
-use crate::journey::{Action, Journey, Locator};
+use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
+use crate::data::journey::{Action, Journey, Locator};
+use crate::source::reading::words::brief;
 
 #[derive(Clone)]
 pub struct Symptom<'a> {

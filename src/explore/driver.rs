@@ -12,8 +12,8 @@ use super::effects::was_taken;
 use super::moves::{Act, Intent, Move};
 use super::view::{Control, View, as_journey_text};
 use crate::browser::{Patience, RunOptions};
-use crate::evidence::{Failure, Request};
-use crate::journey::{Action, Journey, Locator, Step};
+use crate::data::evidence::{Failure, Request};
+use crate::data::journey::{Action, Journey, Locator, Step};
 use crate::trial::{Lab, Subject, Visit};
 
 const LOOK: &str = include_str!("page/look.js");

@@ -4,8 +4,8 @@ use super::driver::Stop;
 use super::moves::{Intent, css};
 use super::view::{Cell, Control, Kind, View};
 use super::words::{self, hash_route, path_pattern};
-use crate::evidence::Request;
-use crate::journey::{Action, Conditions, Locator};
+use crate::data::evidence::Request;
+use crate::data::journey::{Action, Conditions, Locator};
 
 /// An expectation that already held before the move would pass too early without this.
 pub const PAUSE: Action = Action::WaitMs(500);

@@ -13,8 +13,8 @@ use super::rounds::{Limits, Login, plain_walk};
 use super::route::{Draft, Leg, Test, stitch};
 use super::walker::Walker;
 use super::words::{UNIQUE, identifier, numbers, page_of};
-use crate::evidence::JourneyResult;
-use crate::journey::{Action, Conditions, Journey, Suite};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::{Action, Conditions, Journey, Suite};
 use crate::trial::{Lab, Subject, describe};
 
 const MAX_JOURNEYS: usize = 30;
@@ -94,7 +94,7 @@ pub fn journey_file(explored: &Explored, suite: &Suite) -> String {
         let lines: String = steps.iter().map(|step| format!("  {},\n", step.action)).collect();
         text = text.replace(&lines, &format!("  {{ use = {} }},\n", toml::Value::from(name.as_str())));
     }
-    crate::redact::text(&text)
+    crate::base::redact::text(&text)
 }
 
 fn doings(journey: &Journey) -> Vec<Action> {

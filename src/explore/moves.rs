@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::values;
 use super::view::{Control, Kind, State, View};
 use super::words::{self, UNIQUE, path_pattern, quote};
-use crate::journey::{Action, DialogAnswer, Locator};
+use crate::data::journey::{Action, DialogAnswer, Locator};
 
 /// Ends the key of a move that types a search and then presses Enter.
 pub const WITH_ENTER: &str = "enter";

@@ -11,7 +11,7 @@ use super::judge::{Charter, Defect, Judge, Ruling, Symptom};
 use super::moves::{self, Appetite, Intent, Move, key_of};
 use super::route::{Draft, Leg, route};
 use super::view::{Control, Kind, State, View};
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 
 /// Buttons to try, in case a control has only moved behind one.
 const MAX_OPENERS: usize = 4;

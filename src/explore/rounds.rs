@@ -9,8 +9,8 @@ use super::moves::{Appetite, Move};
 use super::outline::Outline;
 use super::values;
 use super::walker::Itinerary;
-use crate::error::{did_you_mean, usage};
-use crate::journey::{Action, Journey, Suite};
+use crate::base::error::{did_you_mean, usage};
+use crate::data::journey::{Action, Journey, Suite};
 use crate::trial::{Lab, Subject};
 
 const PHONE: [u32; 2] = [390, 780];

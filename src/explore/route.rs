@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::driver::Stop;
 use super::moves::{Act, Intent, Move};
 use super::words::{UNIQUE, page_of};
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 
 /// A move with the pages that it starts and ends on, so that the moves between can be left out.
 #[derive(Clone, Debug)]

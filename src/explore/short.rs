@@ -11,8 +11,8 @@ use super::moves::{Appetite, Move};
 use super::route::Test;
 use super::survey::{Pair, Shows, Survey};
 use super::walker::Itinerary;
+use crate::data::journey::{Action, Journey};
 use crate::gate::ChangedFile;
-use crate::journey::{Action, Journey};
 use crate::trial::{Lab, Subject};
 
 const MAX_JOURNEYS: usize = 1;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::words::{self, UNIQUE, is_leftover, page_of, quote};
-use crate::journey::Locator;
+use crate::data::journey::Locator;
 
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
@@ -141,7 +141,7 @@ pub struct Flip {
 /// Makes text from a page fit for a journey: no secrets, no placeholders of its own, and `{{unique}}` for the token.
 pub fn as_journey_text(text: &str, unique: &str) -> String {
     // Locators ignore the zero-width space, so the text still matches.
-    let text = crate::redact::text(text).replace("{{", "{\u{200b}{\u{200b}");
+    let text = crate::base::redact::text(text).replace("{{", "{\u{200b}{\u{200b}");
     if unique.is_empty() { text } else { text.replace(unique, UNIQUE) }
 }
 

@@ -15,7 +15,7 @@ use super::route::{is_lasting, route};
 use super::values;
 use super::view::View;
 use super::words::page_of;
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 use crate::trial::{Lab, Subject};
 
 /// New tabs that a walk may open to get back to moves that it had to leave behind.
@@ -385,7 +385,7 @@ impl<'a> Walker<'a> {
         for file in files.into_iter().take(12) {
             if code.is_none() {
                 let body = self.subject.fetch(&format!("{base_path}{}", file.url)).await.unwrap_or_default();
-                *code = values::find_code(&crate::redact::text(&String::from_utf8_lossy(&body)));
+                *code = values::find_code(&crate::base::redact::text(&String::from_utf8_lossy(&body)));
             }
         }
     }

@@ -8,9 +8,9 @@ use reqwest::{Method, StatusCode};
 use serde_json::Value;
 use url::Url;
 
-use crate::error::usage;
-use crate::http;
-use crate::report::text::one_line;
+use crate::base::error::usage;
+use crate::base::http;
+use crate::base::text::one_line;
 
 const TRIES: u32 = 3;
 const REQUEST_TIMEOUT: Duration = Duration::from_secs(30);

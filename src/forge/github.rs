@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 use super::api::Api;
 use super::suggestion::{ChangedFile, Suggestion};
 use super::{Forge, Pull, text};
-use crate::error::usage;
-use crate::http::{self, variable};
+use crate::base::error::usage;
+use crate::base::http::{self, variable};
 
 pub fn connect(token: &str) -> Result<(Api, String)> {
     let name = variable("GITHUB_REPOSITORY").unwrap_or_default();

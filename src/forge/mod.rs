@@ -8,8 +8,8 @@ pub mod suggestion;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::http::variable;
-use crate::redact;
+use crate::base::http::variable;
+use crate::base::redact;
 use api::Api;
 use suggestion::{ChangedFile, Suggestion};
 
@@ -202,12 +202,14 @@ impl Forge {
             (Vendor::GitLab, State::Success) => ("name", "success"),
             (Vendor::GitLab, State::Failure | State::Error) => ("name", "failed"),
         };
-        let description = crate::report::text::one_line(&plain, DESCRIPTION_LIMIT);
+        let description = crate::base::text::one_line(&plain, DESCRIPTION_LIMIT);
         let mut body = serde_json::json!({ name_key: status.name, "state": state, "description": description });
         if let Some(link) = status.link {
             body["target_url"] = link.into();
         }
-        self.api.post(&format!("{}/statuses/{}", self.repository, crate::http::segment(status.commit)), body).await?;
+        self.api
+            .post(&format!("{}/statuses/{}", self.repository, crate::base::http::segment(status.commit)), body)
+            .await?;
         Ok(())
     }
 }

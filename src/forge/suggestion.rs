@@ -3,11 +3,11 @@
 //! A click must yield exactly what was proved. So a patch is offered whole or not at all, and only where the pull
 //! request has the very lines that it replaces.
 
-use crate::hash::sha256;
-use crate::redact::MASK;
+use crate::base::hash::sha256;
+use crate::base::redact::MASK;
+use crate::base::text::visible;
 use crate::report::diff::{self, Line};
 use crate::report::markdown::fence;
-use crate::report::text::visible;
 
 /// Leaves room in a comment for the words above the suggestion.
 const LONGEST: usize = super::COMMENT_LIMIT - 4096;

@@ -1,7 +1,8 @@
 //! Holds a patch to `max_edits` and `max_chars`. Both are measured on the files, so context never counts.
 
-use super::{ChangedFile, Place, Refusal};
-use crate::config::Gate;
+use super::{ChangedFile, Place};
+use crate::data::config::Gate;
+use crate::data::record::Refusal;
 
 /// Changes with no more unchanged lines than this between them are one place, as far as `max_chars` allows.
 const NEAR_LINES: usize = 2;

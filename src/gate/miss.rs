@@ -1,8 +1,8 @@
 //! Tells a proposer why its `find_text` did not match once.
 
-use super::Refusal;
-use crate::patch::Miss;
-use crate::redact;
+use crate::base::redact;
+use crate::data::patch::Miss;
+use crate::data::record::Refusal;
 use crate::source::SourceFile;
 
 const QUOTED_LINES: usize = 8;

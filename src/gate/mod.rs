@@ -1,5 +1,6 @@
 //! Accepts or refuses a proposal. Nothing else can make a [`GatedPatch`].
 
+use crate::data::record::Refusal;
 mod diff;
 mod hazards;
 mod limits;
@@ -11,24 +12,11 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 pub use self::diff::read_diff;
-use crate::config::Config;
-pub use crate::patch::Place;
-use crate::patch::{self, Edit, Overwrite};
+use crate::data::config::Config;
+pub use crate::data::patch::Place;
+use crate::data::patch::{self, Edit, Overwrite};
 use crate::source::{Source, SourceFile};
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Refusal {
-    pub rule: String,
-    pub file: String,
-    pub line: Option<usize>,
-    /// What is wrong. When `find_text` missed, it quotes the nearest real lines.
-    pub message: String,
-}
 
 /// A change that the gate has accepted, always relative to the project as it is on disk.
 #[derive(Clone)]
@@ -162,11 +150,5 @@ impl Refusal {
 
     fn at(rule: &str, file: &str, line: usize, fault: &str) -> Refusal {
         Refusal { rule: rule.into(), file: file.into(), line: Some(line), message: format!("{file}:{line} {fault}") }
-    }
-}
-
-impl std::fmt::Display for Refusal {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", self.rule, self.message)
     }
 }

@@ -3,9 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::Refusal;
-use crate::config::{self, Config};
-use crate::error::nearest;
+use crate::base::error::nearest;
+use crate::data::config::{self, Config};
+use crate::data::record::Refusal;
 use crate::source::{self, Source, SourceFile};
 
 /// The path in its plain form, if an edit may touch it.
@@ -46,7 +46,7 @@ pub fn is_free(source: &Source, path: &str) -> bool {
 pub fn open(source: &Source, path: &str) -> Result<Arc<SourceFile>, Refusal> {
     source.file(path).ok_or_else(|| {
         let fault = if source.contains(path) {
-            format!("is not text, or is larger than {} MB", source::MAX_FILE_BYTES / crate::input::MEGABYTE)
+            format!("is not text, or is larger than {} MB", source::MAX_FILE_BYTES / crate::base::input::MEGABYTE)
         } else if source.absolute(path).is_file() {
             "is ignored by git, so it is not part of the app's source".to_owned()
         } else {

@@ -3,8 +3,8 @@ use std::os::unix::fs::symlink;
 use proptest::prelude::*;
 
 use super::*;
-use crate::config::CommandSuite;
-use crate::patch::testing::{lines, seeded};
+use crate::data::config::CommandSuite;
+use crate::data::patch::testing::{lines, seeded};
 use crate::source::testing::Project;
 
 pub fn edit(path: &str, find: &str, replace: &str) -> Edit {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use serde_json::Value;
 
 use super::{Event, FILE_NAME, Record, SCHEMA_VERSION};
-use crate::error::usage;
-use crate::hash;
+use crate::base::error::usage;
+use crate::base::hash;
 
 const HASH_KEY: &str = ",\"hash\":\"";
 

@@ -1,30 +1,28 @@
 //! A run's typed events, appended to `events.jsonl` and chained by hash.
 
 mod chain;
-mod event;
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Instant;
 
 use anyhow::{Context, Result};
 use chrono::{DateTime, Utc};
+use parking_lot::{Mutex, MutexGuard};
 use serde::{Deserialize, Serialize};
 
-use crate::error::usage;
-use crate::evidence::{JourneyResult, Picture};
-use crate::{hash, redact};
+use crate::base::error::usage;
+use crate::base::{hash, redact};
+use crate::data::evidence::{JourneyResult, Picture};
+use crate::data::record::Status;
 
-pub use event::{AttemptOutcome, Decision, Event, RunStart, Side, Stage, Status};
+use crate::data::record::{self, Event, EvidenceId, RunStart, Side, Stage};
 
 pub const SCHEMA_VERSION: u32 = 1;
-pub const FILE_NAME: &str = "events.jsonl";
-
-/// A record's id, such as `e12`.
-pub type EvidenceId = String;
+pub const FILE_NAME: &str = record::EVENTS_FILE;
+pub const PATCH_FILE: &str = "patch.diff";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -169,7 +167,7 @@ impl Ledger {
     }
 
     fn tail(&self) -> MutexGuard<'_, Tail> {
-        self.tail.lock().unwrap_or_else(PoisonError::into_inner)
+        self.tail.lock()
     }
 }
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::wire::{Api, Completion, Key, Question, text_of_blocks};
-use crate::http::{base_url, below};
+use crate::base::http::{base_url, below};
 
 const API_KEY: &str = "ANTHROPIC_API_KEY";
 pub const KEYS: &[&str] = &[API_KEY, "ANTHROPIC_AUTH_TOKEN"];

@@ -10,9 +10,9 @@ use aws_sigv4::http_request::{SignableBody, SignableRequest, SigningSettings};
 use aws_sigv4::sign::v4::SigningParams;
 use reqwest::header::{HeaderName, HeaderValue};
 
-use crate::error::usage;
-use crate::http::{protect, variable};
-use crate::input::{self, MEGABYTE};
+use crate::base::error::usage;
+use crate::base::http::{protect, variable};
+use crate::base::input::{self, MEGABYTE};
 
 /// The settings of `AWS_PROFILE` in the shared config and credentials files.
 pub struct Profile(BTreeMap<String, String>);

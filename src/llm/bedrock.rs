@@ -10,7 +10,7 @@ use url::Url;
 
 use super::aws;
 use super::wire::{Api, Completion, Key, Question, text_of_blocks};
-use crate::http::{base_url, below, segment};
+use crate::base::http::{base_url, below, segment};
 
 pub const KEYS: &[&str] = &["AWS_BEARER_TOKEN_BEDROCK"];
 

@@ -6,10 +6,10 @@ use anyhow::Result;
 
 use super::wire::Api;
 use super::{anthropic, bedrock, openai};
-use crate::config::Config;
-use crate::error::{did_you_mean, usage};
-use crate::http::variable;
-use crate::settings::{ProposerChoice, Settings};
+use crate::base::error::{did_you_mean, usage};
+use crate::base::http::variable;
+use crate::data::config::Config;
+use crate::data::settings::{ProposerChoice, Settings};
 
 struct Provider {
     name: &'static str,

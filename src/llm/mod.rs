@@ -16,12 +16,12 @@ use std::time::Instant;
 use anyhow::{Context, Result};
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::config::{self, Config};
-use crate::ledger::{Event, Ledger, Record};
-use crate::settings::Settings;
+use crate::data::config::{self, Config};
+use crate::data::record::Event;
+use crate::data::record::Reply;
+use crate::data::settings::Settings;
+use crate::ledger::{Ledger, Record};
 
 use prompt::estimate_tokens;
 pub use prompt::{BYTES_PER_TOKEN, Prompt, bare_json, fence, object_schema, transcript_messages};
@@ -43,24 +43,6 @@ pub struct Model {
     /// Set once the server has said that it cannot enforce a schema.
     schema_in_prompt: AtomicBool,
     replayed: AtomicUsize,
-}
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Reply {
-    /// `PROVIDER:ID`.
-    pub model: String,
-    /// The text as it came.
-    pub raw: String,
-    /// Why the text is no answer, if the model refused or was cut off.
-    pub fault: Option<String>,
-    /// Why the model stopped, in its provider's word.
-    pub stop_reason: String,
-    pub input_tokens: u64,
-    pub output_tokens: u64,
-    pub duration_ms: u64,
-    /// The run's file that holds the prompt.
-    pub prompt_file: Option<String>,
 }
 
 impl Model {

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::{Host, Url};
 
 use super::wire::{Api, Completion, Key, Question, text_of_blocks};
-use crate::http::{base_url, below, parse_address, variable};
+use crate::base::http::{base_url, below, parse_address, variable};
 
 pub const KEYS: &[&str] = &["OPENAI_API_KEY"];
 const OPENAI_URL: &str = "https://api.openai.com/v1";

@@ -4,9 +4,9 @@ use anyhow::Result;
 use base64::Engine;
 use serde_json::{Map, Value, json};
 
-use crate::hash::sha256;
+use crate::base::hash::sha256;
+use crate::base::redact;
 use crate::ledger::Ledger;
-use crate::redact;
 
 /// Every model has its own tokenizer. This figure errs towards too many tokens for code.
 pub const BYTES_PER_TOKEN: usize = 3;

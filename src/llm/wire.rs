@@ -5,8 +5,8 @@ use reqwest::header::HeaderValue;
 use serde_json::Value;
 use url::Url;
 
-use crate::error::usage;
-use crate::http::credential;
+use crate::base::error::usage;
+use crate::base::http::credential;
 
 /// A provider's way of asking. No request sets a temperature, a stop word or a tool: some current model rejects each.
 pub trait Api: Send + Sync {

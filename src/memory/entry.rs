@@ -6,11 +6,13 @@ use anyhow::{Result, bail};
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
-use super::{Outcome, symptom};
-use crate::hash::sha256;
-use crate::ledger::{AttemptOutcome, Decision, Event, Record, RunStart, Side, Status, start_of};
-use crate::patch::{Edit, Proposal};
-use crate::redact;
+use super::symptom;
+use crate::base::hash::sha256;
+use crate::base::redact;
+use crate::data::patch::{Edit, Proposal};
+use crate::data::record::Outcome;
+use crate::data::record::{AttemptOutcome, Decision, Event, RunStart, Side, Status};
+use crate::ledger::{Record, start_of};
 
 const ARCHIVE_VERSION: u32 = 1;
 
@@ -155,7 +157,9 @@ fn outcome_of(ending: AttemptOutcome, records: &[Record]) -> Option<Outcome> {
         AttemptOutcome::Partial
         | AttemptOutcome::InvalidReply
         | AttemptOutcome::Repeated
-        | AttemptOutcome::Interrupted => None,
+        | AttemptOutcome::Interrupted
+        | AttemptOutcome::Unproved
+        | AttemptOutcome::Inconclusive => None,
     }
 }
 

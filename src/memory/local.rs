@@ -156,7 +156,7 @@ fn has_schema(connection: &Connection) -> Result<bool> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::memory::Outcome;
+    use crate::data::record::Outcome;
     use crate::memory::entry::tests::entry;
 
     fn new_store() -> (tempfile::TempDir, LocalStore) {

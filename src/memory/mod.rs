@@ -10,13 +10,12 @@ mod symptom;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
-use crate::evidence::JourneyResult;
-use crate::ledger::{Event, Ledger, Record};
-use crate::patch::Edit;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
+use crate::data::record::Event;
+use crate::data::record::Recalled;
+use crate::ledger::{Ledger, Record};
 
 pub use entry::{Archive, Entry};
 pub use local::LocalStore;
@@ -25,41 +24,10 @@ use shared::SharedStore;
 
 const SHARED_STORE_FAILED: &str = "The shared memory was left out";
 
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Recalled {
-    pub outcome: Outcome,
-    /// Applied in order to the project as it is on disk.
-    pub edits: Vec<Edit>,
-    pub symptom: String,
-    /// How like the present symptom it is, from 0 to 1.
-    pub score: f64,
-    pub run_id: String,
-    /// Whether it was judged on the very source, journeys and config that this run has.
-    pub same_source: bool,
-    /// `local` or `surrealdb`.
-    pub store: String,
-}
-
 impl Recalled {
     /// A person's rejection is recalled whatever its symptom, but may say nothing about this failure.
     pub fn bears_on_failure(&self) -> bool {
         self.same_source || self.score >= ranking::LEAST_LIKENESS
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Outcome {
-    Verified,
-    Failed,
-    GateRefused,
-    HumanRejected,
-}
-
-/// The word that reports use.
-impl std::fmt::Display for Outcome {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        self.serialize(f)
     }
 }
 
@@ -105,7 +73,7 @@ pub async fn remember(config: &Config, records: &[Record]) -> Vec<String> {
     let (local, shared) = tokio::join!(local, shared);
 
     let errors = [local, shared.context(SHARED_STORE_FAILED)].into_iter().filter_map(Result::err);
-    errors.map(|error| crate::redact::text(&format!("{error:#}"))).collect()
+    errors.map(|error| crate::base::redact::text(&format!("{error:#}"))).collect()
 }
 
 /// The store's files that lie in the project, where a CI cache may need them. They are no part of its source.

@@ -1,6 +1,6 @@
 //! The name that a project's outcomes are filed under.
 
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::git;
 
 /// The first that exists of the configured name, the repository's remote, its root commit and the folder. All but the

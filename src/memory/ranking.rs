@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use super::{Entry, Outcome, Recalled, symptom};
-use crate::patch::Edit;
+use super::{Entry, symptom};
+use crate::data::patch::Edit;
+use crate::data::record::{Outcome, Recalled};
 
 pub const LEAST_LIKENESS: f64 = 0.6;
 const VERIFIED_KEPT: usize = 3;

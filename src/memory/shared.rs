@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::Entry;
-use crate::hash::sha256;
-use crate::http;
+use crate::base::hash::sha256;
+use crate::base::http;
 
 /// For a whole recall or a whole run's facts, retries included.
 const DEADLINE: Duration = Duration::from_millis(1800);

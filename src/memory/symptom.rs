@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::evidence::JourneyResult;
-use crate::redact;
+use crate::base::redact;
+use crate::data::evidence::JourneyResult;
 
 const FAILURES_KEPT: usize = 8;
 const LONGEST_LINE: usize = 360;
@@ -54,7 +54,7 @@ pub fn words(text: &str) -> BTreeSet<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::evidence::Failure;
+    use crate::data::evidence::Failure;
 
     fn failure(name: &str, message: &str, unique: &str) -> JourneyResult {
         let failure = Some(Failure { message: message.to_owned(), ..Failure::default() });

@@ -6,7 +6,7 @@ use std::ops::Range;
 use base64::Engine;
 use sourcemap::{DecodedMap, SourceMap};
 
-use crate::evidence::{JourneyResult, ScriptCoverage};
+use crate::data::evidence::{JourneyResult, ScriptCoverage};
 use crate::gate::ChangedFile;
 use crate::source::{Language, SourceFile};
 use crate::trial::Subject;

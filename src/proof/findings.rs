@@ -1,6 +1,6 @@
 //! What one probe found: faults that it showed, and risks that it only suspects.
 
-use super::ProbeOutcome;
+use crate::data::record::ProbeOutcome;
 
 /// All that a proposer learns from a fault that only a hidden journey shows.
 pub const HIDDEN_FAILURE: &str = "A hidden journey failed.";
@@ -120,7 +120,7 @@ pub fn code(text: &str) -> String {
 fn one_line(text: &str) -> String {
     const LONGEST: usize = 100;
     // Secrets are masked first, since one that is cut short would no longer be recognised.
-    let line = crate::redact::text(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = crate::base::redact::text(text).split_whitespace().collect::<Vec<_>>().join(" ");
     match line.char_indices().nth(LONGEST) {
         Some((end, _)) => format!("{}…", &line[..end]),
         None => line,

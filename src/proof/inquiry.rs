@@ -7,9 +7,9 @@ use super::change::{Change, Rewrite};
 use super::execution::Execution;
 use super::trace::{Look, Tour, Trace};
 use super::{Claim, steps};
-use crate::evidence::{FailureKind, JourneyResult};
+use crate::data::evidence::{FailureKind, JourneyResult};
+use crate::data::journey::{Action, Journey};
 use crate::gate;
-use crate::journey::{Action, Journey};
 use crate::trial::Subject;
 
 /// One fault often fails many journeys. Probes that need runs of their own take this many of them.

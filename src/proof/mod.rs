@@ -14,19 +14,17 @@ mod words;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 
-use crate::evidence::JourneyResult;
+use crate::data::evidence::JourneyResult;
+use crate::data::record::{Event, EvidenceId};
+use crate::data::record::{Probe, ProbeOutcome, ProofRecord};
 use crate::gate::GatedPatch;
-use crate::ledger::{Event, EvidenceId, Ledger};
+use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::trial::{Lab, Subject};
 use findings::HIDDEN_FAILURE;
 use inquiry::Inquiry;
 use probes::Definition;
-
-pub use probes::NAMES as PROBE_NAMES;
 
 /// The claim that a patch repairs `targets`, with what has been run so far.
 pub struct Claim<'a> {
@@ -40,6 +38,8 @@ pub struct Claim<'a> {
     pub is_guess: bool,
     /// Started with the patch. It has passed the project's `checks`.
     pub candidate: &'a Subject,
+    /// The app as it last worked, if history has that.
+    pub reference: Option<&'a crate::history::Reference>,
     /// The names of the journeys that were red on the baseline in each of `repeats` runs, and must now be green.
     pub targets: &'a [String],
     /// One run of every journey on the baseline, hidden and command ones too, with diagnostics and coverage.
@@ -57,42 +57,18 @@ pub enum Verdict {
     Refused {
         reason: String,
     },
+    /// A guess that nothing refutes, but that the journeys do not single out.
+    Unproved {
+        reason: String,
+    },
+    /// A run that the verdict needs stayed unknown, or the proof is weaker than `proof.require` asks.
+    Inconclusive {
+        reason: String,
+    },
 }
 
 /// The witness that a verified status needs.
 pub struct Proof(ProofRecord);
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct ProofRecord {
-    pub patch_sha256: String,
-    /// The journeys that went from red to green.
-    pub fixed: Vec<String>,
-    pub repeats: u32,
-    /// The runs and probes that the proof rests on.
-    pub evidence: Vec<EvidenceId>,
-    pub remaining_risk: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Probe {
-    pub name: String,
-    pub outcome: ProbeOutcome,
-    /// What was done.
-    pub description: String,
-    /// What it showed.
-    pub result: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ProbeOutcome {
-    Passed,
-    /// It suspects something that it cannot show, or its refusal was waived.
-    Warned,
-    Refused,
-    NotApplicable,
-}
 
 impl Proof {
     /// The proof that a run had recorded whole before it was killed. The ledger has checked its hash chain.
@@ -119,11 +95,11 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
     let inquiry = Inquiry::new(claim);
     let mut record = ProofRecord {
-        patch_sha256: crate::hash::sha256(claim.patch.diff()),
+        patch_sha256: crate::base::hash::sha256(claim.patch.diff()),
         fixed: claim.targets.to_vec(),
         repeats: claim.lab.config.repair.repeats,
         evidence: [claim.baseline_evidence, std::slice::from_ref(&claim.first_run_evidence)].concat(),
-        remaining_risk: Vec::new(),
+        ..ProofRecord::default()
     };
     if let Some(reason) = run_probes(&inquiry, probes::ON_RECORD, &mut record).await? {
         return Ok(Verdict::Refused { reason });
@@ -165,6 +141,7 @@ async fn run_probes(inquiry: &Inquiry<'_>, stage: &[Definition], record: &mut Pr
             outcome: findings.outcome(waived),
             description: definition.description.to_owned(),
             result: findings.summary(),
+            counterexample: None,
         };
         if probe.outcome == ProbeOutcome::Refused {
             refused = true;

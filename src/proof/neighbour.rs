@@ -4,7 +4,7 @@ use super::inquiry::Repaired;
 use super::steps::{self, Submission};
 use super::trace::Trace;
 use super::words::mentions;
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 
 const NAME: &str = "Bystander";
 

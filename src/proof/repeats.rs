@@ -5,9 +5,9 @@ use futures::future::try_join_all;
 
 use super::Claim;
 use super::findings::HIDDEN_FAILURE;
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
-use crate::ledger::{EvidenceId, Side};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{EvidenceId, Side};
 
 /// Why the runs so far do not support the claim, if they do not.
 pub fn flaw_in(claim: &Claim) -> Option<String> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::words::{is_complaint, mentions};
-use crate::journey::{Action, Conditions, DialogAnswer, Journey, Locator};
+use crate::data::journey::{Action, Conditions, DialogAnswer, Journey, Locator};
 
 /// A form as a journey uses it.
 #[derive(Clone, Debug, PartialEq, Eq)]

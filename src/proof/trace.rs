@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::browser::RunOptions;
-use crate::evidence::JourneyResult;
-use crate::journey::{Action, Journey, Locator, Step};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::{Action, Journey, Locator, Step};
 use crate::trial::{Subject, Visit};
 
 const LOOK: &str = include_str!("look.js");

@@ -6,14 +6,13 @@ pub mod history;
 pub mod model;
 mod order;
 
-use crate::config::Config;
-use crate::diagnose::Diagnosis;
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{Diagnosis, Recalled};
+use crate::data::settings::Settings;
 use crate::ledger::Ledger;
-use crate::memory::Recalled;
 use crate::referee::Referee;
-use crate::settings::Settings;
 use crate::source::Source;
 use crate::trial::Lab;
 

@@ -3,13 +3,13 @@
 use anyhow::Result;
 
 use super::{Case, builtin, command, history, model};
-use crate::config::Config;
-use crate::error::usage;
+use crate::base::error::usage;
+use crate::data::config::Config;
+use crate::data::patch::Proposal;
+use crate::data::record::Outcome;
+use crate::data::settings::{ProposerChoice, Settings};
 use crate::llm::Model;
-use crate::memory::Outcome;
-use crate::patch::Proposal;
 use crate::referee::{Ruling, Screening};
-use crate::settings::{ProposerChoice, Settings};
 
 pub enum Proposers {
     /// Memory, the model if there is one, then the built-in search.

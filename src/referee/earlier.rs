@@ -5,10 +5,9 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use super::Ending;
-use crate::ledger::{AttemptOutcome, Event, Ledger, Record, Side};
-use crate::memory::{Outcome, Recalled};
-use crate::patch::{Edit, Proposal};
-use crate::proof::ProbeOutcome;
+use crate::data::patch::{Edit, Proposal};
+use crate::data::record::{AttemptOutcome, Event, Outcome, ProbeOutcome, Recalled, Side};
+use crate::ledger::{Ledger, Record};
 
 #[derive(Default)]
 pub struct Earlier {

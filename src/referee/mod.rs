@@ -5,23 +5,21 @@ mod pictures;
 mod screen;
 mod standing;
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use anyhow::Result;
+use parking_lot::Mutex;
 
 use self::earlier::Earlier;
 use self::standing::Standing;
+use crate::base::{hash, redact};
 use crate::browser::{Pictures, RunOptions};
-use crate::evidence::JourneyResult;
-use crate::gate::{self, GatedPatch, Refusal};
-use crate::ledger::{AttemptOutcome, Event, EvidenceId, Ledger, Side, Stage};
-use crate::memory::Recalled;
-use crate::patch::{Edit, Proposal};
+use crate::data::evidence::JourneyResult;
+use crate::data::patch::{Edit, Proposal};
+use crate::data::record::{AttemptOutcome, Event, EvidenceId, Recalled, Refusal, Side, Stage};
+use crate::gate::{self, GatedPatch};
+use crate::ledger::{Ledger, PATCH_FILE};
 use crate::proof::{self, Claim, Proof, Verdict};
-use crate::report::PATCH_FILE;
 use crate::source::Source;
 use crate::trial::{self, Lab, Subject};
-use crate::{hash, redact};
 
 pub use earlier::close_open_attempt;
 pub use pictures::save_baseline_picture;
@@ -98,7 +96,7 @@ impl<'a> Referee<'a> {
     /// Refuses from now on the edits that memory knows to have failed on this very source, or a person to have rejected.
     pub fn rule_out(&self, hints: &[Recalled]) {
         let patch_of = |edits: &[Edit]| gate::judge(&self.lab.config, self.original, edits).ok();
-        lock(&self.earlier).add_recalled(hints, |edits| patch_of(edits).map(|patch| hash::sha256(patch.diff())));
+        self.earlier.lock().add_recalled(hints, |edits| patch_of(edits).map(|patch| hash::sha256(patch.diff())));
     }
 
     /// What proposals are edits of.
@@ -112,12 +110,12 @@ impl<'a> Referee<'a> {
     }
 
     pub fn into_accepted(self) -> Option<Accepted> {
-        lock(&self.accepted).take()
+        self.accepted.lock().take()
     }
 
     /// Records an answer that is no proposal as a failed attempt.
     pub fn invalid_reply(&self, proposer: &str, detail: &str) -> Result<()> {
-        if lock(&self.earlier).replay(&[]).is_some() {
+        if self.earlier.lock().replay(&[]).is_some() {
             return Ok(());
         }
         let attempt = self.begin(Proposal { proposer: proposer.to_owned(), ..Proposal::default() })?;
@@ -138,7 +136,7 @@ impl<'a> Referee<'a> {
             (Ok(patch), Some(progress)) => joined(&progress.proposal, proposal, patch),
             _ => proposal,
         };
-        if let Some(feedback) = lock(&self.earlier).replay(&proposal.edits) {
+        if let Some(feedback) = self.earlier.lock().replay(&proposal.edits) {
             return Ok(Ruling::Rejected { feedback });
         }
         let patch = match gated {
@@ -154,12 +152,12 @@ impl<'a> Referee<'a> {
             patch_sha256: patch_sha256.clone(),
             changed_files: patch.files().iter().map(|file| file.after.path.clone()).collect(),
         })?;
-        let known = lock(&self.earlier).failure_of(&patch_sha256);
+        let known = self.earlier.lock().failure_of(&patch_sha256);
         let ending = match known {
             Some(reason) => (AttemptOutcome::Repeated, format!("this edit has already failed: {reason}")),
             None => self.try_patch(attempt, proposal, patch).await?,
         };
-        lock(&self.earlier).add(patch_sha256, &ending);
+        self.earlier.lock().add(patch_sha256, &ending);
         self.end(attempt, ending)
     }
 
@@ -185,7 +183,7 @@ impl<'a> Referee<'a> {
         let standing = Standing::of(&self.detection.targets, self.results(), &results);
         if self.takes_partial && standing.is_partial() {
             let detail = standing.describe();
-            *lock(&self.accepted) = Some(Accepted::Partial(Progress { patch, proposal, results }));
+            *self.accepted.lock() = Some(Accepted::Partial(Progress { patch, proposal, results }));
             return Ok((AttemptOutcome::Partial, detail));
         }
         if !standing.is_green() {
@@ -199,6 +197,7 @@ impl<'a> Referee<'a> {
             patch: &patch,
             is_guess: proposal.proposer == "builtin",
             candidate: &candidate,
+            reference: None,
             targets: &self.detection.targets,
             baseline: &self.detection.results,
             baseline_evidence: &self.detection.evidence,
@@ -207,11 +206,13 @@ impl<'a> Referee<'a> {
         };
         match self.ledger.timed(Stage::Verify, proof::prove(&claim)).await? {
             Verdict::Refused { reason } => Ok((AttemptOutcome::ProofRefused, reason)),
+            Verdict::Unproved { reason } => Ok((AttemptOutcome::Unproved, reason)),
+            Verdict::Inconclusive { reason } => Ok((AttemptOutcome::Inconclusive, reason)),
             Verdict::Proved(proof) => {
                 self.ledger.save(PATCH_FILE, &patch.diff())?;
                 pictures::save_comparison(&claim).await?;
                 self.ledger.record(Event::Proved { attempt, proof: proof.record().clone() })?;
-                *lock(&self.accepted) = Some(Accepted::Proved(proof));
+                *self.accepted.lock() = Some(Accepted::Proved(proof));
                 Ok((AttemptOutcome::Verified, standing.describe()))
             }
         }
@@ -234,7 +235,7 @@ impl<'a> Referee<'a> {
             self.ledger.record(Event::Checked { attempt, result })?;
         }
         let (Ok(candidate), None) = (started, &failure) else { return Ok(Err(failure.unwrap_or_default())) };
-        let options = |journey: &crate::journey::Journey| {
+        let options = |journey: &crate::data::journey::Journey| {
             let pictures = match self.detection.targets.contains(&journey.name) {
                 _ if self.detection.step_pictures => Pictures::EveryStep,
                 true => Pictures::AtEnd,
@@ -250,7 +251,7 @@ impl<'a> Referee<'a> {
     }
 
     fn begin(&self, proposal: Proposal) -> Result<u32> {
-        let attempt = lock(&self.earlier).next_attempt();
+        let attempt = self.earlier.lock().next_attempt();
         self.ledger.record(Event::Proposed { attempt, proposal })?;
         Ok(attempt)
     }
@@ -274,8 +275,4 @@ fn joined(first: &Proposal, second: Proposal, patch: &GatedPatch) -> Proposal {
         rivals: [first.rivals.clone(), second.rivals].concat(),
         ..second
     }
-}
-
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

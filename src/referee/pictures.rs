@@ -2,12 +2,13 @@
 
 use anyhow::Result;
 
+use crate::base::picture;
 use crate::browser::{Pictures, RunOptions};
-use crate::evidence::JourneyResult;
-use crate::journey::{Action, Journey};
-use crate::ledger::{Event, Ledger};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::{Action, Journey};
+use crate::data::record::Event;
+use crate::ledger::Ledger;
 use crate::proof::Claim;
-use crate::report;
 use crate::trial::Subject;
 
 const BASELINE: &str = "baseline.png";
@@ -42,7 +43,7 @@ pub async fn save_comparison(claim: &Claim<'_>) -> Result<()> {
             format!("{side}  {}/{} journeys pass", results.iter().filter(|result| result.passed).count(), results.len())
         };
         let labels = [label("BEFORE", baseline), label("AFTER", first_run)];
-        ledger.save(BEFORE_AFTER, &report::before_after(&before, &labels[0], &after, &labels[1])?)?;
+        ledger.save(BEFORE_AFTER, &picture::before_after(&before, &labels[0], &after, &labels[1])?)?;
     }
     Ok(())
 }

@@ -5,15 +5,16 @@ use std::cmp::Reverse;
 use anyhow::Result;
 use futures::future::try_join_all;
 
+use super::Referee;
 use super::standing::{self, Standing};
-use super::{Referee, lock};
+use crate::base::hash;
 use crate::browser::{Patience, RunOptions};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::patch::Edit;
+use crate::data::record::Refusal;
 use crate::diagnose::symptom::is_lost;
-use crate::evidence::JourneyResult;
-use crate::gate::{GatedPatch, Refusal};
-use crate::hash;
-use crate::journey::Journey;
-use crate::patch::Edit;
+use crate::gate::GatedPatch;
 use crate::trial::Subject;
 
 /// What a quick, unrecorded trial of some edits showed.
@@ -36,7 +37,7 @@ impl Referee<'_> {
             Ok(patch) => patch,
             Err(refusal) => return Ok(Screening::Refused(refusal)),
         };
-        if lock(&self.earlier).failure_of(&hash::sha256(patch.diff())).is_some() {
+        if self.earlier.lock().failure_of(&hash::sha256(patch.diff())).is_some() {
             return Ok(Screening::Failed);
         }
         let Some((journey, before)) = self.first_failure() else { return self.screen_with_commands(patch).await };

@@ -1,6 +1,6 @@
 //! Compares a run of the journeys with an earlier one, and says how it differs without telling of hidden journeys.
 
-use crate::evidence::{Failure, FailureKind, JourneyResult};
+use crate::data::evidence::{Failure, FailureKind, JourneyResult};
 
 const QUOTED: usize = 3;
 

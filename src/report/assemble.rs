@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use super::run_report::*;
 use super::{evidence, review};
-use crate::evidence::JourneyResult;
-use crate::ledger::{AttemptOutcome, Event, Record, RunStart, SCHEMA_VERSION, Side, Stage, Status};
-use crate::llm::Reply;
-use crate::patch::Proposal;
+use crate::data::evidence::JourneyResult;
+use crate::data::patch::Proposal;
+use crate::data::record::{AttemptOutcome, Event, Reply, RunStart, Side, Stage, Status};
+use crate::ledger::{Record, SCHEMA_VERSION};
 
 /// `discrepancies` say where the run's files do not match its record.
 pub fn report(records: &[Record], discrepancies: &[String]) -> RunReport {

@@ -1,9 +1,10 @@
 //! Says in a line what each record is of, and what it showed.
 
 use super::run_report::Evidence;
-use super::text::{count, duration, some_of, words};
-use crate::evidence::JourneyResult;
-use crate::ledger::{Event, Record, Side};
+use crate::base::text::{count, duration, some_of, words};
+use crate::data::evidence::JourneyResult;
+use crate::data::record::{Event, Side};
+use crate::ledger::Record;
 
 pub fn describe(record: &Record) -> Evidence {
     let (description, result) = match &record.event {

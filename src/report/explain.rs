@@ -1,7 +1,7 @@
 //! Why a journey failed, as labelled facts that the terminal, JUnit and Markdown all show alike.
 
-use super::text::{cut, one_line};
-use crate::evidence::{Failure, JourneyResult};
+use crate::base::text::{cut, one_line};
+use crate::data::evidence::{Failure, JourneyResult};
 
 const LINE: usize = 400;
 const MOST_OF_A_KIND: usize = 4;

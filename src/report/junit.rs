@@ -7,10 +7,9 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::explain;
 use super::run_report::RunReport;
-use super::text::{one_line, visible};
-use crate::evidence::{JourneyResult, Picture};
-use crate::explore::Finding;
-use crate::ledger::Status;
+use crate::base::text::{one_line, visible};
+use crate::data::evidence::{JourneyResult, Picture};
+use crate::data::record::{Finding, Status};
 
 /// One test suite for each run. A run comes with the path of its folder as its pictures are to be attached: empty, or
 /// ending in a slash.
@@ -41,7 +40,7 @@ fn suite(folder: &str, report: &RunReport) -> TestSuite {
 fn journey_case(folder: &str, report: &RunReport, journey: &JourneyResult) -> TestCase {
     let mut details = explain::plain(journey);
     if report.review.behavior_fixed.contains(&journey.name) {
-        details += &format!("\n\nA verified fix awaits approval: {folder}{}", super::PATCH_FILE);
+        details += &format!("\n\nA verified fix awaits approval: {folder}{}", crate::ledger::PATCH_FILE);
     }
     let status = match journey.passed {
         true => TestCaseStatus::success(),

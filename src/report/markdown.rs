@@ -5,10 +5,9 @@
 
 use super::explain;
 use super::run_report::RunReport;
-use super::text::{count, cut, duration, one_line, printable, visible, words};
 use super::tone::Tone;
-use crate::ledger::Status;
-use crate::proof::ProbeOutcome;
+use crate::base::text::{count, cut, duration, one_line, printable, visible, words};
+use crate::data::record::{ProbeOutcome, Status};
 
 const EXPLAINED_FAILURES: usize = 10;
 const LISTED: usize = 10;
@@ -170,7 +169,7 @@ pub fn fence(label: &str, lines: &str) -> String {
 
 /// No line starts with a slash, in case GitLab's search for quick actions mistakes where the fence ends.
 fn block(label: &str, text: &str) -> String {
-    let lines = format!("\n{}", visible(&crate::redact::text(text))).replace("\n/", "\n /");
+    let lines = format!("\n{}", visible(&crate::base::redact::text(text))).replace("\n/", "\n /");
     fence(label, &lines[1..])
 }
 

@@ -9,12 +9,13 @@ use serde::de::DeserializeOwned;
 
 use super::run_report::{JourneyRun, Review, RunReport};
 use super::suite::{self, SUMMARY_FILE, SuiteSummary};
-use super::text::{count, some_of};
 use super::{BASELINE_PICTURE, JSON_FILE, evidence, saved_file};
-use crate::error::usage;
-use crate::input::{MEGABYTE, read_text};
-use crate::ledger::{self, Status};
-use crate::settings::Shard;
+use crate::base::error::usage;
+use crate::base::input::{MEGABYTE, read_text};
+use crate::base::text::{count, some_of};
+use crate::data::record::Status;
+use crate::data::settings::Shard;
+use crate::ledger;
 
 const REPORT_LIMIT: u64 = 512 * MEGABYTE;
 

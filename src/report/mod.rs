@@ -8,7 +8,6 @@ pub mod html;
 pub mod junit;
 pub mod markdown;
 pub mod merge;
-mod picture;
 mod progress;
 mod readiness;
 mod review;
@@ -19,7 +18,6 @@ mod suite;
 mod summary;
 #[cfg(test)]
 mod tests;
-pub mod text;
 pub mod tone;
 
 use std::io::Write;
@@ -27,18 +25,17 @@ use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::ledger::{self, Event, Record};
+use crate::base::text;
+use crate::data::record::Event;
+use crate::ledger::{self, Record};
 
-pub use picture::before_after;
 pub use progress::progress;
 pub use run_report::*;
 pub use suite::finish_suite;
-pub use text::printable;
 
 pub const JSON_FILE: &str = "run_report.json";
 pub const JUNIT_FILE: &str = "junit.xml";
 pub const HTML_FILE: &str = "report.html";
-pub const PATCH_FILE: &str = "patch.diff";
 const BASELINE_PICTURE: &str = "baseline.png";
 const CANDIDATE_PICTURE: &str = "candidate.png";
 

@@ -8,10 +8,10 @@ use console::Style;
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use super::evidence::{place, tally};
-use super::text::{count, cut, one_line, printable, words};
 use super::tone::Tone;
-use crate::ledger::{AttemptOutcome, Event, Observer, Record};
-use crate::proof::ProbeOutcome;
+use crate::base::text::{count, cut, one_line, printable, words};
+use crate::data::record::{AttemptOutcome, Event, ProbeOutcome};
+use crate::ledger::{Observer, Record};
 
 /// Runs that share the terminal draw through this, so that their spinners stack.
 static SCREEN: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
@@ -100,7 +100,9 @@ fn line(event: &Event) -> Option<(Tone, String)> {
         Event::GatePassed { changed_files, .. } => (Tone::Good, format!("gate: accepted {}", changed_files.join(", "))),
         Event::Checked { result, .. } => (Tone::of(result.passed), format!("check: {}", result.command)),
         Event::Probed { probe, .. } => match probe.outcome {
-            ProbeOutcome::Warned => (Tone::Doubtful, format!("probe {}: {}", probe.name, probe.result)),
+            ProbeOutcome::Warned | ProbeOutcome::Unknown => {
+                (Tone::Doubtful, format!("probe {}: {}", probe.name, probe.result))
+            }
             ProbeOutcome::Refused => (Tone::Bad, format!("probe {}: {}", probe.name, probe.result)),
             ProbeOutcome::Passed | ProbeOutcome::NotApplicable => return None,
         },

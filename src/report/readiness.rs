@@ -6,11 +6,12 @@
 use std::collections::BTreeSet;
 
 use super::assemble::{self, RecordedRun, journey_runs};
+use super::evidence;
 use super::run_report::{Attempt, Cited, Condition, Review, RunReport};
-use super::text::{count, some_of};
-use super::{PATCH_FILE, evidence};
-use crate::ledger::{Event, EvidenceId, Record, Side};
-use crate::proof::{ProbeOutcome, ProofRecord};
+use crate::base::text::{count, some_of};
+use crate::data::record::{Event, EvidenceId, ProbeOutcome, ProofRecord, Side};
+use crate::ledger::PATCH_FILE;
+use crate::ledger::Record;
 
 /// Why a condition holds and the records that show it, or why it does not.
 type Judgement = Result<(String, Vec<EvidenceId>), String>;

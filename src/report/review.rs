@@ -3,7 +3,8 @@
 use super::assemble::attempt_of;
 use super::run_report::{Attempt, Observed, Performed, Review, RunReport};
 use super::{evidence, readiness};
-use crate::ledger::{AttemptOutcome, Decision, Event, Record, Side, Status};
+use crate::data::record::{AttemptOutcome, Decision, Event, Side, Status};
+use crate::ledger::Record;
 
 pub fn block(report: &RunReport, records: &[Record], discrepancies: &[String]) -> Review {
     let attempt = report.verified_attempt().or(report.attempts.last()).map(|attempt| attempt.number);

@@ -4,16 +4,12 @@ use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::Diagnosis;
-use crate::evidence::{CommandResult, JourneyResult, OutsideHost};
-use crate::explore;
-use crate::gate::Refusal;
-use crate::ledger::{AttemptOutcome, Decision, EvidenceId, Side, Status};
-use crate::llm::Reply;
-use crate::memory::Recalled;
-use crate::patch::Proposal;
-use crate::proof::{Probe, ProofRecord};
-use crate::settings::Shard;
+use crate::data::evidence::{CommandResult, JourneyResult, OutsideHost};
+use crate::data::patch::Proposal;
+use crate::data::record::{
+    AttemptOutcome, Decision, Diagnosis, EvidenceId, Probe, ProofRecord, Recalled, Refusal, Reply, Side, Status,
+};
+use crate::data::settings::Shard;
 
 /// What one run did and found.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
@@ -54,7 +50,7 @@ pub struct RunReport {
     /// Present only with the status `verified_awaiting_human_approval`.
     pub proof: Option<Cited<ProofRecord>>,
     /// What `proofloop review` found.
-    pub change_review: Option<Cited<explore::Review>>,
+    pub change_review: Option<Cited<crate::data::record::Review>>,
     pub baseline_copy_modified: bool,
     pub original_modified: bool,
     pub browser_provider: String,
@@ -268,7 +264,7 @@ impl RunReport {
         self.findings().iter().any(|finding| finding.name == journey)
     }
 
-    pub fn findings(&self) -> &[explore::Finding] {
+    pub fn findings(&self) -> &[crate::data::record::Finding] {
         self.change_review.as_ref().map_or(&[], |review| &review.findings)
     }
 }

@@ -8,11 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::run_report::{RunReport, Tokens};
-use super::text::{self, count, duration, nearby, one_line, printable};
 use super::tone::Tone;
 use super::{JUNIT_FILE, html, junit, replace_file, say};
-use crate::ledger::{SCHEMA_VERSION, Status};
-use crate::settings::Shard;
+use crate::base::text::{self, count, duration, nearby, one_line, printable};
+use crate::data::record::Status;
+use crate::data::settings::Shard;
+use crate::ledger::SCHEMA_VERSION;
 
 pub const SUMMARY_FILE: &str = "suite_summary.json";
 const INDEX_FILE: &str = "index.html";

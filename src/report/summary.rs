@@ -5,11 +5,11 @@ use std::path::Path;
 use console::{Style, style};
 
 use super::run_report::RunReport;
-use super::text::{count, cut, duration, nearby, one_line, printable, quoted, words};
 use super::tone::Tone;
 use super::{HTML_FILE, explain};
-use crate::evidence::JourneyResult;
-use crate::ledger::{AttemptOutcome, Status};
+use crate::base::text::{count, cut, duration, nearby, one_line, printable, quoted, words};
+use crate::data::evidence::JourneyResult;
+use crate::data::record::{AttemptOutcome, Status};
 
 const EXPLAINED_FAILURES: usize = 10;
 const LISTED_PASSES: usize = 20;

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::sample::{self, finished, journeys, verified};
 use super::*;
-use crate::ledger::Status;
+use crate::data::record::Status;
 
 fn report(events: &[Value]) -> RunReport {
     assemble::report(&sample::records(events), &[])

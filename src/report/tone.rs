@@ -4,8 +4,7 @@ use console::Style;
 use serde::Serialize;
 
 use super::run_report::RunReport;
-use crate::ledger::{Decision, Status};
-use crate::proof::ProbeOutcome;
+use crate::data::record::{Decision, ProbeOutcome, Status};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,7 +54,7 @@ impl From<ProbeOutcome> for Tone {
     fn from(outcome: ProbeOutcome) -> Tone {
         match outcome {
             ProbeOutcome::Passed => Tone::Good,
-            ProbeOutcome::Warned => Tone::Doubtful,
+            ProbeOutcome::Warned | ProbeOutcome::Unknown => Tone::Doubtful,
             ProbeOutcome::Refused => Tone::Bad,
             ProbeOutcome::NotApplicable => Tone::Neutral,
         }

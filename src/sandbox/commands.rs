@@ -7,10 +7,10 @@ use anyhow::Result;
 use url::Url;
 
 use super::supervisor::protocol::Readiness;
-use crate::config::{App, Config};
-use crate::error::usage;
-use crate::evidence::CommandResult;
-use crate::redact;
+use crate::base::error::usage;
+use crate::base::redact;
+use crate::data::config::{App, Config};
+use crate::data::evidence::CommandResult;
 
 pub type Variables = BTreeMap<String, String>;
 

@@ -3,8 +3,8 @@
 use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
 
-use crate::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
-use crate::redact;
+use crate::base::redact;
+use crate::data::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
 
 const LONGEST_DETAIL: usize = 4000;
 const MOST_CALLS: usize = 12;

@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 use std::io::{self, PipeWriter};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 
+use parking_lot::{Mutex, MutexGuard};
 use tokio::net::unix::pipe::Receiver;
 
 /// The most output that is kept, and so the most that one piece of evidence holds.
@@ -68,7 +69,7 @@ impl Log {
     }
 
     fn lock(&self) -> MutexGuard<'_, Tail> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.lock()
     }
 }
 

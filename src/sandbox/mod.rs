@@ -8,7 +8,6 @@ mod log;
 mod project;
 mod relay;
 mod relocate;
-pub mod scratch;
 mod static_site;
 mod supervisor;
 mod tree;
@@ -23,11 +22,12 @@ use url::Url;
 
 use self::daytona::{Daytona, DaytonaCopy};
 use self::local::{Local, LocalCopy};
-use crate::cleanup::Cleanup;
-use crate::config::{CommandSuite, Config};
-use crate::evidence::{CommandResult, JourneyResult};
-use crate::patch::Overwrite;
-use crate::settings::{SandboxChoice, Settings};
+use crate::base::cleanup::Cleanup;
+use crate::base::scratch;
+use crate::data::config::{CommandSuite, Config};
+use crate::data::evidence::{CommandResult, JourneyResult};
+use crate::data::patch::Overwrite;
+use crate::data::settings::{SandboxChoice, Settings};
 
 pub struct Sandbox {
     here: Arc<ThisMachine>,

@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 
 use super::relocate;
 use super::tree::{self, Entry, Listing, Mirror, normalize};
-use crate::config::Config;
-use crate::error::usage;
-use crate::{dotenv, input};
+use crate::base::error::usage;
+use crate::base::{dotenv, input};
+use crate::data::config::Config;
 
 /// The folder of a copy that stands for the project's root.
 pub const APP: &str = "app";

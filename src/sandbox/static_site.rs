@@ -13,7 +13,7 @@ use tower_http::services::ServeFile;
 
 use super::relay::without_delay;
 use super::tree::resolve_within;
-use crate::config::App;
+use crate::data::config::App;
 
 pub struct StaticSite {
     /// No link may lead out of this folder.

@@ -10,7 +10,7 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use anyhow::{Context, Result};
 
-use super::scratch::remove_all;
+use crate::base::scratch::remove_all;
 
 /// The time of access that a copied file starts with, in seconds.
 pub const NEVER_READ: i64 = 1;

@@ -3,13 +3,14 @@
 use anyhow::Result;
 use serde::Serialize;
 
-use crate::config::{self, Config};
-use crate::journey::Suite;
+use crate::base::text::{count, nearby};
+use crate::base::{error, redact};
+use crate::data::config::{self, Config};
+use crate::data::journey::Suite;
+use crate::data::settings::Settings;
 use crate::llm::Model;
-use crate::report::text::{count, nearby};
-use crate::settings::Settings;
 use crate::source::Source;
-use crate::{browser, error, memory, redact, sandbox, telemetry};
+use crate::{browser, memory, sandbox, telemetry};
 
 #[derive(Serialize)]
 pub struct Check {

@@ -11,12 +11,12 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use crate::cleanup::Cleanup;
-use crate::config::Config;
-use crate::error::usage;
-use crate::interrupt;
-use crate::journey::Suite;
-use crate::settings::Settings;
+use crate::base::cleanup::Cleanup;
+use crate::base::error::usage;
+use crate::base::interrupt;
+use crate::data::config::Config;
+use crate::data::journey::Suite;
+use crate::data::settings::Settings;
 use crate::trial::Lab;
 
 /// Writes a new file, and never over an old one.

@@ -2,12 +2,14 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, OnceLock};
 
 use encoding_rs::WINDOWS_1252;
+use parking_lot::Mutex;
 
 use super::syntax::{self, Language, Syntax};
-use crate::input;
+use crate::base::input;
+use crate::data::patch::{Edit, with_lf};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
 
@@ -75,7 +77,7 @@ impl SourceFile {
 
     /// What `derive` makes of this file, computed once for each type of result.
     pub fn derived<T: Any + Send + Sync>(&self, derive: impl FnOnce(&SourceFile) -> T) -> Arc<T> {
-        let kept = || self.derived.lock().unwrap_or_else(PoisonError::into_inner);
+        let kept = || self.derived.lock();
         if let Some(value) = kept().iter().find_map(|value| value.clone().downcast().ok()) {
             return value;
         }
@@ -139,6 +141,13 @@ impl Encoding {
                 (!lacked_a_character).then(|| bytes.into_owned())
             }
         }
+    }
+}
+
+impl Edit {
+    /// The edits that give a file the text of `after`, but not its line ends. Without `before` they make the file.
+    pub fn between_files(before: Option<&SourceFile>, after: &SourceFile) -> Vec<Edit> {
+        Edit::between(&after.path, &with_lf(before.map_or("", |before| &before.text)), &with_lf(&after.text))
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
-use crate::config::Config;
+use crate::data::config::Config;
 
 /// The absolute paths of the files and symbolic links that a copy of the app holds, sorted: those under
 /// `config.root()` but for `.git`, git-ignored paths, `config.excluded` and run folders.

@@ -3,22 +3,24 @@
 mod file;
 mod listing;
 mod patterns;
+pub mod reading;
 mod syntax;
 pub mod template;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Component, Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
+use parking_lot::Mutex;
 
 pub use self::file::SourceFile;
 pub use self::listing::list_files;
 use self::patterns::Patterns;
 pub use self::syntax::{Language, Syntax, parse};
-use crate::config::Config;
-use crate::input::MEGABYTE;
-use crate::patch::Overwrite;
+use crate::base::input::MEGABYTE;
+use crate::data::config::Config;
+use crate::data::patch::Overwrite;
 
 /// Larger files are bundles or data, which nobody edits by hand.
 pub const MAX_FILE_BYTES: u64 = 4 * MEGABYTE;
@@ -117,7 +119,7 @@ impl Source {
 impl Disk {
     fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
         position(&self.paths, path).ok()?;
-        let cache = || self.read.lock().unwrap_or_else(PoisonError::into_inner);
+        let cache = || self.read.lock();
         if let Some(file) = cache().get(path) {
             return file.clone();
         }
@@ -171,7 +173,7 @@ pub mod testing {
         pub fn new<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Project {
             let temporary = tempfile::tempdir().unwrap();
             let folder = temporary.path().canonicalize().unwrap();
-            let mut config = Config { path: folder.join(crate::config::FILE_NAME), folder, ..Config::default() };
+            let mut config = Config { path: folder.join(crate::data::config::FILE_NAME), folder, ..Config::default() };
             config.gate.allow = vec!["**".into()];
             let project = Project { config, _folder: temporary };
             files.iter().for_each(|(path, bytes)| project.write(path, bytes));

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::error::usage;
+use crate::base::error::usage;
 
 pub struct Patterns {
     globs: GlobSet,

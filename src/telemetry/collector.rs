@@ -15,7 +15,7 @@ use reqwest::{Certificate, Identity};
 use url::Url;
 
 use super::is_on;
-use crate::http::{self, variable};
+use crate::base::http::{self, variable};
 
 const DEADLINE: Duration = Duration::from_millis(1800);
 const OTLP_URL: &str = "http://localhost:4318/v1/traces";

@@ -8,9 +8,9 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::http::variable;
+use crate::base::http::variable;
+use crate::base::redact;
 use crate::ledger::Record;
-use crate::redact;
 
 use collector::Collector;
 

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use super::span::Span;
-use crate::evidence::{CommandResult, JourneyResult};
-use crate::ledger::{AttemptOutcome, Event, Record, Side, Stage, Status, start_of};
-use crate::llm::{Reply, transcript_messages};
-use crate::memory::Recalled;
-use crate::patch::Proposal;
-use crate::proof::Probe;
-use crate::report::text::words;
+use crate::base::text::words;
+use crate::data::evidence::{CommandResult, JourneyResult};
+use crate::data::patch::Proposal;
+use crate::data::record::{AttemptOutcome, Event, Probe, Recalled, Reply, Side, Stage, Status};
+use crate::ledger::{Record, start_of};
+use crate::llm::transcript_messages;
 
 /// The run's span, with one below it for each stage. Prompts, replies and diffs are left out unless `content_from`
 /// gives the run's folder.

@@ -12,16 +12,16 @@ use tokio::sync::Semaphore;
 
 use self::pool::Pool;
 use self::swap::Swaps;
+use crate::base::cleanup::Cleanup;
+use crate::base::placeholder;
 use crate::browser::{self, Browser, Patience, Pictures, RunOptions};
-use crate::cleanup::Cleanup;
-use crate::config::Config;
-use crate::evidence::{CommandResult, JourneyResult};
+use crate::data::config::Config;
+use crate::data::evidence::{CommandResult, JourneyResult};
+use crate::data::journey::Suite;
+use crate::data::patch::Overwrite;
+use crate::data::settings::{SandboxChoice, Settings};
 use crate::gate::GatedPatch;
-use crate::journey::Suite;
-use crate::patch::Overwrite;
-use crate::placeholder;
 use crate::sandbox::Sandbox;
-use crate::settings::{SandboxChoice, Settings};
 
 pub use subject::{RESET_FAILED, Subject, Visit};
 

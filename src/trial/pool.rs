@@ -1,13 +1,14 @@
 //! Lends out copies of the app, making one only when all are in use.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use parking_lot::{Mutex, MutexGuard};
 
-use crate::evidence::CommandResult;
-use crate::patch::Overwrite;
+use crate::data::evidence::CommandResult;
+use crate::data::patch::Overwrite;
 use crate::sandbox::{AppCopy, Sandbox};
 
 type Idle = Arc<Mutex<Vec<Arc<Served>>>>;
@@ -112,5 +113,5 @@ impl Drop for Lease {
 }
 
 fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock().unwrap_or_else(PoisonError::into_inner)
+    shared.lock()
 }

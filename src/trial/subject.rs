@@ -11,10 +11,10 @@ use url::Url;
 use super::pool::{Lease, Served};
 use super::swap::Responses;
 use super::{Driver, describe};
+use crate::base::redact;
 use crate::browser::{Browser, RunOptions, Tab};
-use crate::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
-use crate::journey::Journey;
-use crate::redact;
+use crate::data::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
+use crate::data::journey::Journey;
 
 const LARGEST_FETCH: usize = 32 * 1024 * 1024;
 

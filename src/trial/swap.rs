@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::Subject;
-use crate::config::Config;
-use crate::evidence::JourneyResult;
-use crate::patch::Overwrite;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
+use crate::data::patch::Overwrite;
 
 /// Bodies by URL path.
 pub type Responses = Vec<(String, Arc<Vec<u8>>)>;
@@ -25,7 +27,7 @@ impl Swaps {
         let requests = results.iter().flat_map(|result| &result.requests);
         let assets = requests.filter(|it| it.url.starts_with('/') && ["script", "stylesheet"].contains(&&*it.resource));
         let paths = assets.filter_map(|request| request.url.split(['?', '#']).next().map(str::to_owned));
-        self.assets.lock().unwrap_or_else(PoisonError::into_inner).extend(paths);
+        self.assets.lock().extend(paths);
     }
 
     /// `None` unless the app serves every one of the files as it is.
@@ -48,7 +50,7 @@ impl Swaps {
 
     async fn find_urls(&self, baseline: &Subject, path: &str) -> Vec<String> {
         let Ok(Some(bytes)) = baseline.read(path).await else { return Vec::new() };
-        let mut same_name = self.assets.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let mut same_name = self.assets.lock().clone();
         same_name.retain(|url| Path::new(url).file_name() == Path::new(path).file_name());
         let mut urls = Vec::new();
         for url in same_name {

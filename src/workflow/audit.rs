@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::resume::{recorded_plan, unchanged_inputs};
 use super::{Finished, Plan, execute, folders, verify};
-use crate::error::usage;
-use crate::ledger::{self, Event, Record, Status};
+use crate::base::error::usage;
+use crate::data::record::{Event, Status};
+use crate::data::settings::Settings;
+use crate::ledger::{self, PATCH_FILE, Record};
 use crate::report;
-use crate::report::PATCH_FILE;
-use crate::settings::Settings;
 
 /// Files that vouch for a fix, so that one which no record covers is a fault.
 const VERDICT_FILES: [&str; 4] = [PATCH_FILE, "baseline.png", "candidate.png", "before_after.png"];

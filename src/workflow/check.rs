@@ -4,11 +4,11 @@ use anyhow::{Result, bail};
 use url::Url;
 
 use super::{Conclusion, Run, listed};
+use crate::base::error::{did_you_mean, usage};
 use crate::browser::{Pictures, RunOptions};
-use crate::error::{did_you_mean, usage};
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
-use crate::ledger::{Side, Stage, Status};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{Side, Stage, Status};
 use crate::referee::save_baseline_picture;
 use crate::sandbox::{self, Sandbox};
 use crate::trial::{Driver, RESET_FAILED, Subject};

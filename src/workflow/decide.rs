@@ -8,12 +8,12 @@ use anyhow::{Context, Result, anyhow};
 
 use super::integrity::{self, MANIFEST_FILE, Manifest};
 use super::{audit, listed};
-use crate::config::Config;
-use crate::error::usage;
-use crate::ledger::{self, Decision, Event, Ledger, RunStart, Status};
-use crate::patch::Overwrite;
-use crate::report::PATCH_FILE;
-use crate::settings::Settings;
+use crate::base::error::usage;
+use crate::data::config::Config;
+use crate::data::patch::Overwrite;
+use crate::data::record::{Decision, Event, RunStart, Status};
+use crate::data::settings::Settings;
+use crate::ledger::{self, Ledger, PATCH_FILE};
 use crate::source::Source;
 use crate::{gate, memory, report};
 

@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::check::require_reset;
 use super::{Run, listed};
 use crate::browser::RunOptions;
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
-use crate::ledger::{Event, EvidenceId, Side, Stage};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{Event, EvidenceId, Side, Stage};
 use crate::referee::{Detection, save_baseline_picture};
 use crate::trial::Lab;
 

@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use chrono::Utc;
 
 use super::Plan;
-use crate::config;
-use crate::error::usage;
-use crate::ledger::{self, Event, Status};
-use crate::report::{HTML_FILE, JSON_FILE, JUNIT_FILE, PATCH_FILE};
-use crate::settings::Settings;
+use crate::base::error::usage;
+use crate::data::config;
+use crate::data::record::{Event, Status};
+use crate::data::settings::Settings;
+use crate::ledger::{self, PATCH_FILE};
+use crate::report::{HTML_FILE, JSON_FILE, JUNIT_FILE};
 
 const RUNS: &str = "artifacts/runs";
 pub const SUITE: &str = "artifacts/suite";

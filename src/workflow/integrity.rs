@@ -8,8 +8,8 @@ use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
 use serde::{Deserialize, Serialize};
 
-use crate::config::Config;
-use crate::hash;
+use crate::base::hash;
+use crate::data::config::Config;
 use crate::sandbox::Sandbox;
 use crate::source::{self, Source};
 use crate::trial::{Lab, Subject};

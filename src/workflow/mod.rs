@@ -19,10 +19,10 @@ use std::path::PathBuf;
 
 use url::Url;
 
-use crate::ledger::Status;
+use crate::data::record::Status;
+use crate::data::settings::Settings;
 use crate::proof::Proof;
 use crate::report::RunReport;
-use crate::settings::Settings;
 
 pub use check::check;
 pub use decide::decide_for;

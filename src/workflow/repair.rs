@@ -7,16 +7,16 @@ use anyhow::Result;
 use super::detect::Detected;
 use super::integrity::MANIFEST_FILE;
 use super::{Conclusion, Run, listed, review};
+use crate::base::redact;
+use crate::data::evidence::{JourneyResult, StepResult};
+use crate::data::record::{Event, Recalled, Stage, Status};
 use crate::diagnose::diagnose;
-use crate::evidence::{JourneyResult, StepResult};
-use crate::ledger::{Event, Stage, Status};
-use crate::memory::{self, Recalled};
 use crate::proof::Proof;
 use crate::propose::{Case, Proposers};
 use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
 use crate::source::Source;
 use crate::trial::Lab;
-use crate::{git, redact};
+use crate::{git, memory};
 
 /// The run's copy of the bug report.
 pub const ISSUE_FILE: &str = "issue.txt";

@@ -8,10 +8,11 @@ use super::repair::ISSUE_FILE;
 use super::run::Inputs;
 use super::verify::SUBMITTED_FILE;
 use super::{Finished, Plan, Run, integrity, repair, verify};
-use crate::error::usage;
-use crate::ledger::{self, Event, Ledger, RunStart, Status};
+use crate::base::error::usage;
+use crate::data::record::{Event, RunStart, Status};
+use crate::data::settings::Settings;
+use crate::ledger::{self, Ledger};
 use crate::scenario::{Scenario, ScenarioCopy};
-use crate::settings::Settings;
 
 /// `now` are this invocation's flags. Only those that no run records are used.
 pub async fn resume(folder: &Path, now: &Settings) -> Result<Finished> {
@@ -35,7 +36,7 @@ pub async fn resume(folder: &Path, now: &Settings) -> Result<Finished> {
     if command == "verify" && diff.is_none() {
         return Err(usage!("run {} stopped before it had kept its patch; run `proofloop verify` again", start.run_id));
     }
-    crate::interrupt::token();
+    crate::base::interrupt::token();
     ledger.record(Event::RunResumed)?;
     let story = async |run: &Run| match &diff {
         Some(diff) => verify(run, diff).await,

@@ -8,14 +8,16 @@ use futures::FutureExt;
 
 use super::integrity::{self, Manifest, Watch};
 use super::{Conclusion, Finished, Plan, folders, listed};
+use crate::base::cleanup::Cleanup;
+use crate::base::error::{self, did_you_mean, usage};
+use crate::base::interrupt;
 use crate::browser::Browser;
-use crate::cleanup::Cleanup;
-use crate::config::{self, Config};
-use crate::error::{self, did_you_mean, usage};
-use crate::journey::Suite;
-use crate::ledger::{self, Event, Ledger, Observer, RunStart, Stage, Status};
+use crate::data::config::{self, Config};
+use crate::data::journey::Suite;
+use crate::data::record::{Event, RunStart, Stage, Status};
+use crate::ledger::{self, Ledger, Observer};
 use crate::trial::Lab;
-use crate::{interrupt, memory, report, telemetry};
+use crate::{memory, report, telemetry};
 
 pub struct Run {
     pub plan: Plan,
@@ -186,7 +188,7 @@ async fn finish(plan: &Plan, ledger: &Ledger, config: Option<&Config>, ending: R
     // Memory and traces need the ending, but their warnings belong before it, as the record's last word.
     let mut records = ledger.records();
     let id = format!("e{}", records.len() + 1);
-    records.push(ledger::Record { id, at: chrono::Utc::now(), event: crate::redact::data(&finished)? });
+    records.push(ledger::Record { id, at: chrono::Utc::now(), event: crate::base::redact::data(&finished)? });
     let remember = async {
         match config.filter(|_| !plan.settings.no_memory) {
             Some(config) => memory::remember(config, &records).await,

@@ -4,11 +4,11 @@ use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, future, stream};
 
 use super::{Plan, execute, folders, repair};
-use crate::interrupt;
-use crate::ledger::Status;
+use crate::base::interrupt;
+use crate::data::record::Status;
+use crate::data::settings::{SandboxChoice, Settings};
 use crate::report::{self, RunReport};
 use crate::scenario::Scenario;
-use crate::settings::{SandboxChoice, Settings};
 
 /// Runs the scenario called `name`, or all the bundled ones, and returns the exit code.
 pub async fn run(name: &str, settings: &Settings) -> Result<u8> {

@@ -4,12 +4,13 @@ use anyhow::Result;
 
 use super::detect::Detected;
 use super::{Conclusion, Run};
-use crate::ledger::Status;
-use crate::patch::Proposal;
+use crate::base::redact;
+use crate::data::patch::Proposal;
+use crate::data::record::Status;
+use crate::gate;
 use crate::proof::Proof;
 use crate::referee::{self, Accepted, Detection, Referee, Ruling};
 use crate::source::Source;
-use crate::{gate, redact};
 
 /// The run's copy of the diff, as it was handed in.
 pub const SUBMITTED_FILE: &str = "submitted.diff";
@@ -20,7 +21,7 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
     let source = Source::load(config)?;
     let edits = gate::read_diff(config, &source, diff)?;
     let is_gated = edits.as_ref().is_ok_and(|edits| gate::judge(config, &source, edits).is_ok());
-    match crate::input::decode(diff) {
+    match crate::base::input::decode(diff) {
         Ok(text) if redact::holds_secret(&text) => ledger.save(SUBMITTED_FILE, redact::text(&text).as_bytes())?,
         _ => ledger.save(SUBMITTED_FILE, diff)?,
     };

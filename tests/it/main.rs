@@ -9,6 +9,7 @@ mod ci;
 mod cloud;
 mod explore;
 mod history;
+mod layers;
 mod memory;
 mod model;
 mod proof;

@@ -8,9 +8,10 @@ mod pipe;
 mod socket;
 
 use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 
 use chromiumoxide::Command;
+use parking_lot::{Mutex, MutexGuard};
 use regex::Regex;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -112,7 +113,7 @@ impl Connection {
     }
 
     fn routes(&self) -> MutexGuard<'_, Routes> {
-        self.0.routes.lock().unwrap_or_else(PoisonError::into_inner)
+        self.0.routes.lock()
     }
 
     fn receive(&self, bytes: &[u8]) {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::{Setup, text};
 use crate::browser::cdp::{Reply, Session};
-use crate::evidence::ScriptCoverage;
+use crate::data::evidence::ScriptCoverage;
 
 const MOST_SCRIPTS: usize = 5000;
 

@@ -6,8 +6,8 @@ use super::text;
 use crate::browser::address::Base;
 use crate::browser::cdp::Session;
 use crate::browser::clip;
-use crate::evidence::{CodeLocation, ConsoleMessage, Exception, MissedLookup};
-use crate::journey::DialogAnswer;
+use crate::data::evidence::{CodeLocation, ConsoleMessage, Exception, MissedLookup};
+use crate::data::journey::DialogAnswer;
 
 /// Opens the console messages that are really missed lookups.
 pub const LOOKUP_MARKER: &str = "proofloop:missed-lookup";

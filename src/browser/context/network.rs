@@ -12,7 +12,7 @@ use super::log::locations;
 use super::{Setup, text};
 use crate::browser::cdp::Session;
 use crate::browser::clip;
-use crate::evidence::{OutsideHost, Request};
+use crate::data::evidence::{OutsideHost, Request};
 
 /// Past this many, only documents and calls are recorded: a dev server's modules must not crowd them out.
 const MOST_ASSETS: usize = 600;

@@ -21,7 +21,7 @@ use super::{TargetKind, text};
 use crate::browser::RunOptions;
 use crate::browser::address::{Base, host_matches};
 use crate::browser::cdp::Session;
-use crate::journey::Journey;
+use crate::data::journey::Journey;
 
 const DOCUMENT_SCRIPT: &str = concat!(include_str!("../page/activity.js"), include_str!("../page/environment.js"));
 

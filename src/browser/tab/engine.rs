@@ -8,8 +8,8 @@ use super::Tab;
 use super::obstruction::{Attempt, Obstruction};
 use crate::browser::cdp::{Reply, Session};
 use crate::browser::context::Pages;
-use crate::evidence::FailureKind;
-use crate::journey::Locator;
+use crate::data::evidence::FailureKind;
+use crate::data::journey::Locator;
 
 const ENGINE: &str = concat!(
     "(() => { 'use strict'; if (globalThis.proofloop?.call) return;\n",

@@ -4,8 +4,8 @@ use super::Tab;
 use super::obstruction::{Attempt, Obstruction, Stop, quoted};
 use crate::browser::clip;
 use crate::browser::context::Answer;
-use crate::evidence::FailureKind;
-use crate::journey::{Action, Conditions, Locator};
+use crate::data::evidence::FailureKind;
+use crate::data::journey::{Action, Conditions, Locator};
 
 /// Whether the step holds on a page where nothing has happened yet.
 pub fn is_absence(action: &Action) -> bool {

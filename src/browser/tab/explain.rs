@@ -7,8 +7,8 @@ use super::Tab;
 use super::near_miss::{Candidate, near_misses};
 use super::obstruction::{About, Obstruction, markup};
 use crate::browser::clip;
-use crate::evidence::{Element, Failure, FailureKind, StyleRule};
-use crate::journey::{Locator, Step};
+use crate::data::evidence::{Element, Failure, FailureKind, StyleRule};
+use crate::data::journey::{Locator, Step};
 
 const LONGEST_VALUE: usize = 1000;
 const LONGEST_TREE: usize = 20_000;

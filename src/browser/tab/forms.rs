@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use super::Tab;
 use super::obstruction::{Attempt, Stop};
-use crate::error::usage;
-use crate::journey::Locator;
+use crate::base::error::usage;
+use crate::data::journey::Locator;
 
 /// A remote browser gets the contents of a file in one message.
 const LARGEST_REMOTE_UPLOAD: u64 = 50 << 20;
@@ -53,6 +53,6 @@ fn payload(file: &Path) -> anyhow::Result<Value> {
     Ok(json!({
         "name": file.file_name().unwrap_or_default().to_string_lossy(),
         "mimeType": mime_guess::from_path(file).first_or_octet_stream().essence_str(),
-        "buffer": BASE64.encode(crate::input::read_bytes(file, "file to upload", LARGEST_REMOTE_UPLOAD)?),
+        "buffer": BASE64.encode(crate::base::input::read_bytes(file, "file to upload", LARGEST_REMOTE_UPLOAD)?),
     }))
 }

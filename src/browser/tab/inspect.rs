@@ -12,10 +12,10 @@ use serde_json::{Value, json};
 use super::Tab;
 use super::engine::World;
 use super::obstruction::{Attempt, Obstruction};
+use crate::base::redact;
 use crate::browser::cdp::Session;
 use crate::browser::clip;
-use crate::evidence::{CodeLocation, Element, Listener, Picture};
-use crate::redact;
+use crate::data::evidence::{CodeLocation, Element, Listener, Picture};
 
 const EVENT_PATH: &str = include_str!("../page/listeners.js");
 const LONGEST_TEXT: usize = 500;

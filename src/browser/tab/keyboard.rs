@@ -5,10 +5,10 @@ use chromiumoxide::keys::{KeyDefinition, USKEYBOARD_LAYOUT};
 
 use super::Tab;
 use super::obstruction::{Attempt, Obstruction, Stop, quoted};
+use crate::base::error::nearest;
 use crate::browser::cdp::CallError;
-use crate::error::nearest;
-use crate::evidence::FailureKind;
-use crate::journey::Locator;
+use crate::data::evidence::FailureKind;
+use crate::data::journey::Locator;
 
 const ALT: i64 = 1;
 const CONTROL: i64 = 2;

@@ -8,13 +8,13 @@ use tokio::time::{Instant, timeout_at};
 use super::Tab;
 use super::obstruction::{Attempt, Obstruction, Stop, quoted};
 use super::wait::Goal;
+use crate::base::error::usage;
 use crate::browser::cdp::CallError;
 use crate::browser::context::viewport;
 use crate::browser::storage::{OriginState, StorageState};
 use crate::browser::{ANSWER_LIMIT, clip};
-use crate::error::usage;
-use crate::evidence::FailureKind;
-use crate::journey::Action;
+use crate::data::evidence::FailureKind;
+use crate::data::journey::Action;
 
 const STORAGE_SCRIPT: &str = include_str!("../vendor/storage.min.js");
 

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::obstruction::quoted;
-use crate::journey::Locator;
+use crate::data::journey::Locator;
 
 const MOST: usize = 3;
 const LEAST_LIKENESS: f64 = 0.55;

@@ -4,8 +4,8 @@ use serde::Deserialize;
 
 use crate::browser::cdp::CallError;
 use crate::browser::clip;
-use crate::evidence::{Element, FailureKind};
-use crate::journey::Locator;
+use crate::data::evidence::{Element, FailureKind};
+use crate::data::journey::Locator;
 
 pub type Attempt<T = ()> = Result<T, Stop>;
 

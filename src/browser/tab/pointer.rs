@@ -8,8 +8,8 @@ use tokio::time::Instant;
 use super::Tab;
 use super::engine::Scope;
 use super::obstruction::{About, Attempt, Obstruction, Stop};
-use crate::evidence::FailureKind;
-use crate::journey::Locator;
+use crate::data::evidence::FailureKind;
+use crate::data::journey::Locator;
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Point {

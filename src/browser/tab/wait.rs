@@ -11,8 +11,8 @@ use super::engine::World;
 use super::obstruction::{About, Attempt, Obstruction, Stop};
 use crate::browser::cdp::CallError;
 use crate::browser::{Patience, clip};
-use crate::evidence::FailureKind;
-use crate::journey::Action;
+use crate::data::evidence::FailureKind;
+use crate::data::journey::Action;
 
 /// See page/activity.js.
 const ACTIVITY: &str = "window[Symbol.for('proofloop')]";

@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use crate::diagnose::reading::Project;
+use crate::data::evidence::{JourneyResult, ScriptCoverage};
 use crate::diagnose::served::{Lines, Served};
 use crate::diagnose::suspicion::{Signal, Suspicion};
-use crate::evidence::{JourneyResult, ScriptCoverage};
+use crate::source::reading::Project;
 
 /// An action that sets off more new lines than this, as a page load does, says less about each.
 const FOCUSED_LINES: f64 = 30.0;

@@ -1,12 +1,12 @@
 //! The source of the elements that a journey acted on or expected, and the code that refers to them.
 
-use crate::diagnose::reading::words::brief;
-use crate::diagnose::reading::{Project, Span};
+use crate::data::evidence::Element;
+use crate::data::journey::Action;
 use crate::diagnose::sighting::{tags_of, tags_sought};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::Symptom;
-use crate::evidence::Element;
-use crate::journey::Action;
+use crate::source::reading::words::brief;
+use crate::source::reading::{Project, Span};
 
 /// A name with more mentions than this says nothing about any one of them.
 const MAX_MENTIONS: usize = 25;

@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::scripts::dilution;
-use crate::diagnose::reading::{Document, Node, Project, Span};
 use crate::diagnose::suspicion::{Signal, Suspicion};
+use crate::source::reading::{Document, Node, Project, Span};
 
 const MAX_FILES: usize = 50;
 /// The share of its suspicion that a place hands on, and the least that is still handed on.

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::scripts::{dilution, mark_function};
+use crate::data::evidence::Request;
 use crate::diagnose::address::{decoded_path, file_for, literals_spelling};
-use crate::diagnose::reading::{Node, Project, Span};
 use crate::diagnose::served::Served;
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::{Symptom, describe_request, is_lost};
-use crate::evidence::Request;
+use crate::source::reading::{Node, Project, Span};
 
 const MAX_REQUESTS: usize = 12;
 

@@ -1,11 +1,11 @@
 //! What the page's scripts did: their exceptions, their complaints, their listeners and their lookups in vain.
 
-use crate::diagnose::reading::words::brief;
-use crate::diagnose::reading::{Node, Project, Span};
+use crate::data::evidence::Element;
 use crate::diagnose::served::Served;
 use crate::diagnose::suspicion::{Signal, Suspicion, THROWN};
 use crate::diagnose::symptom::{Symptom, missed_names};
-use crate::evidence::Element;
+use crate::source::reading::words::brief;
+use crate::source::reading::{Node, Project, Span};
 
 pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &mut Suspicion) {
     for exception in symptom.result.exceptions.iter().take(10) {

@@ -2,10 +2,10 @@
 
 use super::scripts::{mark_quoted_names, mark_stack};
 use crate::diagnose::address::file_for;
-use crate::diagnose::reading::words::brief;
-use crate::diagnose::reading::{Project, Span};
 use crate::diagnose::suspicion::Suspicion;
 use crate::diagnose::symptom::Symptom;
+use crate::source::reading::words::brief;
+use crate::source::reading::{Project, Span};
 
 pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
     for log in [&symptom.result.server_log, &symptom.failure.message] {

@@ -1,11 +1,11 @@
 //! The declarations that hide an element, or put another over it.
 
+use crate::data::evidence::StyleRule;
 use crate::diagnose::address::file_for;
-use crate::diagnose::reading::words::brief;
-use crate::diagnose::reading::{Node, Project};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::Symptom;
-use crate::evidence::StyleRule;
+use crate::source::reading::words::brief;
+use crate::source::reading::{Node, Project};
 
 pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
     for rule in &symptom.failure.style_rules {
@@ -41,7 +41,7 @@ pub fn declarations<'a>(project: &'a Project, rule: &StyleRule) -> Vec<Node<'a>>
     let served = file_for(project.source.paths(), &rule.url).and_then(|file| project.document(file));
     let needle = pattern!(r"[\w-]+").find(&rule.selector).unwrap_or(needle).as_str();
     let holders = project.containing(needle).into_iter().filter(|d| d.is_style_sheet() || d.text().contains("<style"));
-    let matching = |document: &'a crate::diagnose::reading::Document| {
+    let matching = |document: &'a crate::source::reading::Document| {
         let lists = document.styles().filter(|node| node.kind == "selectors").filter(|selectors| {
             plain(selectors.text()) == selector || selectors.children().iter().any(|one| plain(one.text()) == selector)
         });

@@ -5,9 +5,10 @@ use std::path::Path;
 use base64::Engine;
 use serde_json::json;
 
-use crate::diagnose::{Suspect, diagnose};
-use crate::evidence::{JourneyResult, ScriptCoverage};
-use crate::journey;
+use crate::data::evidence::{JourneyResult, ScriptCoverage};
+use crate::data::journey;
+use crate::data::record::Suspect;
+use crate::diagnose::diagnose;
 use crate::source::testing::Project;
 
 const JOURNEY: &str = r#"

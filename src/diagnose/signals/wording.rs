@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::scripts::{dilution, mark_function};
-use crate::diagnose::reading::words::{self, brief, listed};
-use crate::diagnose::reading::{Project, Span};
+use crate::data::journey::Action;
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::{Symptom, locator_texts};
-use crate::journey::Action;
+use crate::source::reading::words::{self, brief, listed};
+use crate::source::reading::{Project, Span};
 
 /// A word or a text on more lines than this points nowhere.
 const MAX_LINES: usize = 60;

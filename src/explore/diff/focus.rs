@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use regex::Regex;
 
 use super::Diff;
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::explore::moves::Move;
 use crate::explore::view::Control;
 use crate::explore::words;

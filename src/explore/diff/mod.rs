@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::focus::Focus;
 use super::words;
-use crate::patch::{Overwrite, Place, changed_lines, splice};
+use crate::data::patch::{Overwrite, Place, changed_lines, splice};
 use crate::source::SourceFile;
 
 const CONTEXT_LINES: usize = 3;

@@ -1,6 +1,7 @@
 //! Compares what two copies show after the same move. Text that the diff spells out is wording; the rest was computed.
 
 use super::{Defect, Ruling, Symptom};
+use crate::data::journey::{Action, Conditions, Locator};
 use crate::explore::diff::Diff;
 use crate::explore::driver::Stop;
 use crate::explore::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
@@ -8,7 +9,6 @@ use crate::explore::moves::{Intent, css};
 use crate::explore::values::{AWKWARD, MARKUP};
 use crate::explore::view::{Cell, Control, Item, Kind};
 use crate::explore::words::{self, UNIQUE, quote};
-use crate::journey::{Action, Conditions, Locator};
 
 struct Comparison<'a> {
     diff: &'a Diff,

@@ -1,12 +1,12 @@
 //! Rules on the errors that only the new copy has: error pages, exceptions and failed requests.
 
 use super::{Charter, Defect, Judge, Ruling};
-use crate::evidence::Request;
+use crate::data::evidence::Request;
+use crate::data::journey::Action;
 use crate::explore::driver::{Stop, is_write};
 use crate::explore::effects::{self, PAUSE, answered};
 use crate::explore::moves::Intent;
 use crate::explore::words::{path_pattern, quote};
-use crate::journey::Action;
 
 impl Judge<'_> {
     pub(super) fn errors(&self, old: &Stop, new: &Stop) -> Option<Ruling> {

@@ -1,14 +1,14 @@
 //! Rules on what the two copies take, refuse and send.
 
 use super::{Charter, Defect, Judge, Ruling};
-use crate::evidence::Request;
+use crate::data::evidence::Request;
+use crate::data::journey::{Action, Locator};
 use crate::explore::driver::{Stop, is_write};
 use crate::explore::effects::{self, PAUSE, answered, was_taken};
 use crate::explore::moves::{Intent, css};
 use crate::explore::values::is_search;
 use crate::explore::view::Control;
 use crate::explore::words::{numbers, page_of, path_pattern, quote};
-use crate::journey::{Action, Locator};
 
 impl Judge<'_> {
     /// A check or a question that stood between the user and a mistake is gone.

@@ -12,8 +12,8 @@ use super::effects::{effects, was_taken};
 use super::moves::{Intent, key_of};
 use super::view::{Cell, Control, State, View};
 use super::words::{self, page_of};
-use crate::evidence::{FailureKind, Request};
-use crate::journey::{Action, Locator};
+use crate::data::evidence::{FailureKind, Request};
+use crate::data::journey::{Action, Locator};
 
 /// Kinds of defect, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

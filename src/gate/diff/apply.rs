@@ -3,7 +3,7 @@
 use encoding_rs::WINDOWS_1252;
 
 use super::parse::{Hunk, Line};
-use crate::gate::Refusal;
+use crate::data::record::Refusal;
 use crate::source::SourceFile;
 
 /// How many lines of context at each end may have changed since the diff was made.

@@ -13,9 +13,10 @@ use std::sync::Arc;
 use self::parse::FileDiff;
 use self::target::Targets;
 pub use self::write::write;
-use super::{Refusal, paths};
-use crate::config::Config;
-use crate::patch::Edit;
+use super::paths;
+use crate::data::config::Config;
+use crate::data::patch::Edit;
+use crate::data::record::Refusal;
 use crate::source::{Source, SourceFile};
 
 /// Reads a unified diff as edits of `source`. The error is for bytes that are no diff at all.

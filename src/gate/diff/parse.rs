@@ -4,8 +4,8 @@ use std::borrow::Cow;
 
 use anyhow::Result;
 
-use crate::error::usage;
-use crate::input;
+use crate::base::error::usage;
+use crate::base::input;
 
 #[derive(Default)]
 pub struct FileDiff {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::parse::FileDiff;
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::git;
 use crate::source::{self, Source};
 

@@ -3,10 +3,11 @@ use std::process::Command;
 use proptest::prelude::*;
 
 use super::read_diff;
-use crate::error::exit_code;
+use crate::base::error::exit_code;
+use crate::data::patch::testing::{lines, seeded};
+use crate::data::record::Refusal;
 use crate::gate::tests::edit;
-use crate::gate::{GatedPatch, Refusal, judge};
-use crate::patch::testing::{lines, seeded};
+use crate::gate::{GatedPatch, judge};
 use crate::source::testing::Project;
 
 const TEXT: &str = "one\ntwo\nthree\n\nfive\nsix\nseven\n";
@@ -121,7 +122,7 @@ fn our_diff_of_a_file_in_any_encoding_is_taken_by_git_and_by_us() {
 
 #[test]
 fn our_diff_leaves_a_secret_out_of_its_context() {
-    crate::redact::register("kept-out-of-the-diff");
+    crate::base::redact::register("kept-out-of-the-diff");
     let project = project(&[("a.txt", "top\nkept-out-of-the-diff\none\nnext\nkept-out-of-the-diff\ntwo\nend\n")]);
     let patch = judge(&project.config, &project.source(), &[edit("a.txt", "one", "1"), edit("a.txt", "two", "2")]);
     let patch = patch.unwrap();

@@ -7,8 +7,9 @@ use std::ops::Range;
 
 use similar::DiffTag;
 
+use crate::base::redact;
+use crate::data::patch;
 use crate::gate::ChangedFile;
-use crate::{patch, redact};
 
 const CONTEXT: usize = 3;
 

@@ -1,8 +1,9 @@
 //! Recognises keys, tokens and passwords.
 
 use super::{Hazards, Rule};
-use crate::gate::{ChangedFile, Refusal};
-use crate::redact;
+use crate::base::redact;
+use crate::data::record::Refusal;
+use crate::gate::ChangedFile;
 
 pub fn search(hazards: &mut Hazards, text: &str) {
     let issued = pattern!(

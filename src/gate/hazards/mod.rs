@@ -14,9 +14,10 @@ mod urls;
 
 use std::collections::HashMap;
 
-use super::{ChangedFile, Refusal};
-use crate::config::Gate;
-use crate::redact;
+use super::ChangedFile;
+use crate::base::redact;
+use crate::data::config::Gate;
+use crate::data::record::Refusal;
 use crate::source::{Language, SourceFile};
 
 /// In the order in which they are reported.

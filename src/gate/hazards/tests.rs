@@ -1,8 +1,9 @@
 use proptest::prelude::*;
 
+use crate::data::patch::testing::seeded;
+use crate::data::record::Refusal;
+use crate::gate::judge;
 use crate::gate::tests::edit;
-use crate::gate::{Refusal, judge};
-use crate::patch::testing::seeded;
 use crate::source::testing::Project;
 
 fn verdict(path: &str, before: &str, after: &str, inline_scripts: bool) -> Option<Refusal> {
@@ -153,7 +154,7 @@ fn a_credential_is_refused_and_not_repeated() {
         ],
     );
     assert!(!verdict("a.html", "\n", &whole, true).unwrap().message.contains(key[1]));
-    crate::redact::register("the-gate-must-not-pass-this");
+    crate::base::redact::register("the-gate-must-not-pass-this");
     assert_refused("credential", &[("a.txt", "the-gate-must-not-pass-this")]);
 }
 

@@ -19,9 +19,9 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::words::path_of;
-use crate::evidence::CodeLocation;
+use crate::data::evidence::CodeLocation;
+use crate::data::patch::Edit;
 use crate::gate::{ChangedFile, Place};
-use crate::patch::Edit;
 use crate::source::{Language, Source, SourceFile};
 
 pub struct Change<'a> {

@@ -1,8 +1,8 @@
 //! Patches made from a few lines of text, for unit tests.
 
 use super::Change;
+use crate::data::patch::Edit;
 use crate::gate::{self, GatedPatch};
-use crate::patch::Edit;
 use crate::source::Source;
 use crate::source::testing::Project;
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::Definition;
 use crate::browser::RunOptions;
-use crate::evidence::{Exception, JourneyResult, Request};
+use crate::data::evidence::{Exception, JourneyResult, Request};
 use crate::proof::change::{Change, Located};
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::{Action, Locator};
+use crate::data::journey::{Action, Locator};
 use crate::proof::change::count_word;
 use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::{Inquiry, Repaired};

@@ -1,7 +1,7 @@
 //! A patch may pass the journeys while it throws, or makes the server fail, where no step looks.
 
 use super::Definition;
-use crate::evidence::{CodeLocation, JourneyResult};
+use crate::data::evidence::{CodeLocation, JourneyResult};
 use crate::proof::change::{Change, Span};
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::Pair;

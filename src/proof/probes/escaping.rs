@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 use crate::proof::change::weakening::Kind;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::{Inquiry, Repaired};

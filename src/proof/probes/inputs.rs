@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 use crate::proof::change::tokens::{Kind, Token};
 use crate::proof::change::{Change, count_word};
 use crate::proof::findings::{Findings, quoted};

@@ -90,19 +90,3 @@ pub const WITH_RUNS: &[Definition] = &[
 
 /// The walk acts at will on the app's data, so nothing can be run after it.
 pub const LAST: &[Definition] = &[walk::PROBE];
-
-/// The names that `proof.waive` takes.
-pub const NAMES: &[&str] = &{
-    let stages = [ON_RECORD, WITH_RUNS, LAST];
-    let mut names = [""; ON_RECORD.len() + WITH_RUNS.len() + LAST.len()];
-    let (mut stage, mut filled) = (0, 0);
-    while stage < stages.len() {
-        let mut index = 0;
-        while index < stages[stage].len() {
-            names[filled + index] = stages[stage][index].name;
-            index += 1;
-        }
-        (stage, filled) = (stage + 1, filled + index);
-    }
-    names
-};

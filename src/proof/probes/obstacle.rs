@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::Action;
+use crate::data::journey::Action;
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::trace::Control;

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::Action;
+use crate::data::journey::Action;
 use crate::proof::change::freezing::Freezing;
 use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::Inquiry;

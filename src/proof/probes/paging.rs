@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::{Action, Journey, Locator};
+use crate::data::journey::{Action, Journey, Locator};
 use crate::proof::change::Change;
 use crate::proof::change::tokens::Kind;
 use crate::proof::findings::{Findings, code};

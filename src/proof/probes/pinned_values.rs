@@ -4,7 +4,7 @@ use anyhow::Result;
 use regex::Regex;
 
 use super::Definition;
-use crate::evidence::JourneyResult;
+use crate::data::evidence::JourneyResult;
 use crate::proof::change::Change;
 use crate::proof::change::pins::{Pin, Role};
 use crate::proof::findings::{Findings, code};

@@ -1,7 +1,7 @@
 //! A changed path may work on the pages where a journey needs it, and still miss on others.
 
 use super::Definition;
-use crate::evidence::Request;
+use crate::data::evidence::Request;
 use crate::proof::change::{Change, Side, count_word};
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Pair;

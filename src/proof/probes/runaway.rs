@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Definition;
-use crate::evidence::JourneyResult;
+use crate::data::evidence::JourneyResult;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Pair;
 

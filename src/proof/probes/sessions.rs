@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::{Definition, access};
-use crate::journey::Action;
+use crate::data::journey::Action;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
@@ -78,7 +78,7 @@ async fn open_after_signing_out(inquiry: &Inquiry<'_>, repaired: &Repaired<'_>) 
     let check = [Action::Goto(page.url.clone()), Action::Reload, steps::expecting(target)];
     let outcome = steps::expectations_from(repaired.journey, step + 1);
     let returning = steps::continued(repaired.journey, step + 1, outcome.into_iter().chain(check.clone()));
-    let stranger = crate::journey::Journey { storage_state: None, ..steps::varied(repaired.journey, check) };
+    let stranger = crate::data::journey::Journey { storage_state: None, ..steps::varied(repaired.journey, check) };
     let is_open = inquiry.passes(inquiry.candidate(), &returning).await?
         && !inquiry.passes(inquiry.candidate(), &stranger).await?;
     Ok(is_open.then(|| page.path().to_owned()))

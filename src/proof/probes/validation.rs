@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::journey::{Action, Journey};
+use crate::data::journey::{Action, Journey};
 use crate::proof::change::tags::Tag;
 use crate::proof::change::weakening::{Kind, Weakening};
 use crate::proof::change::{Change, count_word};

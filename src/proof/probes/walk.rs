@@ -5,8 +5,8 @@ use std::time::Duration;
 use anyhow::Result;
 
 use super::Definition;
+use crate::data::journey::Journey;
 use crate::explore;
-use crate::journey::Journey;
 use crate::proof::Claim;
 use crate::proof::findings::Findings;
 use crate::proof::inquiry::Inquiry;

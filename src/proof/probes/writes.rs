@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::Definition;
-use crate::evidence::{JourneyResult, Request};
-use crate::journey::Action;
+use crate::data::evidence::{JourneyResult, Request};
+use crate::data::journey::Action;
 use crate::proof::findings::{Findings, quoted};
 use crate::proof::inquiry::{Inquiry, Pair, Repaired};
 use crate::proof::steps;

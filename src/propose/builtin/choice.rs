@@ -2,7 +2,7 @@
 
 use super::PROPOSER;
 use super::candidate::{Candidate, Grounds};
-use crate::patch::{Edit, Proposal};
+use crate::data::patch::{Edit, Proposal};
 
 /// Scores within this ratio count as equal, and the smaller patch wins.
 const EQUAL: f64 = 0.9;

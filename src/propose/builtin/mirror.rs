@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use super::candidate::Candidate;
 use super::rewrite::Rewritable;
 use super::scene::Scene;
-use crate::diagnose::reading::Span;
+use crate::source::reading::Span;
 
 /// Adds the mirror images, and lowers the edits that would leave a key with no partner.
 pub fn add_to(candidates: &mut Vec<Candidate>, scene: &Scene) {

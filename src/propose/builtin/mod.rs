@@ -17,7 +17,7 @@ use anyhow::Result;
 use self::choice::Choice;
 use self::search::Search;
 use super::Case;
-use crate::ledger::Event;
+use crate::data::record::Event;
 use crate::referee::Ruling;
 
 const PROPOSER: &str = "builtin";

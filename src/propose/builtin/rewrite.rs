@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use crate::diagnose::reading::words::brief;
-use crate::diagnose::reading::{Attribute, Span, Tag};
-use crate::patch::Edit;
+use crate::data::patch::Edit;
 use crate::source::Source;
+use crate::source::reading::words::brief;
+use crate::source::reading::{Attribute, Span, Tag};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Change {

@@ -2,13 +2,13 @@
 
 use super::knowledge::sheets::{Declaration, hooks};
 use super::knowledge::{Scopes, Site, Vocabulary};
-use crate::config::Config;
-use crate::diagnose::reading::{Document, Project, Span, Tag};
+use crate::data::config::Config;
+use crate::data::evidence::{Element, FailureKind, JourneyResult, Request};
+use crate::data::journey::Action;
 use crate::diagnose::sighting::tags_of;
 use crate::diagnose::symptom::{Symptom, missed_names};
 use crate::diagnose::{Inquiry, Suspicion};
-use crate::evidence::{Element, FailureKind, JourneyResult, Request};
-use crate::journey::Action;
+use crate::source::reading::{Document, Project, Span, Tag};
 
 /// How many files the rules go through, and how many they learn the project's names and habits from.
 const MAX_SUSPECT_FILES: usize = 40;

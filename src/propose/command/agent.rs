@@ -9,9 +9,10 @@ use nix::sys::signal::{Signal, killpg};
 use nix::unistd::Pid;
 
 use super::workspace::Workspace;
-use crate::config::Config;
-use crate::error::usage;
-use crate::{git, redact};
+use crate::base::error::usage;
+use crate::base::redact;
+use crate::data::config::Config;
+use crate::git;
 
 const DEFAULT_TIMEOUT_SECONDS: u64 = 600;
 const KEPT_OUTPUT_BYTES: u64 = 256 * 1024;

@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use self::workspace::Workspace;
 use super::Case;
-use crate::evidence::JourneyResult;
-use crate::patch::Proposal;
-use crate::redact;
+use crate::base::redact;
+use crate::data::evidence::JourneyResult;
+use crate::data::patch::Proposal;
 use crate::referee::Ruling;
 
 const PROPOSER: &str = "command";

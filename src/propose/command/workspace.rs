@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::config::Config;
-use crate::gate::Refusal;
-use crate::patch::Edit;
+use crate::base::scratch::Scratch;
+use crate::base::{hash, redact};
+use crate::data::config::Config;
+use crate::data::patch::Edit;
+use crate::data::record::Refusal;
 use crate::propose::Case;
-use crate::sandbox::scratch::Scratch;
 use crate::source::{self, SourceFile};
-use crate::{hash, redact};
 
 pub struct Workspace {
     scratch: Scratch,

@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::renames;
-use crate::config::Config;
-use crate::diagnose::Suspect;
-use crate::patch::{self, Edit, Overwrite, Place};
+use crate::base::redact;
+use crate::data::config::Config;
+use crate::data::patch::{self, Edit, Overwrite, Place};
+use crate::data::record::Suspect;
+use crate::gate;
 use crate::source::{Source, SourceFile};
-use crate::{gate, redact};
 
 pub struct Changes {
     files: Vec<File>,

@@ -14,15 +14,15 @@ use self::changes::{Changes, Piece};
 use self::narrow::Oracle;
 use self::trials::Trials;
 use super::Case;
+use crate::data::patch::{Edit, Proposal};
+use crate::data::record::Event;
 use crate::git;
-use crate::ledger::Event;
-use crate::patch::{Edit, Proposal};
 use crate::referee::{Ruling, Screening};
 
 const PROPOSER: &str = "history";
 
 pub async fn repair(case: &Case<'_>, base: &str) -> Result<bool> {
-    let overwrites = git::overwrites_to(case.config, base)?;
+    let overwrites = crate::history::overwrites_to(case.config, base)?;
     let base = git::abbreviated(&case.config.folder, base);
     let base = base.as_str();
     let changes = Changes::new(case.config, case.source, &overwrites);

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::patch::{Edit, Overwrite};
+use crate::data::patch::{Edit, Overwrite};
 use crate::source::Source;
 
 /// The share of lines that two files must have in common. Git asks for as much.

@@ -35,7 +35,8 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     then.iter().for_each(|(path, _)| std::fs::remove_file(project.config.folder.join(path)).unwrap());
     now.iter().for_each(|(path, text)| project.write(path, text));
     let source = project.source();
-    let changes = Changes::new(&project.config, &source, &git::overwrites_to(&project.config, "HEAD").unwrap());
+    let changes =
+        Changes::new(&project.config, &source, &crate::history::overwrites_to(&project.config, "HEAD").unwrap());
     let mut rule = Rule { source: &source, changes: &changes, holds, trials: 0 };
     let smallest =
         futures::executor::block_on(narrow_down(&changes, &changes.hunks(&[]), &mut rule)).unwrap().remove(0);

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::changes::{Changes, Piece};
 use super::narrow::Oracle;
-use crate::patch::Overwrite;
+use crate::data::patch::Overwrite;
 use crate::propose::Case;
 use crate::trial;
 

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::changes::{Changes, Piece, Versions};
-use crate::patch::Place;
+use crate::data::patch::Place;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Grain {

@@ -4,8 +4,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::PROPOSER;
+use crate::data::patch::{Edit, Proposal};
 use crate::llm::object_schema;
-use crate::patch::{Edit, Proposal};
 
 /// A whole line that a weak model may pick as its `find_text`.
 #[derive(Clone, Debug, PartialEq, Eq)]

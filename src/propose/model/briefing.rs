@@ -5,8 +5,8 @@ use minijinja::{Environment, context};
 
 use super::excerpts::Excerpts;
 use super::{Setback, answer, clip, describe, observations};
+use crate::data::record::Outcome;
 use crate::llm::{BYTES_PER_TOKEN, Model, Prompt, fence};
-use crate::memory::Outcome;
 use crate::propose::Case;
 
 const SYSTEM: &str = include_str!("../../../prompts/repair-system.md");

@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use super::answer::Line;
 use super::clip;
-use crate::diagnose::Suspect;
+use crate::base::redact;
+use crate::data::record::Suspect;
 use crate::llm::fence;
-use crate::redact;
 use crate::source::{Source, SourceFile};
 
 /// Lines around a suspect in the first and the second pass.

@@ -9,9 +9,9 @@ use anyhow::Result;
 use futures::future::try_join_all;
 
 use super::Case;
-use crate::ledger::Event;
-use crate::llm::{Model, Reply};
-use crate::patch::{Edit, Proposal};
+use crate::data::patch::{Edit, Proposal};
+use crate::data::record::{Event, Reply};
+use crate::llm::Model;
 use crate::referee::{Ruling, Screening};
 
 const PROPOSER: &str = "model";
@@ -128,6 +128,6 @@ fn clip(text: &str, limit: usize) -> String {
         return text.to_owned();
     }
     // Masked first: once cut in two, a secret is no longer recognised.
-    let text = crate::redact::text(text);
+    let text = crate::base::redact::text(text);
     format!("{}[…]", &text[..text.floor_char_boundary(limit)])
 }

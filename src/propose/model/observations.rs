@@ -1,8 +1,8 @@
 //! Tells a model what the browser saw, the most telling things first.
 
 use super::clip;
-use crate::evidence::{CodeLocation, Failure, JourneyResult, Request};
-use crate::journey::Journey;
+use crate::data::evidence::{CodeLocation, Failure, JourneyResult, Request};
+use crate::data::journey::Journey;
 
 /// More failures than this usually share a cause, or get a repair of their own afterwards.
 const FAILURES_SHOWN: usize = 3;

@@ -1,13 +1,13 @@
 //! Embeds a page's pictures, each only once and only up to a size that a browser opens quickly.
 
 use std::path::Path;
-use std::sync::{Mutex, PoisonError};
 
 use base64::Engine;
+use parking_lot::Mutex;
 use serde::Serialize;
 
-use crate::hash::sha256;
-use crate::input::{MEGABYTE, read_bytes};
+use crate::base::hash::sha256;
+use crate::base::input::{MEGABYTE, read_bytes};
 use crate::report::saved_file;
 
 const BUDGET: u64 = 12 * MEGABYTE;
@@ -39,7 +39,7 @@ impl Gallery {
         let reader = image::ImageReader::with_format(std::io::Cursor::new(&png), image::ImageFormat::Png);
         let (width, height) = reader.into_dimensions().ok()?;
         let hash = sha256(&png);
-        let mut shown = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut shown = self.0.lock();
         let mut embedded = Embedded { file: file.to_owned(), number: None, source: None, width, height };
         embedded.number = shown.hashes.iter().position(|known| *known == hash);
         if embedded.number.is_none() && shown.bytes + png.len() as u64 <= BUDGET {

@@ -15,9 +15,10 @@ use sha2::{Digest, Sha256};
 use super::run_report::{JourneyRun, RunReport};
 use super::suite::{Scenario, SuiteSummary};
 use super::tone::Tone;
-use super::{BASELINE_PICTURE, CANDIDATE_PICTURE, diff, evidence, explain, text};
-use crate::evidence::JourneyResult;
-use crate::ledger::Side;
+use super::{BASELINE_PICTURE, CANDIDATE_PICTURE, diff, evidence, explain};
+use crate::base::text;
+use crate::data::evidence::JourneyResult;
+use crate::data::record::Side;
 use gallery::Gallery;
 
 const STYLE: &str = concat!(include_str!("base.css"), include_str!("parts.css"));

@@ -1,7 +1,7 @@
 //! One copy of the app in a Daytona sandbox.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Arc, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
@@ -11,8 +11,8 @@ use url::Url;
 
 use super::toolbox::Process;
 use super::{Daytona, SKIP_WARNING, STATIC_SCRIPT, client, shell};
-use crate::evidence::CommandResult;
-use crate::patch::Overwrite;
+use crate::data::evidence::CommandResult;
+use crate::data::patch::Overwrite;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
 use crate::sandbox::project::{self, APP};
@@ -52,7 +52,7 @@ impl DaytonaCopy {
         match &copy.sandbox.kept {
             Some(previews) => {
                 let line = format!("{name}: {} (expires {})", copy.url, preview.expires_at);
-                previews.lock().unwrap_or_else(PoisonError::into_inner).push(line);
+                previews.lock().push(line);
             }
             None => copy.sandbox.cleanup.defer(copy.clone().tear_down()),
         }

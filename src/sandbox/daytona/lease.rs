@@ -1,10 +1,11 @@
 //! The life of a Daytona sandbox: made once, and deleted however the run ends.
 
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use parking_lot::Mutex;
 use serde_json::Value;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
@@ -13,7 +14,7 @@ use tokio::sync::oneshot;
 use super::client::{Refusal, is_in_doubt};
 use super::leftovers::{self, RUN_LABEL};
 use super::platform::{Platform, Record};
-use crate::cleanup::Cleanup;
+use crate::base::cleanup::Cleanup;
 
 pub const JANITOR_ARGUMENT: &str = "__daytona-janitor";
 
@@ -101,7 +102,7 @@ fn may_have_created(error: &anyhow::Error) -> bool {
 /// Each URL holds its own key, so it goes to the terminal alone and into no report.
 fn describe_kept(id: &str, previews: &Previews) {
     eprintln!("Daytona sandbox {id} is kept. Anyone who has one of these URLs can open it:");
-    for line in previews.lock().unwrap_or_else(PoisonError::into_inner).iter() {
+    for line in previews.lock().iter() {
         eprintln!("  {line}");
     }
 }

@@ -7,7 +7,7 @@ use nix::unistd::Pid;
 use serde_json::{Value, json};
 
 use super::platform::{Platform, Record};
-use crate::hash;
+use crate::base::hash;
 
 pub const RUN_LABEL: &str = "proofloop-run";
 const TOOL_LABEL: (&str, &str) = ("created-by", "proofloop");

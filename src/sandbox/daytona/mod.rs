@@ -25,12 +25,12 @@ use self::platform::Platform;
 use self::toolbox::{Job, Process, Toolbox};
 use super::commands::{self, Variables};
 use super::project::{self, APP, Contents};
-use super::scratch::Scratch;
-use crate::cleanup::Cleanup;
-use crate::config::Config;
-use crate::error::usage;
-use crate::evidence::CommandResult;
-use crate::settings::Settings;
+use crate::base::cleanup::Cleanup;
+use crate::base::error::usage;
+use crate::base::scratch::Scratch;
+use crate::data::config::Config;
+use crate::data::evidence::CommandResult;
+use crate::data::settings::Settings;
 
 pub const ISOLATION: &str = "daytona: a machine of its own, with the network closed after setup";
 

@@ -12,9 +12,9 @@ use tokio::time::{sleep, timeout};
 use url::Url;
 
 use super::client::{self, HOLD_MS, Refusal, Repeat, Reply, has_status};
-use crate::error::usage;
+use crate::base::error::usage;
+use crate::base::{hash, http, redact};
 use crate::sandbox::commands;
-use crate::{hash, http, redact};
 
 const KEY: &str = "DAYTONA_API_KEY";
 const PREVIEW_SECONDS: u64 = 3600;

@@ -12,8 +12,8 @@ use url::Url;
 
 use super::client::{self, HOLD_MS, Repeat, Reply, has_status};
 use super::platform::{Platform, Record};
-use crate::evidence::CommandResult;
-use crate::http;
+use crate::base::http;
+use crate::data::evidence::CommandResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
 

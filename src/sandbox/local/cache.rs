@@ -15,10 +15,10 @@ use serde::{Deserialize, Serialize};
 
 use super::snapshot::Draft;
 use super::{Ground, host};
-use crate::hash::sha256;
-use crate::redact;
+use crate::base::hash::sha256;
+use crate::base::redact;
+use crate::base::scratch::{self, Scratch, remove_all};
 use crate::sandbox::project::APP;
-use crate::sandbox::scratch::{self, Scratch, remove_all};
 use crate::sandbox::tree::{self, Entry, Listing, Mirror, NEVER_READ};
 
 const MANIFEST: &str = "manifest.json";

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::os::fd::OwnedFd;
 use std::process::{Command, Stdio};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
@@ -21,7 +21,7 @@ use crate::sandbox::supervisor::protocol::{self, Plan, Reply, Request, Task};
 const SLACK: Duration = Duration::from_secs(20);
 
 /// Who waits for which reply. `None` once the supervisor has gone.
-type Waiting = Arc<std::sync::Mutex<Option<HashMap<u64, oneshot::Sender<Reply>>>>>;
+type Waiting = Arc<parking_lot::Mutex<Option<HashMap<u64, oneshot::Sender<Reply>>>>>;
 
 pub struct Cell {
     process: Mutex<Child>,
@@ -50,7 +50,7 @@ impl Cell {
         let process = supervisor.env_clear().process_group(0).spawn().context("cannot start the sandbox")?;
         drop(supervisor);
         let (replies, mut control) = UnixStream::from_std(near)?.into_split();
-        let waiting = Arc::new(std::sync::Mutex::new(Some(HashMap::new())));
+        let waiting = Arc::new(parking_lot::Mutex::new(Some(HashMap::new())));
         tokio::spawn(deliver(replies, waiting.clone()));
         // If the supervisor has already failed, the first request says why.
         protocol::send(&mut control, plan).await.ok();
@@ -67,7 +67,7 @@ impl Cell {
     pub async fn ask(&self, command: &str, timeout: Duration, task: Task) -> Result<Reply> {
         let request = Request { id: fastrand::u64(..), command: command.to_owned(), timeout, task };
         let (tell, reply) = oneshot::channel();
-        self.waiting.lock().unwrap_or_else(PoisonError::into_inner).as_mut().map(|all| all.insert(request.id, tell));
+        self.waiting.lock().as_mut().map(|all| all.insert(request.id, tell));
         if let Some(control) = &mut *self.control.lock().await {
             protocol::send(control, &request).await.ok();
         }
@@ -98,10 +98,10 @@ async fn deliver(replies: OwnedReadHalf, waiting: Waiting) {
     let mut lines = BufReader::new(replies).lines();
     while let Ok(Some(line)) = lines.next_line().await {
         let Ok(reply) = serde_json::from_str::<Reply>(&line) else { break };
-        let mut waiting = waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut waiting = waiting.lock();
         if let Some(tell) = waiting.as_mut().and_then(|all| all.remove(&reply.id)) {
             tell.send(reply).ok();
         }
     }
-    waiting.lock().unwrap_or_else(PoisonError::into_inner).take();
+    waiting.lock().take();
 }

@@ -9,9 +9,10 @@ use super::bubblewrap::{self, Bubblewrap};
 use super::host::View;
 use super::seatbelt::Seatbelt;
 use super::services::Services;
-use crate::config::Config;
-use crate::error::usage;
-use crate::sandbox::supervisor::{self, protocol::Grants};
+use crate::base::error::usage;
+use crate::data::config::Config;
+use crate::sandbox::supervisor;
+use crate::sandbox::supervisor::protocol::Grants;
 
 /// Names the most confinement to use, for an app that cannot run under more.
 const CEILING: &str = "PROOFLOOP_ISOLATION";

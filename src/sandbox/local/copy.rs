@@ -14,8 +14,8 @@ use super::cell::Cell;
 use super::files::Files;
 use super::workshop::{Network, Workshop};
 use super::{Ground, Local};
-use crate::evidence::CommandResult;
-use crate::patch::Overwrite;
+use crate::data::evidence::CommandResult;
+use crate::data::patch::Overwrite;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project::{self, APP};
 use crate::sandbox::static_site::{self, StaticSite};
@@ -89,7 +89,7 @@ impl LocalCopy {
         match (&app.static_folder, &app.start) {
             (Some(folder), _) => self.check_served(folder),
             (None, Some(start)) => self.launch(start, patience).await,
-            (None, None) => Err(crate::error::usage!("[app] needs `static` or `start`")),
+            (None, None) => Err(crate::base::error::usage!("[app] needs `static` or `start`")),
         }
     }
 

@@ -2,15 +2,16 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Context, Result, ensure};
+use parking_lot::Mutex;
 
 use super::overlay::{self, Overlay};
 use super::snapshot::Snapshot;
+use crate::base::scratch::remove_all;
 use crate::sandbox::project::APP;
 use crate::sandbox::relocate;
-use crate::sandbox::scratch::remove_all;
 use crate::sandbox::tree::{Listing, Mirror, resolve_within};
 
 pub struct Files {
@@ -31,7 +32,7 @@ impl Files {
 
     /// Makes the copy equal to the snapshot but for `edits`. Nothing may be running in it.
     pub fn restore(&self, edits: &[(PathBuf, Option<Vec<u8>>)]) -> Result<()> {
-        let mut mirror = self.mirror.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut mirror = self.mirror.lock();
         mirror.restore()?;
         remove_all(&self.changes)?;
         if self.moved {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
 
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project;
 
@@ -206,7 +206,7 @@ pub fn network_variables() -> Variables {
     let names = NETWORK_VARIABLES.iter().flat_map(|name| [name.to_string(), name.to_lowercase()]);
     let variables: Variables = names.filter_map(|name| Some((name.clone(), env::var(name).ok()?))).collect();
     for url in variables.values().filter_map(|value| url::Url::parse(value).ok()) {
-        crate::redact::register(url.password().unwrap_or_default());
+        crate::base::redact::register(url.password().unwrap_or_default());
     }
     variables
 }

@@ -20,9 +20,10 @@ mod workshop;
 
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 
 use self::confinement::Confinement;
@@ -32,11 +33,11 @@ use self::snapshot::{Draft, Snapshot};
 use self::suite::SuiteRunner;
 use super::commands::{self, Variables};
 use super::project;
-use super::scratch::{self, Scratch};
 use super::tree::Listing;
-use crate::cleanup::Cleanup;
-use crate::config::Config;
-use crate::settings::Settings;
+use crate::base::cleanup::Cleanup;
+use crate::base::scratch::{self, Scratch};
+use crate::data::config::Config;
+use crate::data::settings::Settings;
 
 pub struct Local {
     ground: Arc<Ground>,

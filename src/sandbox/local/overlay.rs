@@ -11,7 +11,7 @@ use std::process::Command;
 use anyhow::Result;
 use nix::sys::stat::{Mode, SFlag, mknod};
 
-use crate::sandbox::scratch::remove_all;
+use crate::base::scratch::remove_all;
 
 pub struct Overlay {
     /// What is seen, the topmost first.

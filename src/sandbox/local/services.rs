@@ -9,9 +9,9 @@ use anyhow::{Context, Result};
 use tokio::net::UnixListener;
 use tokio::task::JoinSet;
 
+use crate::base::scratch::remove_all;
 use crate::sandbox::commands::split_service;
 use crate::sandbox::relay::{connect, relay};
-use crate::sandbox::scratch::remove_all;
 
 const HOSTS: &str = "hosts";
 

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 
 use super::confinement::Confinement;
 use super::{host, overlay};
-use crate::config::Config;
+use crate::data::config::Config;
 use crate::sandbox::project::{self, APP, Contents, package_folders};
 use crate::sandbox::relocate;
 use crate::sandbox::tree::{self, Entry, Listing, Mirror};

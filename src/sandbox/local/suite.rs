@@ -5,7 +5,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, PoisonError};
+use std::sync::Arc;
 
 use anyhow::Result;
 use tokio::task::spawn_blocking;
@@ -14,9 +14,9 @@ use url::Url;
 use super::Local;
 use super::files::Files;
 use super::workshop::{Network, Workshop};
-use crate::config::CommandSuite;
-use crate::evidence::JourneyResult;
-use crate::placeholder;
+use crate::base::placeholder;
+use crate::data::config::CommandSuite;
+use crate::data::evidence::JourneyResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::tree::{self, resolve_within};
 use crate::sandbox::{junit, project};
@@ -39,7 +39,7 @@ impl Local {
         let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
         let headers: Variables = configured.chain(headers).collect();
         variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
-        let idle = || self.idle_runners.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.idle_runners.lock();
         let runner = idle().pop().map_or_else(|| SuiteRunner::new(self), Ok)?;
         let report = project::locate(&self.ground.config, &suite.junit)?;
         let results = runner.run(suite, &report, url, variables).await?;

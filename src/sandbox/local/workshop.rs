@@ -11,11 +11,12 @@ use super::cell::Cell;
 use super::overlay::{self, Overlay};
 use super::services::Services;
 use super::{Ground, bubblewrap, host};
-use crate::evidence::CommandResult;
+use crate::data::evidence::CommandResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
 use crate::sandbox::project::APP;
-use crate::sandbox::supervisor::{self, protocol::Plan, protocol::Task};
+use crate::sandbox::supervisor;
+use crate::sandbox::supervisor::protocol::{Plan, Task};
 
 pub struct Workshop {
     ground: Arc<Ground>,

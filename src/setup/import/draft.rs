@@ -1,7 +1,7 @@
 //! A journey in the making, whose steps still know all that was recorded of their elements.
 
 use super::element::Element;
-use crate::journey::{Action, DEFAULT_VIEWPORT, Journey, Locator};
+use crate::data::journey::{Action, DEFAULT_VIEWPORT, Journey, Locator};
 
 pub struct Draft {
     pub viewport: [u32; 2],

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::recording::Selector;
-use crate::journey::Locator;
+use crate::data::journey::Locator;
 
 /// The Recorder seldom says what role a name goes with, so a replay tries these.
 const ROLES: &[&str] = &[

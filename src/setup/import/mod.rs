@@ -18,11 +18,11 @@ use self::address::Site;
 use self::draft::Draft;
 use self::recording::Recording;
 use super::{create, journeys_folder, with_app};
-use crate::config::{self, Config};
-use crate::error::usage;
-use crate::interrupt;
-use crate::journey::{Action, Suite};
-use crate::settings::Settings;
+use crate::base::error::usage;
+use crate::base::interrupt;
+use crate::data::config::{self, Config};
+use crate::data::journey::{Action, Suite};
+use crate::data::settings::Settings;
 
 const LONGEST_NAME: usize = 60;
 

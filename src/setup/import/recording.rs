@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::error::usage;
-use crate::input::{self, MEGABYTE};
+use crate::base::error::usage;
+use crate::base::input::{self, MEGABYTE};
 
 const LARGEST_FILE: u64 = 8 * MEGABYTE;
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::draft::{Draft, DraftStep};
-use crate::journey::{Action, Journey, Step};
-use crate::redact;
+use crate::base::redact;
+use crate::data::journey::{Action, Journey, Step};
 use crate::trial::{Lab, Visit};
 
 #[derive(Deserialize)]

@@ -6,7 +6,7 @@ use super::address::Site;
 use super::draft::{Draft, DraftStep};
 use super::element::Element;
 use super::recording::{Recorded, Recording};
-use crate::journey::{Action, Conditions, Locator};
+use crate::data::journey::{Action, Conditions, Locator};
 
 const MODIFIERS: [&str; 4] = ["Control", "Alt", "Meta", "Shift"];
 

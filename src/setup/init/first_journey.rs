@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 use serde_json::Value;
 
-use crate::journey::{Action, Conditions, Journey, Locator, Step};
+use crate::data::journey::{Action, Conditions, Journey, Locator, Step};
 use crate::trial::Lab;
 
 /// Where an app with nothing at its root most often has a page.

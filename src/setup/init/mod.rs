@@ -11,11 +11,11 @@ use anyhow::{Context, Result};
 
 use self::recipe::{Folder, Recipe};
 use super::{create, journeys_folder, with_app};
-use crate::config::{self, Config};
-use crate::error::usage;
-use crate::journey::Suite;
-use crate::report::text::nearby;
-use crate::settings::Settings;
+use crate::base::error::usage;
+use crate::base::text::nearby;
+use crate::data::config::{self, Config};
+use crate::data::journey::Suite;
+use crate::data::settings::Settings;
 
 /// Tells of each step through `say`, and returns the config's path. What is already there is kept.
 pub async fn init(settings: &Settings, say: impl Fn(String)) -> Result<PathBuf> {

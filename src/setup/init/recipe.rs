@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use toml::Value;
 
-use crate::input::{self, MEGABYTE};
+use crate::base::input::{self, MEGABYTE};
 
 /// Folders that hold nothing for a repair to edit.
 const NOT_SOURCE: &[&str] = &[

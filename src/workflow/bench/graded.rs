@@ -6,9 +6,9 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Part;
-use crate::ledger::{AttemptOutcome, Status};
+use crate::base::text::words;
+use crate::data::record::{AttemptOutcome, Status};
 use crate::report::RunReport;
-use crate::report::text::words;
 use crate::scenario::{Expectation, PatchLabel};
 
 #[derive(Serialize, Deserialize)]

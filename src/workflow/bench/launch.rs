@@ -10,10 +10,11 @@ use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
 use super::{Part, prepare};
-use crate::interrupt;
+use crate::base::interrupt;
+use crate::base::scratch::Scratch;
+use crate::base::text;
+use crate::data::settings::Settings;
 use crate::report::{self, RunReport};
-use crate::sandbox::scratch::Scratch;
-use crate::settings::Settings;
 
 pub struct Launcher {
     flags: Vec<String>,
@@ -44,7 +45,7 @@ impl Launcher {
             Part::Review => &["review", "--base", prepare::BASE],
         });
         // Each part has its own store, or an honest patch would hand `repair` the answer.
-        let store = |folder: &Scratch| folder.path().join(report::text::words(part)).with_extension("sqlite");
+        let store = |folder: &Scratch| folder.path().join(text::words(part)).with_extension("sqlite");
         command.args(&self.flags).envs(self.memory.iter().map(|folder| ("PROOFLOOP_MEMORY", store(folder))));
         self.finish(command, config, out, diff).await
     }

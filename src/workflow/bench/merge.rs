@@ -8,9 +8,9 @@ use serde::Deserialize;
 use super::SUMMARY_FILE;
 use super::graded::Graded;
 use super::score::{Scores, Switches};
-use crate::error::usage;
-use crate::input::{MEGABYTE, read_text};
-use crate::settings::Shard;
+use crate::base::error::usage;
+use crate::base::input::{MEGABYTE, read_text};
+use crate::data::settings::Shard;
 
 #[derive(Deserialize)]
 struct Summary {

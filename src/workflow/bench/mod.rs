@@ -18,12 +18,12 @@ use self::graded::{Ending, Graded};
 use self::launch::Launcher;
 use self::score::Switches;
 use super::folders;
-use crate::error::{self, did_you_mean, usage};
-use crate::interrupt;
-use crate::ledger::Status;
-use crate::report;
+use crate::base::error::{self, did_you_mean, usage};
+use crate::base::interrupt;
+use crate::base::text;
+use crate::data::record::Status;
+use crate::data::settings::Settings;
 use crate::scenario::{LabelledPatch, Scenario};
-use crate::settings::Settings;
 
 pub use merge::{holds_scores, merge};
 pub use score::Scores;
@@ -78,7 +78,7 @@ pub async fn bench(bench: &Bench, settings: &Settings) -> Result<Scores> {
     let is_going_on = || !interrupt::token().is_cancelled();
     let graded = stream::iter(jobs).take_while(|_| future::ready(is_going_on())).map(async |job| {
         let graded = Some(job.run(&launcher, &folder).await).filter(|_| is_going_on());
-        graded.inspect(|graded| eprintln!("{}", report::printable(&graded.line())))
+        graded.inspect(|graded| eprintln!("{}", text::printable(&graded.line())))
     });
     let runs = graded.buffered(settings.jobs.map_or(1, usize::from)).filter_map(future::ready).collect().await;
     let switches = Switches { repeat: bench.repeat, memory: bench.memory, detail: !settings.no_detail };
@@ -123,7 +123,7 @@ impl Job<'_> {
         let Job { part, scenario, patch, repetition } = *self;
         let name =
             patch.map_or(scenario.name.clone(), |patch| format!("{}--{}", scenario.name, patch.name.replace('/', "-")));
-        let folder = bench_folder.join(report::text::words(part)).join(name).join(repetition.to_string());
+        let folder = bench_folder.join(text::words(part)).join(name).join(repetition.to_string());
         let ending = self.run_in(launcher, &folder).await.unwrap_or_else(|cause| {
             Ending::without_report(Status::Error, error::exit_code(&cause), format!("{cause:#}"))
         });
@@ -154,7 +154,7 @@ impl Job<'_> {
 
         let is_repair = matches!(self.part, Part::Repair | Part::History) && ending.is_verified();
         if let Some(oracle) = self.scenario.oracle.as_ref().filter(|_| is_repair) {
-            prepare::for_oracle(&copy, &folder.join(report::PATCH_FILE), oracle)?;
+            prepare::for_oracle(&copy, &folder.join(crate::ledger::PATCH_FILE), oracle)?;
             let graded = launcher.check(&copy.config(), &oracle_folder).await?;
             ending.oracle_passed = match graded.status {
                 Status::Error => bail!("the oracle could not be run: {}", graded.summary),

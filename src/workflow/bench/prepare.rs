@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use toml::{Table, Value};
 
 use super::Part;
-use crate::config::Config;
-use crate::input::{self, MEGABYTE};
-use crate::journey;
+use crate::base::input::{self, MEGABYTE};
+use crate::data::config::Config;
+use crate::data::journey;
+use crate::data::settings::Settings;
 use crate::scenario::{LabelledPatch, Scenario, ScenarioCopy};
-use crate::settings::Settings;
 
 /// The healthy project's revision, in the parts that have history.
 pub const BASE: &str = "HEAD~1";

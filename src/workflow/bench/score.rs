@@ -10,10 +10,11 @@ use serde::{Deserialize, Serialize};
 
 use super::graded::Graded;
 use super::{Part, SUMMARY_FILE};
-use crate::ledger::{SCHEMA_VERSION, Status};
-use crate::report;
+use crate::base::text;
+use crate::data::record::Status;
+use crate::data::settings::Shard;
+use crate::ledger::SCHEMA_VERSION;
 use crate::scenario::{Expectation, PatchLabel};
-use crate::settings::Shard;
 
 #[derive(Serialize)]
 pub struct Scores {
@@ -179,7 +180,7 @@ impl Scores {
 
     pub(super) fn save(&self, folder: &Path) -> Result<()> {
         let path = folder.join(SUMMARY_FILE);
-        std::fs::write(&path, report::text::json(self)).with_context(|| format!("cannot write {}", path.display()))
+        std::fs::write(&path, text::json(self)).with_context(|| format!("cannot write {}", path.display()))
     }
 
     /// A low score is a result. Only a run that could not be made is a failure of the benchmark.

@@ -7,10 +7,10 @@ use serde_json::Value;
 use url::Url;
 
 use super::Request;
-use crate::error::usage;
+use crate::base::error::usage;
+use crate::base::http::parse_address;
+use crate::base::input::{MEGABYTE, read_text};
 use crate::forge::{Pull, text};
-use crate::http::parse_address;
-use crate::input::{MEGABYTE, read_text};
 
 /// GitHub sends no larger event.
 const EVENT_LIMIT: u64 = 25 * MEGABYTE;

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use crate::base::http::variable;
+use crate::base::text::{self, cut, printable, visible};
+use crate::data::record::Status;
 use crate::forge::Vendor;
 use crate::forge::suggestion::from_root;
-use crate::http::variable;
-use crate::ledger::Status;
-use crate::report::text::{self, cut, visible};
-use crate::report::{self, RunReport, diff, explain, junit, markdown, printable};
+use crate::report::{self, RunReport, diff, explain, junit, markdown};
 use crate::workflow::Finished;
 
 const SUMMARY_FILE: &str = "summary.md";
@@ -28,7 +28,7 @@ const OUTPUT_FILES: [(&str, &str); 6] = [
     ("report_json", report::JSON_FILE),
     ("summary", SUMMARY_FILE),
     ("junit", JUNIT_FILE),
-    ("patch", report::PATCH_FILE),
+    ("patch", crate::ledger::PATCH_FILE),
     ("before_after", "before_after.png"),
 ];
 

@@ -12,14 +12,15 @@ use anyhow::{Result, bail};
 use url::Url;
 
 use super::{Conclusion, Plan, Run};
-use crate::error::usage;
-use crate::evidence::JourneyResult;
+use crate::base::error::usage;
+use crate::base::text::{count, some_of};
+use crate::data::config;
+use crate::data::evidence::JourneyResult;
+use crate::data::record::{Side, Status};
+use crate::data::settings::Settings;
 use crate::forge::{Pull, Vendor};
-use crate::ledger::{Side, Status};
-use crate::report::text::{count, some_of};
-use crate::settings::Settings;
 use crate::trial::Lab;
-use crate::{config, git, report};
+use crate::{git, report};
 use deploy::{Deploy, Trigger};
 use preview::Answer;
 use pull::Audience;
@@ -42,7 +43,7 @@ pub async fn run(request: Request, settings: Settings) -> Result<u8> {
 }
 
 async fn hook(request: Request, settings: Settings) -> Result<u8> {
-    let mut deploy = match deploy::detect(&request, &crate::http::variable)? {
+    let mut deploy = match deploy::detect(&request, &crate::base::http::variable)? {
         Trigger::Deploy(deploy) => deploy,
         Trigger::Skip(why) => {
             job::skipped(&why, settings.json);

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use reqwest::header::{HeaderMap, LOCATION};
 use url::Url;
 
+use crate::base::{http, placeholder, redact};
 use crate::workflow::Run;
-use crate::{http, placeholder, redact};
 
 const KNOCK_TIMEOUT: Duration = Duration::from_secs(20);
 const LONGEST_PAUSE: Duration = Duration::from_secs(4);

@@ -6,12 +6,12 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::deploy::Deploy;
+use crate::base::http::segment;
+use crate::base::text::{count, printable};
+use crate::data::record::Status;
 use crate::forge::{COMMENT_LIMIT, CommitStatus, Forge, Pull, State, Vendor, suggestion};
 use crate::git;
-use crate::http::segment;
-use crate::ledger::Status;
-use crate::report::text::count;
-use crate::report::{RunReport, markdown, printable};
+use crate::report::{RunReport, markdown};
 
 pub struct Audience {
     pub pull: Option<Pull>,

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::evidence::JourneyResult;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
 use crate::explore::{Diff, hasty};
-use crate::journey::Journey;
 use crate::trial::Lab;
 
 /// Each trial builds and starts the app.

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, anyhow};
 
+use crate::data::patch::Overwrite;
 use crate::explore::Pair;
-use crate::patch::Overwrite;
 use crate::trial::{Lab, Subject, describe};
 
 pub struct Copies<'a> {

@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use crate::config::Config;
-use crate::error::usage;
+use crate::base::error::usage;
+use crate::data::config::Config;
+use crate::data::record::{Side, Stage, Status};
+use crate::data::settings::Settings;
 use crate::explore::{Limits, first_journeys, journey_file};
-use crate::ledger::{Side, Stage, Status};
-use crate::settings::Settings;
 use crate::workflow::{Conclusion, Finished, Plan, Run, execute};
 
 const FILE_STEM: &str = "explored";

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::evidence::JourneyResult;
-use crate::explore::{Diff, Finding, identifier};
-use crate::journey::Journey;
-use crate::ledger::{EvidenceId, Ledger, Side};
-use crate::redact;
+use crate::base::redact;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{EvidenceId, Finding, Side};
+use crate::explore::{Diff, identifier};
+use crate::ledger::Ledger;
 
 /// A cause of more hunks than this is not narrow enough to point at.
 const MAX_CAUSE: usize = 3;

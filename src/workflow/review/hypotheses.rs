@@ -6,9 +6,9 @@ use serde_json::json;
 
 use super::inquest::{Claim, Inquest};
 use super::scripting::{Brief, DRAFTS, reads_source};
-use crate::evidence::{FailureKind, JourneyResult};
+use crate::data::evidence::{FailureKind, JourneyResult};
+use crate::data::journey::{Action, Journey};
 use crate::explore::{Diff, Outline, hasty};
-use crate::journey::{Action, Journey};
 use crate::llm::{Model, object_schema};
 use crate::source::Source;
 

@@ -8,10 +8,11 @@ use super::cause;
 use super::copies::Copies;
 use super::findings::{self, Proved, Runs};
 use crate::browser::{Pictures, RunOptions};
-use crate::evidence::JourneyResult;
-use crate::explore::{Diff, Review, Shows, Suspicion, hasty, identifier};
-use crate::journey::Journey;
-use crate::ledger::{Ledger, Stage};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::record::{Review, Stage};
+use crate::explore::{Diff, Shows, Suspicion, hasty, identifier};
+use crate::ledger::Ledger;
 use crate::trial::{Lab, Subject};
 use crate::workflow::Run;
 

@@ -17,11 +17,10 @@ use anyhow::Result;
 use self::copies::Copies;
 use self::inquest::Inquest;
 use super::{Conclusion, Run};
-use crate::explore::{Charter, Diff, File, Itinerary, Limits, Login, Review, Round, Survey, plain_walk};
-use crate::git;
-use crate::journey::{Journey, Suite};
-use crate::ledger::{Event, Stage, Status};
-use crate::patch::Overwrite;
+use crate::data::journey::{Journey, Suite};
+use crate::data::patch::Overwrite;
+use crate::data::record::{Event, Review, Stage, Status};
+use crate::explore::{Charter, Diff, File, Itinerary, Limits, Login, Round, Survey, plain_walk};
 use crate::propose::Proposers;
 use crate::trial::Lab;
 
@@ -41,7 +40,7 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     if repair {
         run.config.require_allowlist()?;
     }
-    let to_base = git::overwrites_to(&run.config, base)?;
+    let to_base = crate::history::overwrites_to(&run.config, base)?;
     if to_base.is_empty() {
         run.ledger.record(Event::Reviewed(Review { base: base.to_owned(), ..Review::default() }))?;
         return Ok(Conclusion::new(

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::evidence::JourneyResult;
-use crate::journey::{self, Action, Journey};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::{self, Action, Journey};
 use crate::ledger::Ledger;
 use crate::llm::{BYTES_PER_TOKEN, Model, Prompt, bare_json, fence, object_schema};
 use crate::trial::Lab;

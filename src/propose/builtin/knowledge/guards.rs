@@ -6,11 +6,11 @@
 use serde_json::Value;
 
 use super::shapes::read_of;
-use crate::diagnose::reading::Node;
-use crate::diagnose::reading::words::any_of;
+use crate::data::journey::Action;
 use crate::diagnose::symptom::{Symptom, locator_texts};
-use crate::journey::Action;
 use crate::propose::builtin::scene::Scene;
+use crate::source::reading::Node;
+use crate::source::reading::words::any_of;
 
 const ACCESS: &str = "password digest csrf token secret auth authenticated authorized permission admin role owner \
     author login logged signin session credential pin staff superuser";

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
-use crate::diagnose::reading::words::likeness;
+use crate::source::reading::words::likeness;
 
 static LISTS: LazyLock<HashMap<&str, Vec<&str>>> = LazyLock::new(|| {
     let sections = include_str!("platform.txt").split("\n[").skip(1).filter_map(|section| section.split_once(']'));

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::platform;
-use crate::diagnose::reading::{Document, Node, Span};
+use crate::source::reading::{Document, Node, Span};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Origin {

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::vocabulary::template_variables;
-use crate::diagnose::reading::words::listed;
-use crate::diagnose::reading::{Document, Node, Span, Tag};
+use crate::source::reading::words::listed;
+use crate::source::reading::{Document, Node, Span, Tag};
 
 #[derive(Clone, Copy)]
 pub enum Holder<'a> {

@@ -1,7 +1,7 @@
 //! Style rules as the source writes them.
 
-use crate::diagnose::reading::{Document, Node, Span};
 use crate::diagnose::styles::property;
+use crate::source::reading::{Document, Node, Span};
 
 #[derive(Clone, Copy)]
 pub struct Declaration<'a> {

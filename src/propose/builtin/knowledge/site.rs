@@ -2,12 +2,11 @@
 
 use std::collections::BTreeSet;
 
-use crate::config::Config;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
 use crate::diagnose::address::{decoded_path, file_for, segments};
-use crate::diagnose::reading::words;
-use crate::diagnose::reading::{Document, Node, Project, Span};
 use crate::diagnose::symptom::{is_lost, path_of};
-use crate::evidence::JourneyResult;
+use crate::source::reading::{Document, Node, Project, Span, words};
 
 pub struct Site<'a> {
     /// Each URL prefix with the folder that is served there.

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::scopes::is_variable_read;
-use crate::diagnose::reading::words::{self, listed};
-use crate::diagnose::reading::{Call, Document, Node, Span, Tag};
+use crate::source::reading::words::{self, listed};
+use crate::source::reading::{Call, Document, Node, Span, Tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Space {

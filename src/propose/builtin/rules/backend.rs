@@ -2,8 +2,8 @@
 
 use super::prelude::*;
 use super::state::at_end;
+use crate::data::evidence::Request;
 use crate::diagnose::address::{decoded_path, spelling};
-use crate::evidence::Request;
 
 pub const RULES: &[Rule] = &[
     Rule::Scene("route-method", route_method),

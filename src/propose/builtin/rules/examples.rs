@@ -10,9 +10,9 @@ use std::path::Path;
 use serde::Deserialize;
 
 use super::{FAMILIES, candidates};
-use crate::diagnose::reading::{Project, Tag};
-use crate::evidence::{CodeLocation, Element, Exception, JourneyResult, Listener, ScriptCoverage, StepResult};
-use crate::journey::{self, Action};
+use crate::data::evidence::{CodeLocation, Element, Exception, JourneyResult, Listener, ScriptCoverage, StepResult};
+use crate::data::journey::{self, Action};
+use crate::source::reading::{Project, Tag};
 use crate::source::{Source, testing};
 
 /// How many trials an example may need.

@@ -31,20 +31,18 @@ use std::collections::HashMap;
 use super::candidate::{Candidate, Findings};
 use super::knowledge::sheets::hooks;
 use super::scene::Scene;
-use crate::config::Config;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
 use crate::diagnose::Inquiry;
-use crate::diagnose::reading::{Document, Node, Tag};
-use crate::evidence::JourneyResult;
-use crate::journey::Journey;
 use crate::source::Source;
+use crate::source::reading::{Document, Node, Tag};
 
 /// What most rules need.
 mod prelude {
     pub(super) use super::{Rule, best_few};
-    pub(super) use crate::diagnose::reading::words::{self, any_of, brief, likeness, listed};
-    pub(super) use crate::diagnose::reading::{Node, Span, Tag};
-    pub(super) use crate::evidence::FailureKind;
-    pub(super) use crate::journey::Action;
+    pub(super) use crate::data::evidence::FailureKind;
+    pub(super) use crate::data::journey::Action;
     pub(super) use crate::propose::builtin::candidate::{Findings, Grounds};
     pub(super) use crate::propose::builtin::knowledge::scopes::{Origin, is_variable_read};
     pub(super) use crate::propose::builtin::knowledge::shapes::read_of;
@@ -52,6 +50,8 @@ mod prelude {
     pub(super) use crate::propose::builtin::knowledge::{guards, platform};
     pub(super) use crate::propose::builtin::rewrite::{Rewritable, Rewrite, add_attribute, set_attribute};
     pub(super) use crate::propose::builtin::scene::{Scene, Touch};
+    pub(super) use crate::source::reading::words::{self, any_of, brief, likeness, listed};
+    pub(super) use crate::source::reading::{Node, Span, Tag};
 }
 
 /// A rule returns `None` where it does not apply, so that it can use `?`.

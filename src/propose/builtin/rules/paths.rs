@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::prelude::*;
+use crate::data::evidence::Request;
 use crate::diagnose::address::{decoded_path, is_variable, literals_spelling, segments, spelling};
 use crate::diagnose::symptom::{Symptom, describe_request, path_of};
-use crate::evidence::Request;
 use crate::propose::builtin::knowledge::site::{relative, resolve};
 
 pub const RULES: &[Rule] = &[

@@ -5,9 +5,9 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 use url::Url;
 
-use crate::error::usage;
-use crate::input::MEGABYTE;
-use crate::redact;
+use crate::base::error::usage;
+use crate::base::input::MEGABYTE;
+use crate::base::redact;
 
 const LARGEST_BODY: u64 = 8 * MEGABYTE;
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');

@@ -100,6 +100,6 @@ steps = [
   { expect_no_errors = true },
 ]
 "#;
-        assert_eq!(crate::journey::parse(text, Path::new("a.toml")).unwrap().journeys[0].to_toml(), text);
+        assert_eq!(crate::data::journey::parse(text, Path::new("a.toml")).unwrap().journeys[0].to_toml(), text);
     }
 }

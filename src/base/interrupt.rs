@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use tokio::signal::unix::{SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 
-use crate::ledger::Status;
+/// As shells report a program that Ctrl-C ended.
+pub const EXIT_CODE: u8 = 130;
 
 static INTERRUPTED: LazyLock<CancellationToken> = LazyLock::new(|| {
     let token = CancellationToken::new();
@@ -17,7 +18,7 @@ static INTERRUPTED: LazyLock<CancellationToken> = LazyLock::new(|| {
             // Tools such as `timeout` send one signal twice; only a person's later one means "do not wait".
             let first = std::time::Instant::now();
             while signals.recv().await.is_some() && first.elapsed().as_millis() < 500 {}
-            std::process::exit(Status::Interrupted.exit_code().into());
+            std::process::exit(EXIT_CODE.into());
         });
     }
     token

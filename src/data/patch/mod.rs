@@ -6,7 +6,7 @@ mod places;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use self::edit::{Miss, with_line_ends};
+pub use self::edit::{Miss, with_lf, with_line_ends};
 pub use self::places::{Place, changed_lines, compare, places, splice};
 
 /// Replaces the one occurrence of `find_text`. The path is relative to the project's folder.

@@ -7,8 +7,8 @@ use anyhow::Result;
 use serde::de::DeserializeOwned;
 use toml::de::DeTable;
 
-use crate::error::{did_you_mean, usage};
-use crate::input;
+use crate::base::error::{did_you_mean, usage};
+use crate::base::input;
 
 const LONGEST_QUOTE: usize = 160;
 

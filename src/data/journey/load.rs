@@ -10,11 +10,11 @@ use toml::Spanned;
 use super::check::{self, Checked};
 use super::file::{JourneyFile, WrittenFlow, WrittenJourney, WrittenStep};
 use super::{Action, DEFAULT_VIEWPORT, Journey, Position, Step, Suite};
-use crate::config::{self, Config};
-use crate::document::Document;
-use crate::error::{did_you_mean, usage};
-use crate::hash;
-use crate::input::MEGABYTE;
+use crate::base::document::Document;
+use crate::base::error::{did_you_mean, usage};
+use crate::base::hash;
+use crate::base::input::MEGABYTE;
+use crate::data::config::{self, Config};
 
 const LARGEST_FILE: u64 = 8 * MEGABYTE;
 /// Flows that use flows can multiply.
@@ -68,7 +68,7 @@ pub fn files_in(place: &Path) -> Result<Vec<PathBuf>> {
     }
     let mut walk = ignore::WalkBuilder::new(place);
     walk.standard_filters(false).hidden(true).follow_links(true).sort_by_file_name(Ord::cmp);
-    walk.filter_entry(|entry| entry.depth() == 0 || !entry.path().join(crate::ledger::FILE_NAME).exists());
+    walk.filter_entry(|entry| entry.depth() == 0 || !entry.path().join(crate::data::record::EVENTS_FILE).exists());
     let mut files = Vec::new();
     for entry in walk.build() {
         let path =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::journey::Position;
+use crate::data::journey::Position;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -22,6 +22,9 @@ pub struct JourneyResult {
     /// The steps that ran, the failed one last.
     pub steps: Vec<StepResult>,
     pub failure: Option<Failure>,
+    /// Why the run says nothing of the app, such as a server that had exited. See [`JourneyResult::outcome`].
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub unknown: Option<String>,
     /// Where the page ended. Like every URL in evidence, it is a bare path when on the app's origin.
     pub url: String,
     pub title: String,
@@ -41,6 +44,25 @@ pub struct JourneyResult {
     pub coverage: Vec<ScriptCoverage>,
     /// The page at the end.
     pub picture: Option<Picture>,
+}
+
+/// The three results of a run. `Unknown` is never evidence for a patch, nor against a baseline.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RunOutcome {
+    Holds,
+    /// The index of the failed step.
+    FailsAt(usize),
+    Unknown(String),
+}
+
+impl JourneyResult {
+    pub fn outcome(&self) -> RunOutcome {
+        match (&self.unknown, &self.failure) {
+            (Some(why), _) => RunOutcome::Unknown(why.clone()),
+            (None, _) if self.passed => RunOutcome::Holds,
+            (None, failure) => RunOutcome::FailsAt(failure.as_ref().map_or(0, |failure| failure.step)),
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

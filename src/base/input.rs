@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
-use crate::error::usage;
+use crate::base::error::usage;
 
 pub const MEGABYTE: u64 = 1024 * 1024;
 

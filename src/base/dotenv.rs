@@ -7,8 +7,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::error::usage;
-use crate::input::{self, MEGABYTE};
+use crate::base::error::usage;
+use crate::base::input::{self, MEGABYTE};
 
 pub const FILE_NAME: &str = ".env";
 

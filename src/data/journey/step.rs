@@ -185,7 +185,7 @@ impl Action {
 
     /// The step with `{{unique}}` and `{{env.NAME}}` filled in. It may hold secrets, so reports show the original.
     pub fn resolved(&self, unique: &str) -> Action {
-        self.map_strings(&mut |text| crate::placeholder::fill(text, unique))
+        self.map_strings(&mut |text| crate::base::placeholder::fill(text, unique))
     }
 }
 

@@ -3,10 +3,9 @@
 //! Secrets come from the process's environment, so the registry is process-wide: no writer can lack one that another
 //! part of the program has read.
 
-use std::sync::{PoisonError, RwLock};
-
 use base64::Engine;
 use encoding_rs::WINDOWS_1252;
+use parking_lot::RwLock;
 use regex::Regex;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -29,7 +28,7 @@ struct Secrets {
 
 pub fn register(secret: &str) {
     let secret = secret.trim();
-    let mut secrets = SECRETS.write().unwrap_or_else(PoisonError::into_inner);
+    let mut secrets = SECRETS.write();
     if secret.is_empty() || secrets.values.iter().any(|known| known == secret) {
         return;
     }
@@ -48,7 +47,7 @@ pub fn env_secret(name: &str) -> Option<String> {
 }
 
 pub fn text(text: &str) -> String {
-    match &SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern {
+    match &SECRETS.read().pattern {
         Some(pattern) => pattern.replace_all(text, MASK).into_owned(),
         None => text.to_owned(),
     }
@@ -56,11 +55,11 @@ pub fn text(text: &str) -> String {
 
 /// Whether there is any secret to mask.
 pub fn is_active() -> bool {
-    SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern.is_some()
+    SECRETS.read().pattern.is_some()
 }
 
 pub fn holds_secret(text: &str) -> bool {
-    SECRETS.read().unwrap_or_else(PoisonError::into_inner).pattern.as_ref().is_some_and(|it| it.is_match(text))
+    SECRETS.read().pattern.as_ref().is_some_and(|it| it.is_match(text))
 }
 
 /// Masks secrets in every string of a JSON document.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::file::WrittenStep;
 use super::{Action, Conditions, Locator};
-use crate::error::did_you_mean;
-use crate::placeholder;
+use crate::base::error::did_you_mean;
+use crate::base::placeholder;
 
 /// Each verb, with the options that it takes.
 const VERBS: &[(&str, &[&str])] = &[

@@ -4,7 +4,6 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use super::{Edit, Place, places};
-use crate::source::SourceFile;
 
 /// Context goes on to the ends of its lines if they are this near, so that an edit is readable.
 const LINE_REACH: usize = 120;
@@ -27,11 +26,6 @@ impl Edit {
     /// The edits that turn `before` into `after`, one for each changed place.
     pub fn between(path: &str, before: &str, after: &str) -> Vec<Edit> {
         Edit::for_places(path, before, after, &places(before, after))
-    }
-
-    /// The edits that give a file the text of `after`, but not its line ends. Without `before` they make the file.
-    pub fn between_files(before: Option<&SourceFile>, after: &SourceFile) -> Vec<Edit> {
-        Edit::between(&after.path, &with_lf(before.map_or("", |before| &before.text)), &with_lf(&after.text))
     }
 
     /// One edit for each of some places, in order. Where the text allows it, no edit's context reaches into another
@@ -118,7 +112,7 @@ fn matches(text: &str, wanted: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-fn with_lf(text: &str) -> Cow<'_, str> {
+pub fn with_lf(text: &str) -> Cow<'_, str> {
     if text.contains('\r') { text.replace("\r\n", "\n").into() } else { text.into() }
 }
 
@@ -153,7 +147,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::patch::testing::{lines, seeded};
+    use crate::data::patch::testing::{lines, seeded};
 
     fn edit(find: &str, replace: &str) -> Edit {
         Edit { file_path: "a.js".into(), find_text: find.into(), replace_text: replace.into() }

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 /// Text from a page, a model or a user, without secrets and without anything that a terminal or CI log would obey.
 pub fn printable(text: &str) -> String {
-    let text = visible(&crate::redact::text(text));
+    let text = visible(&crate::base::redact::text(text));
     let lines = text.split('\n').map(|line| match line.trim_start().starts_with("::") {
         true => line.replacen("::", ": :", 1),
         false => line.to_owned(),

@@ -5,11 +5,12 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result};
 
 use super::{Config, FILE_NAME};
-use crate::document::Document;
-use crate::error::{did_you_mean, usage};
-use crate::input::MEGABYTE;
-use crate::settings::Settings;
-use crate::{dotenv, hash, placeholder, proof, redact};
+use crate::base::document::Document;
+use crate::base::error::{did_you_mean, usage};
+use crate::base::input::MEGABYTE;
+use crate::base::{dotenv, hash, placeholder, redact};
+use crate::data::record::PROBE_NAMES;
+use crate::data::settings::Settings;
 
 /// A dotted key, and what is wrong with its value.
 type Mistake = (&'static str, String);
@@ -89,7 +90,7 @@ impl Config {
             let Ok(place) = self.folder.join(place).canonicalize() else { continue };
             // Journeys may lie among the app's own files, which must still be copied.
             if self.folder.starts_with(&place) {
-                excluded.extend(crate::journey::files_in(&place)?);
+                excluded.extend(crate::data::journey::files_in(&place)?);
             } else {
                 excluded.push(place);
             }
@@ -118,8 +119,8 @@ impl Config {
         if let Some((key, _, most)) = counts.into_iter().find(|(_, count, most)| !(1..=*most).contains(count)) {
             return Err((key, format!("{key} must be from 1 to {most}")));
         }
-        if let Some(name) = self.proof.waive.iter().find(|name| !proof::PROBE_NAMES.contains(&name.as_str())) {
-            return Err(("proof.waive", format!("unknown probe `{name}`{}", did_you_mean(name, proof::PROBE_NAMES))));
+        if let Some(name) = self.proof.waive.iter().find(|name| !PROBE_NAMES.contains(&name.as_str())) {
+            return Err(("proof.waive", format!("unknown probe `{name}`{}", did_you_mean(name, PROBE_NAMES))));
         }
         for (name, value) in &self.browser.headers {
             if axum::http::HeaderName::try_from(name).is_err() || value.contains(['\r', '\n']) {

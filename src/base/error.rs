@@ -8,7 +8,7 @@ pub struct UsageError(pub String);
 /// Builds an [`anyhow::Error`] that holds a [`UsageError`], from a format string.
 macro_rules! usage {
     ($($format:tt)*) => {
-        anyhow::Error::new($crate::error::UsageError(format!($($format)*)))
+        anyhow::Error::new($crate::base::error::UsageError(format!($($format)*)))
     };
 }
 pub(crate) use usage;

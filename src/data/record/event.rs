@@ -1,19 +1,14 @@
-//! Everything that can be recorded about a run. Stored runs must stay readable: add, but never rename or remove.
+//! Everything that can be recorded about a run.
 
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::diagnose::Diagnosis;
-use crate::evidence::{CommandResult, JourneyResult};
-use crate::explore::Review;
-use crate::gate::Refusal;
-use crate::llm::Reply;
-use crate::memory::Recalled;
-use crate::patch::Proposal;
-use crate::proof::{Probe, ProofRecord};
-use crate::settings::Settings;
+use super::{Diagnosis, Probe, ProofRecord, Recalled, Refusal, Reply, Review};
+use crate::data::evidence::{CommandResult, JourneyResult};
+use crate::data::patch::Proposal;
+use crate::data::settings::Settings;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
@@ -165,6 +160,10 @@ pub enum AttemptOutcome {
     ChecksFailed,
     JourneysFailed,
     ProofRefused,
+    /// A guess that is green, but that the journeys do not single out. It is shown as a suggestion.
+    Unproved,
+    /// A run that the verdict needs stayed unknown, or the proof is weaker than `proof.require` asks.
+    Inconclusive,
     /// The proposer's answer could not be read as a proposal.
     InvalidReply,
     /// The same edit had already failed on this source.
@@ -199,7 +198,7 @@ impl Status {
             Status::Healthy | Status::VerifiedAwaitingHumanApproval => 0,
             Status::Failing | Status::NotFixed | Status::Rejected | Status::Inconclusive => 1,
             Status::Error => 3,
-            Status::Interrupted => 130,
+            Status::Interrupted => crate::base::interrupt::EXIT_CODE,
         }
     }
 }

@@ -1,0 +1,15 @@
+//! Plumbing that knows nothing of journeys or patches.
+
+pub mod cleanup;
+pub mod document;
+pub mod dotenv;
+pub mod error;
+pub mod hash;
+pub mod http;
+pub mod input;
+pub mod interrupt;
+pub mod picture;
+pub mod placeholder;
+pub mod redact;
+pub mod scratch;
+pub mod text;
