@@ -141,6 +141,7 @@ async fn run_probes(inquiry: &Inquiry<'_>, stage: &[Definition], record: &mut Pr
             outcome: findings.outcome(waived),
             description: definition.description.to_owned(),
             result: findings.summary(),
+            tried: Vec::new(),
             counterexample: None,
         };
         if probe.outcome == ProbeOutcome::Refused {

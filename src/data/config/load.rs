@@ -9,7 +9,7 @@ use crate::base::document::Document;
 use crate::base::error::{did_you_mean, usage};
 use crate::base::input::MEGABYTE;
 use crate::base::{dotenv, hash, placeholder, redact};
-use crate::data::record::PROBE_NAMES;
+use crate::data::record::{PROBE_NAMES, RETIRED_PROBE_NAMES};
 use crate::data::settings::Settings;
 
 /// A dotted key, and what is wrong with its value.
@@ -119,7 +119,8 @@ impl Config {
         if let Some((key, _, most)) = counts.into_iter().find(|(_, count, most)| !(1..=*most).contains(count)) {
             return Err((key, format!("{key} must be from 1 to {most}")));
         }
-        if let Some(name) = self.proof.waive.iter().find(|name| !PROBE_NAMES.contains(&name.as_str())) {
+        let is_probe = |name: &str| PROBE_NAMES.contains(&name) || RETIRED_PROBE_NAMES.contains(&name);
+        if let Some(name) = self.proof.waive.iter().find(|name| !is_probe(name)) {
             return Err(("proof.waive", format!("unknown probe `{name}`{}", did_you_mean(name, PROBE_NAMES))));
         }
         for (name, value) in &self.browser.headers {

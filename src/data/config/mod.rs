@@ -8,6 +8,8 @@ use std::path::PathBuf;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::data::record::ProofStrength;
+
 pub use load::locate;
 
 pub const FILE_NAME: &str = "proofloop.toml";
@@ -164,6 +166,8 @@ impl Default for Repair {
 pub struct Proof {
     /// Probes that may warn but not refuse.
     pub waive: Vec<String>,
+    /// The weakest proof that verifies a patch. A weaker one is inconclusive.
+    pub require: Option<ProofStrength>,
 }
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]

@@ -6,8 +6,11 @@ use serde::{Deserialize, Serialize};
 use super::EvidenceId;
 use crate::data::evidence::Picture;
 
-/// The names that `proof.waive` accepts.
-pub const PROBE_NAMES: &[&str] = &[
+/// The probes of a proof.
+pub const PROBE_NAMES: &[&str] = &["patched-code", "vary-journey", "vary-patch", "compare-copies"];
+
+/// The other probes of proofloop 0.1, which `proof.waive` still accepts.
+pub const RETIRED_PROBE_NAMES: &[&str] = &[
     "errors",
     "references",
     "access",
@@ -19,7 +22,6 @@ pub const PROBE_NAMES: &[&str] = &[
     "runaway",
     "orphans",
     "coverage",
-    "patched-code",
     "early-outcome",
     "writes",
     "cause",
@@ -84,6 +86,9 @@ pub struct Probe {
     pub description: String,
     /// What it showed.
     pub result: String,
+    /// One short line for each variation that was run, such as `Quantity 3 in place of 2`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tried: Vec<String>,
     /// The run that told against the patch, if one did.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub counterexample: Option<Counterexample>,
