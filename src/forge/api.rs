@@ -25,16 +25,16 @@ pub struct Api {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{request} {problem}")]
-pub struct Fault {
+pub struct RequestError {
     request: String,
     problem: String,
     /// Absent if no answer came.
     status: Option<StatusCode>,
 }
 
-impl Fault {
+impl RequestError {
     /// Whether the request may work, or may even have worked, all the same.
-    pub fn is_passing(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         self.status.is_none_or(|status| status.is_server_error())
     }
 }
@@ -50,20 +50,20 @@ impl Api {
         Ok(Api { client: http::client(&base).default_headers(defaults).timeout(REQUEST_TIMEOUT).build()?, base })
     }
 
-    pub async fn get(&self, path: &str) -> Result<Value, Fault> {
+    pub async fn get(&self, path: &str) -> Result<Value, RequestError> {
         Ok(self.send(Method::GET, http::below(&self.base, path), None).await?.0)
     }
 
-    pub async fn post(&self, path: &str, body: Value) -> Result<Value, Fault> {
+    pub async fn post(&self, path: &str, body: Value) -> Result<Value, RequestError> {
         self.write(Method::POST, path, body).await
     }
 
-    pub async fn write(&self, method: Method, path: &str, body: Value) -> Result<Value, Fault> {
+    pub async fn write(&self, method: Method, path: &str, body: Value) -> Result<Value, RequestError> {
         Ok(self.send(method, http::below(&self.base, path), Some(body)).await?.0)
     }
 
     /// The items of every page.
-    pub async fn list(&self, path: &str) -> Result<Vec<Value>, Fault> {
+    pub async fn list(&self, path: &str) -> Result<Vec<Value>, RequestError> {
         let mut url = http::below(&self.base, path);
         url.query_pairs_mut().append_pair("per_page", "100");
         let mut items = Vec::new();
@@ -79,30 +79,35 @@ impl Api {
         Ok(items)
     }
 
-    async fn send(&self, method: Method, url: Url, body: Option<Value>) -> Result<(Value, HeaderMap), Fault> {
+    async fn send(&self, method: Method, url: Url, body: Option<Value>) -> Result<(Value, HeaderMap), RequestError> {
         let request = format!("{method} {}", url.path());
         let mut tries = 1;
         loop {
-            let (fault, asked_wait) = match self.exchange(&method, &url, body.as_ref()).await {
+            let (error, asked_wait) = match self.exchange(&method, &url, body.as_ref()).await {
                 Ok((status, headers, reply)) if status.is_success() => return Ok((reply, headers)),
                 Ok((status, headers, reply)) => {
-                    let problem = format!("was answered with {status}: {}", complaint(&reply));
+                    let problem = format!("was answered with {status}: {}", error_message(&reply));
                     (
-                        Fault { request: request.clone(), problem, status: Some(status) },
+                        RequestError { request: request.clone(), problem, status: Some(status) },
                         rate_limit(status, &headers, &reply),
                     )
                 }
                 Err(cause) => {
                     let problem = format!("got no answer from {}: {cause:#}", http::origin(&url));
-                    (Fault { request: request.clone(), problem, status: None }, None)
+                    (RequestError { request: request.clone(), problem, status: None }, None)
                 }
             };
             // Sending a POST twice could write twice.
-            let backoff = (fault.is_passing() && method != Method::POST).then(|| Duration::from_millis(500) * tries);
-            match asked_wait.or(backoff).filter(|wait| tries < TRIES && *wait <= LONGEST_WAIT) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => return Err(fault),
+            let may_repeat = error.is_transient() && method != Method::POST;
+            let wait = match asked_wait {
+                Some(wait) => wait,
+                None if may_repeat => Duration::from_millis(500) * tries,
+                None => return Err(error),
+            };
+            if tries >= TRIES || wait > LONGEST_WAIT {
+                return Err(error);
             }
+            tokio::time::sleep(wait).await;
             tries += 1;
         }
     }
@@ -120,7 +125,7 @@ impl Api {
     }
 }
 
-fn complaint(reply: &Value) -> String {
+fn error_message(reply: &Value) -> String {
     let parts = [reply, &reply["message"], &reply["error"], &reply["errors"][0]["message"], &reply["errors"][0]];
     let said: Vec<&str> = parts.into_iter().filter_map(Value::as_str).collect();
     one_line(&if said.is_empty() { reply.to_string() } else { said.join(": ") }, 200)
@@ -141,8 +146,12 @@ fn rate_limit(status: StatusCode, headers: &HeaderMap, reply: &Value) -> Option<
         Some(0) => Some(number("x-ratelimit-reset")?.saturating_sub(chrono::Utc::now().timestamp()).max(1)),
         _ => None,
     };
-    let unspecified = status == StatusCode::TOO_MANY_REQUESTS || complaint(reply).contains("secondary rate limit");
-    let seconds = number("retry-after").or_else(until_reset).or(unspecified.then_some(60))?;
+    let is_limit = status == StatusCode::TOO_MANY_REQUESTS || error_message(reply).contains("secondary rate limit");
+    let seconds = match number("retry-after").or_else(until_reset) {
+        Some(seconds) => seconds,
+        None if is_limit => 60,
+        None => return None,
+    };
     Some(Duration::from_secs(seconds.max(0).unsigned_abs()))
 }
 

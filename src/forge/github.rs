@@ -45,10 +45,10 @@ pub async fn open_pulls(forge: &Forge, commit: &str) -> Result<Vec<Pull>> {
 }
 
 /// An app's token, which the one in Actions is, may not ask who it is. Its comments are those of a bot.
-pub async fn own(forge: &Forge, comments: Vec<Value>) -> Result<Option<Value>> {
+pub async fn own_comment(forge: &Forge, comments: Vec<Value>) -> Result<Option<Value>> {
     let login = match forge.api.get("user").await {
         Ok(user) => text(&user["login"]),
-        Err(fault) if fault.is_passing() => return Err(fault.into()),
+        Err(error) if error.is_transient() => return Err(error.into()),
         Err(_) => None,
     };
     let is_own = |author: &Value| match &login {

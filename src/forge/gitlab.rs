@@ -29,7 +29,7 @@ pub async fn open_pulls(forge: &Forge, commit: &str) -> Result<Vec<Pull>> {
     Ok(forge.api.list(&path).await?.iter().filter(|request| request["state"] == "opened").filter_map(read).collect())
 }
 
-pub async fn own(forge: &Forge, notes: Vec<Value>) -> Result<Option<Value>> {
+pub async fn own_comment(forge: &Forge, notes: Vec<Value>) -> Result<Option<Value>> {
     let user = forge.api.get("user").await?;
     Ok(notes.into_iter().find(|note| note["author"]["id"] == user["id"]))
 }

@@ -54,6 +54,13 @@ pub enum State {
     Error,
 }
 
+/// What to do when there is no comment to update.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum IfMissing {
+    Write,
+    Skip,
+}
+
 pub struct CommitStatus<'a> {
     pub commit: &'a str,
     pub name: &'a str,
@@ -68,8 +75,10 @@ impl Vendor {
         let any = |names: [&str; 3]| names.into_iter().any(|name| variable(name).is_some());
         if any(["GITHUB_ACTIONS", "GITHUB_REPOSITORY", "GITHUB_EVENT_PATH"]) {
             Some(Vendor::GitHub)
+        } else if any(["GITLAB_CI", "CI_API_V4_URL", "CI_PROJECT_ID"]) {
+            Some(Vendor::GitLab)
         } else {
-            any(["GITLAB_CI", "CI_API_V4_URL", "CI_PROJECT_ID"]).then_some(Vendor::GitLab)
+            None
         }
     }
 
@@ -119,9 +128,14 @@ impl Forge {
         Ok(pulls.into_iter().next())
     }
 
-    /// Updates our comment that begins with `marker`. If there is none, it writes one only if `create` is set. Returns
-    /// what it did.
-    pub async fn keep_comment(&self, pull: &Pull, marker: &str, text: &str, create: bool) -> Result<&'static str> {
+    /// Updates our comment that begins with `marker`, and returns what it did.
+    pub async fn update_comment(
+        &self,
+        pull: &Pull,
+        marker: &str,
+        text: &str,
+        if_missing: IfMissing,
+    ) -> Result<&'static str> {
         let body = format!("{marker}\n{text}");
         let mut retried = false;
         loop {
@@ -133,12 +147,12 @@ impl Forge {
                     }
                 }
                 return Ok("updated the comment");
-            } else if !create {
+            } else if if_missing == IfMissing::Skip {
                 return Ok("no comment is needed");
             }
             match self.api.post(&self.comments_path(pull), serde_json::json!({ "body": body })).await {
                 // The comment may have been stored although the answer was lost, so look again before writing again.
-                Err(fault) if fault.is_passing() && !retried => retried = true,
+                Err(error) if error.is_transient() && !retried => retried = true,
                 outcome => return Ok(outcome.map(|_| "wrote a comment")?),
             }
         }
@@ -159,8 +173,8 @@ impl Forge {
             return Ok(None);
         }
         let own = match self.vendor {
-            Vendor::GitHub => github::own(self, marked).await?,
-            Vendor::GitLab => gitlab::own(self, marked).await?,
+            Vendor::GitHub => github::own_comment(self, marked).await?,
+            Vendor::GitLab => gitlab::own_comment(self, marked).await?,
         };
         Ok(own.and_then(|comment| Some(Comment { id: comment["id"].as_u64()?, body: text(&comment["body"])? })))
     }

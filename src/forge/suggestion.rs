@@ -47,7 +47,7 @@ pub fn plan(patch: &str, prefix: &str, changed: &[ChangedFile]) -> Result<Vec<Su
         let path = from_root(prefix, &file.path);
         let changed = changed.iter().find(|changed| changed.path == path).ok_or(OUTSIDE)?;
         for hunk in &file.hunks {
-            let suggestion = spans(hunk).find_map(|span| place(span, changed)).ok_or(OUTSIDE)?;
+            let suggestion = line_ranges(hunk).find_map(|lines| suggestion_for(lines, changed)).ok_or(OUTSIDE)?;
             let text = suggestion.replacement.join("\n");
             if text.contains(MASK) || text.contains('\u{fffd}') || visible(&text) != text || text.len() > LONGEST {
                 return Err("its text cannot be written faithfully in a comment");
@@ -66,7 +66,9 @@ pub fn from_root(prefix: &str, path: &str) -> String {
     for part in prefix.split('/').chain(path.split('/')) {
         match part {
             "" | "." => {}
-            ".." => drop(parts.pop()),
+            ".." => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }
@@ -75,14 +77,14 @@ pub fn from_root(prefix: &str, path: &str) -> String {
 
 /// The hunk from its first change to its last; then, since an insertion has no line of its own to sit on, the same
 /// with the line above and with the line below.
-fn spans(hunk: &[Line]) -> impl Iterator<Item = &[Line]> {
+fn line_ranges(hunk: &[Line]) -> impl Iterator<Item = &[Line]> {
     let first = hunk.iter().position(|line| !line.is_context()).unwrap_or(0);
     let end = hunk.iter().rposition(|line| !line.is_context()).map_or(0, |last| last + 1);
-    [first..end, first.saturating_sub(1)..end, first..end + 1].into_iter().filter_map(|span| hunk.get(span))
+    [first..end, first.saturating_sub(1)..end, first..end + 1].into_iter().filter_map(|range| hunk.get(range))
 }
 
-fn place(span: &[Line], changed: &ChangedFile) -> Option<Suggestion> {
-    let replaced: Vec<&Line> = span.iter().filter(|line| line.old.is_some()).collect();
+fn suggestion_for(lines: &[Line], changed: &ChangedFile) -> Option<Suggestion> {
+    let replaced: Vec<&Line> = lines.iter().filter(|line| line.old.is_some()).collect();
     let shown = changed.hunks.iter().find_map(|hunk| {
         let same = |ours: &&Line| hunk.iter().find(|theirs| theirs.new == ours.old && theirs.text == ours.text);
         replaced.iter().map(same).collect::<Option<Vec<_>>>()
@@ -94,7 +96,7 @@ fn place(span: &[Line], changed: &ChangedFile) -> Option<Suggestion> {
         last_line: shown.last()?.new?,
         last_line_on_base: shown.last()?.old,
         replaced: replaced.iter().map(|line| line.text.clone()).collect(),
-        replacement: span.iter().filter(|line| line.new.is_some()).map(|line| line.text.clone()).collect(),
+        replacement: lines.iter().filter(|line| line.new.is_some()).map(|line| line.text.clone()).collect(),
     })
 }
 

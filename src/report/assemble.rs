@@ -24,8 +24,26 @@ pub fn report(records: &[Record], discrepancies: &[String]) -> RunReport {
         .into_iter()
         .collect();
     choose_sides(&mut report, records);
+    report.unproved_suggestion = unproved_suggestion(&report);
     report.review = review::block(&report, records, discrepancies);
+    if report.review.ready_for_human_review {
+        report.proof_strength = report.proof.as_ref().and_then(|proof| proof.strength);
+    }
     report
+}
+
+fn unproved_suggestion(report: &RunReport) -> Option<Cited<UnprovedSuggestion>> {
+    let attempt = report.main_attempt()?;
+    if report.status != Status::NotFixed || attempt.outcome != Some(AttemptOutcome::Unproved) {
+        return None;
+    }
+    let suggestion = UnprovedSuggestion {
+        attempt: attempt.number,
+        proposer: attempt.proposer.clone(),
+        diff: attempt.patch.as_ref()?.diff.clone(),
+        reason: attempt.detail.clone(),
+    };
+    Some(Cited { fact: suggestion, evidence_id: attempt.evidence_id.clone() })
 }
 
 /// A `JourneysRun` record.
@@ -106,6 +124,8 @@ fn unfinished(records: &[Record]) -> RunReport {
         attempts: Vec::new(),
         probes: Vec::new(),
         proof: None,
+        proof_strength: None,
+        unproved_suggestion: None,
         change_review: None,
         baseline_copy_modified: false,
         original_modified: false,
@@ -144,8 +164,18 @@ fn rounded(score: f64) -> f64 {
 
 fn note_run(report: &mut RunReport, record: &Record) {
     match &record.event {
-        Event::RunResumed => end(report, Status::Interrupted, KILLED, Status::Interrupted.exit_code(), false),
-        Event::RunFinished { status, summary, exit_code } => end(report, *status, summary, *exit_code, true),
+        Event::RunResumed => {
+            report.status = Status::Interrupted;
+            report.exit_code = Status::Interrupted.exit_code();
+            report.summary = KILLED.to_owned();
+            report.finished = false;
+        }
+        Event::RunFinished { status, summary, exit_code } => {
+            report.status = *status;
+            report.exit_code = *exit_code;
+            report.summary.clone_from(summary);
+            report.finished = true;
+        }
         Event::Provisioned { sandbox_provider, isolation, browser_provider, browser_version } => {
             report.sandbox_provider.clone_from(sandbox_provider);
             report.isolation.clone_from(isolation);
@@ -154,9 +184,13 @@ fn note_run(report: &mut RunReport, record: &Record) {
         }
         Event::StageEnded { stage, duration_ms } => *stage_time(&mut report.timings_ms, *stage) += duration_ms,
         Event::JourneysRun { side, attempt, repeat, results } => {
-            let named = |passed| results.iter().filter(|it| it.passed == passed).map(|it| it.name.clone()).collect();
-            let (side, attempt, repeat) = (*side, *attempt, *repeat);
-            let outcome = RunOutcome { side, attempt, repeat, passed: named(true), failed: named(false) };
+            let outcome = RunOutcome {
+                side: *side,
+                attempt: *attempt,
+                repeat: *repeat,
+                passed: results.iter().filter(|result| result.passed).map(|result| result.name.clone()).collect(),
+                failed: results.iter().filter(|result| !result.passed).map(|result| result.name.clone()).collect(),
+            };
             report.runs.push(cite(record, outcome));
         }
         // Later diagnoses are of the project with a partial repair, whose lines are not those on disk.
@@ -188,11 +222,6 @@ fn note_run(report: &mut RunReport, record: &Record) {
         }
         _ => {}
     }
-}
-
-fn end(report: &mut RunReport, status: Status, summary: &str, exit_code: u8, finished: bool) {
-    (report.status, report.exit_code, report.finished) = (status, exit_code, finished);
-    summary.clone_into(&mut report.summary);
 }
 
 fn stage_time(timings: &mut Timings, stage: Stage) -> &mut u64 {

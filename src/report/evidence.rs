@@ -45,10 +45,11 @@ pub fn describe(record: &Record) -> Evidence {
         Event::Probed { probe, .. } => {
             (probe.description.clone(), format!("{}: {}", words(probe.outcome), probe.result))
         }
-        Event::Proved { proof, .. } => (
-            "Weighed the runs and probes".into(),
-            format!("proved for {}, in {} on each side", some_of(&proof.fixed), count(proof.repeats as usize, "run")),
-        ),
+        Event::Proved { proof, .. } => {
+            let (fixed, runs) = (some_of(&proof.fixed), count(proof.repeats as usize, "run"));
+            let strength = proof.strength.map(|it| format!("; strength: {}", words(it))).unwrap_or_default();
+            ("Weighed the runs and probes".into(), format!("proved for {fixed}, in {runs} on each side{strength}"))
+        }
         Event::AttemptEnded { attempt, outcome, detail } => {
             (format!("Ended attempt {attempt} as {}", words(outcome)), detail.clone())
         }

@@ -3,11 +3,11 @@
 //! A backslash does not stop GitHub or GitLab from mentioning people, linking issues or running quick actions. So any
 //! word that could mean something there is set as code.
 
-use super::explain;
 use super::run_report::RunReport;
 use super::tone::Tone;
+use super::{LISTED_VARIATIONS, explain};
 use crate::base::text::{count, cut, duration, one_line, printable, visible, words};
-use crate::data::record::{ProbeOutcome, Status};
+use crate::data::record::{AttemptOutcome, ProbeOutcome, Status};
 
 const EXPLAINED_FAILURES: usize = 10;
 const LISTED: usize = 10;
@@ -34,9 +34,13 @@ pub fn render(report: &RunReport, context: &Context, limit: usize) -> String {
         Tone::Bad => "❌",
         Tone::Doubtful | Tone::Neutral => "⚠️",
     };
-    let summary =
-        if report.summary.contains('\n') { block("text", &cut(&report.summary, 4000)) } else { prose(&report.summary) };
+    let summary = report.brief_summary();
+    let summary = if summary.contains('\n') { block("text", &cut(summary, 4000)) } else { prose(summary) };
     let mut blocks = vec![format!("### {mark} proofloop: {}", report.headline()), summary];
+    blocks.extend(report.strength().map(|strength| format!("**Proof:** {}", prose(&strength.sentence))));
+    blocks.extend(counterexample(report));
+    blocks.extend(unproved_suggestion(report));
+    blocks.extend(why_inconclusive(report));
     blocks.extend(fix(report, context));
     blocks.extend(findings(report));
     blocks.extend(failures(report));
@@ -49,13 +53,81 @@ pub fn render(report: &RunReport, context: &Context, limit: usize) -> String {
     let footer = footer(report, context);
     // What could not be posted, and why, must not be crowded out.
     let notes = notes.filter(|notes| notes.len() < limit / 2);
-    let mut room = limit.saturating_sub(notes.as_ref().map_or(0, String::len) + footer.len() + LEFT_OUT.len() + 8);
-    let all = blocks.len();
-    blocks.retain(|block| room.checked_sub(block.len() + 2).inspect(|left| room = *left).is_some());
-    blocks.extend((blocks.len() < all).then(|| LEFT_OUT.to_owned()));
+    let room = limit.saturating_sub(notes.as_ref().map_or(0, String::len) + footer.len() + LEFT_OUT.len() + 8);
+    let mut blocks = fitting(blocks, room);
     blocks.extend(notes);
     blocks.push(footer);
     blocks.join("\n\n") + "\n"
+}
+
+/// The blocks that fit in `room` bytes, and a notice if some did not.
+fn fitting(blocks: Vec<String>, mut room: usize) -> Vec<String> {
+    let total = blocks.len();
+    let mut kept = Vec::new();
+    for block in blocks {
+        if let Some(left) = room.checked_sub(block.len() + "\n\n".len()) {
+            room = left;
+            kept.push(block);
+        }
+    }
+    if kept.len() < total {
+        kept.push(LEFT_OUT.to_owned());
+    }
+    kept
+}
+
+fn counterexample(report: &RunReport) -> Option<String> {
+    let (probe, example) = report.counterexample()?;
+    let mut parts = vec!["**The experiment that refused the patch**".to_owned()];
+    if probe.result != report.brief_summary() {
+        parts.push(prose(&probe.result));
+    }
+    parts.extend(steps(&example.steps));
+    let mut observed = Vec::new();
+    for observation in [&example.expected, &example.actual] {
+        let Some(sentence) = observation.sentence() else { continue };
+        match observation.picture.as_ref().and_then(|picture| picture.file.as_ref()) {
+            Some(file) => observed.push(format!("{} Picture: {}", prose(&sentence), code(file))),
+            None => observed.push(prose(&sentence)),
+        }
+    }
+    parts.extend(bullets(observed.into_iter()));
+    if let Some(file) = &example.journey_file {
+        parts.push(format!("Journey to keep: {} in the run's folder.", code(file)));
+    }
+    Some(parts.join("\n\n"))
+}
+
+/// One block, so that the diff is never shown without its warning.
+fn unproved_suggestion(report: &RunReport) -> Option<String> {
+    let suggestion = report.unproved_suggestion.as_ref()?;
+    let (reason, diff) = (prose(&suggestion.reason), block("diff", &suggestion.diff));
+    Some(format!("**Unproved suggestion:** {reason}\n\n{diff}\n\n{}", report.review.human_review_action))
+}
+
+fn why_inconclusive(report: &RunReport) -> Option<String> {
+    let attempt = report.main_attempt()?;
+    if attempt.outcome != Some(AttemptOutcome::Inconclusive) || report.summary.contains(&attempt.detail) {
+        return None;
+    }
+    Some(format!("**A patch was neither proved nor refused:** {}", prose(&attempt.detail)))
+}
+
+fn tried(report: &RunReport) -> Option<String> {
+    let lines: Vec<_> = report.tried().into_iter().map(|variation| format!("- {}", prose(variation))).collect();
+    if lines.is_empty() {
+        return None;
+    }
+    let (listed, rest) = lines.split_at(lines.len().min(LISTED_VARIATIONS));
+    let mut text = format!("**What was tried**\n{}", listed.join("\n"));
+    if !rest.is_empty() {
+        text += &format!("\n\n{}", folded(&format!("and {} more", rest.len()), &rest.join("\n")));
+    }
+    Some(text)
+}
+
+fn steps(steps: &[String]) -> Option<String> {
+    if steps.is_empty() { None } else { Some(block("toml", &cut(&steps.join("\n"), 4000))) }
 }
 
 fn fix(report: &RunReport, context: &Context) -> Vec<String> {
@@ -71,6 +143,10 @@ fn fix(report: &RunReport, context: &Context) -> Vec<String> {
     };
     let mut blocks = vec![format!("**Cause:** {}", prose(&review.root_cause)), block("diff", &patch.diff), how];
     blocks.extend(list("Remaining risk", review.remaining_risk.iter().map(|risk| prose(risk))));
+    blocks.extend(tried(report));
+    if let Some(steps) = report.pinning_text() {
+        blocks.push(format!("To pin this fix down, paste these steps into the journey:\n\n{}", block("toml", &steps)));
+    }
     let conditions = review
         .conditions
         .iter()
@@ -80,7 +156,7 @@ fn fix(report: &RunReport, context: &Context) -> Vec<String> {
     let probes: Vec<_> = applied
         .map(|probe| format!("- {} {}: {}", Tone::from(probe.outcome).mark(), code(&probe.name), prose(&probe.result)))
         .collect();
-    blocks.push(folded(&format!("{} against fake fixes", count(probes.len(), "probe")), &probes.join("\n")));
+    blocks.push(folded("What each probe found", &probes.join("\n")));
     blocks
 }
 
@@ -89,7 +165,7 @@ fn findings(report: &RunReport) -> Vec<String> {
     let mut blocks = Vec::new();
     for finding in &review.findings {
         blocks.push(format!("**Regression** {}: {}", code(&finding.name), prose(&finding.description)));
-        blocks.extend((!finding.steps.is_empty()).then(|| block("toml", &cut(&finding.steps.join("\n"), 4000))));
+        blocks.extend(steps(&finding.steps));
         if let Some(hunk) = &finding.hunk {
             let file = finding.file.as_deref().unwrap_or("the change");
             blocks.push(format!("Caused by this hunk of {}:\n\n{}", code(file), block("diff", hunk)));
@@ -122,11 +198,11 @@ fn suspects(report: &RunReport, prefix: &str) -> Option<String> {
 }
 
 fn attempts(report: &RunReport) -> Option<String> {
-    let tried = report.attempts.iter().map(|attempt| {
+    let endings = report.attempts.iter().map(|attempt| {
         let outcome = attempt.outcome.map_or("unfinished".to_owned(), words);
         prose(&format!("From {}, {outcome}: {}", attempt.proposer, attempt.detail))
     });
-    Some(folded(&count(report.attempts.len(), "attempt"), &bullets(tried)?))
+    Some(folded(&count(report.attempts.len(), "attempt"), &bullets(endings)?))
 }
 
 fn footer(report: &RunReport, context: &Context) -> String {
@@ -147,8 +223,11 @@ fn list(title: &str, items: impl Iterator<Item = String>) -> Option<String> {
 
 fn bullets(mut items: impl Iterator<Item = String>) -> Option<String> {
     let mut lines: Vec<String> = items.by_ref().take(LISTED).map(|item| format!("- {item}")).collect();
-    lines.extend(Some(items.count()).filter(|more| *more > 0).map(|more| format!("- and {more} more")));
-    (!lines.is_empty()).then(|| lines.join("\n"))
+    let more = items.count();
+    if more > 0 {
+        lines.push(format!("- and {more} more"));
+    }
+    if lines.is_empty() { None } else { Some(lines.join("\n")) }
 }
 
 fn folded(title: &str, markdown: &str) -> String {
@@ -183,24 +262,46 @@ fn code(text: &str) -> String {
 /// A sentence on one line. What it quotes in backticks, and each word that Markdown could act on, is set as code.
 pub fn prose(text: &str) -> String {
     let text = one_line(&printable(text), 1000);
-    let quoting = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
-    let (mut tokens, mut quoted) = (Vec::new(), false);
-    for token in text.split(|c| {
-        quoted ^= quoting && c == '`';
-        c == ' ' && !quoted
-    }) {
-        let core = token.trim_start_matches('(').trim_end_matches(['.', ',', ';', ':', ')', '?', '!']);
-        let starts_list = tokens.is_empty() && token != core && core.chars().all(|c| c.is_ascii_digit());
-        tokens.push(match token.split_once(core) {
-            _ if starts_list || core.is_empty() => code(token),
-            Some((before, after)) if !is_plain(core) => {
-                let inner = core.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
-                format!("{before}{}{after}", code(inner.filter(|inner| !inner.contains('`')).unwrap_or(core)))
-            }
-            _ => token.to_owned(),
-        });
+    let words = split_outside_backticks(&text).into_iter().enumerate();
+    let words = words.map(|(index, word)| if index == 0 && is_list_number(word) { code(word) } else { inert(word) });
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// Splits at spaces. Backticks keep words together only if they all pair up.
+fn split_outside_backticks(text: &str) -> Vec<&str> {
+    let are_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    let mut is_inside = false;
+    let is_break = |c| {
+        if are_paired && c == '`' {
+            is_inside = !is_inside;
+        }
+        c == ' ' && !is_inside
+    };
+    text.split(is_break).collect()
+}
+
+fn without_punctuation(word: &str) -> &str {
+    word.trim_start_matches('(').trim_end_matches(['.', ',', ';', ':', ')', '?', '!'])
+}
+
+/// Such as `1.` or `2)`.
+fn is_list_number(word: &str) -> bool {
+    let core = without_punctuation(word);
+    core != word && core.chars().all(|c| c.is_ascii_digit())
+}
+
+/// The word, set as code inside its punctuation if it is not plain.
+fn inert(word: &str) -> String {
+    let core = without_punctuation(word);
+    if core.is_empty() {
+        return code(word);
     }
-    tokens.join(" ")
+    if is_plain(core) {
+        return word.to_owned();
+    }
+    let quoted = core.strip_prefix('`').and_then(|rest| rest.strip_suffix('`'));
+    let content = quoted.filter(|inner| !inner.contains('`')).unwrap_or(core);
+    word.replacen(core, &code(content), 1)
 }
 
 fn is_plain(word: &str) -> bool {

@@ -9,6 +9,7 @@ pub mod junit;
 pub mod markdown;
 pub mod merge;
 mod progress;
+mod proof;
 mod readiness;
 mod review;
 mod run_report;
@@ -38,13 +39,16 @@ pub const JUNIT_FILE: &str = "junit.xml";
 pub const HTML_FILE: &str = "report.html";
 const BASELINE_PICTURE: &str = "baseline.png";
 const CANDIDATE_PICTURE: &str = "candidate.png";
+/// The variations that are listed before the rest is folded.
+const LISTED_VARIATIONS: usize = 4;
 
 /// The report that a run's records amount to. Where they hold a proof, the run's files are checked against them.
 pub fn build(folder: &Path, records: &[Record]) -> RunReport {
     let proved = records.iter().any(|record| matches!(record.event, Event::Proved { .. }));
-    let discrepancies = match proved {
-        true => ledger::discrepancies(folder).unwrap_or_else(|error| vec![format!("{error:#}")]),
-        false => Vec::new(),
+    let discrepancies = if proved {
+        ledger::discrepancies(folder).unwrap_or_else(|error| vec![format!("{error:#}")])
+    } else {
+        Vec::new()
     };
     assemble::report(records, &discrepancies)
 }
@@ -90,9 +94,11 @@ pub fn replace_file(folder: &Path, name: &str, text: &str) -> Result<()> {
 /// The file that a report names, if it is an ordinary file inside the run's folder. A folder may have come from
 /// someone else's CI job, so its record is not trusted to stay inside it.
 fn saved_file(folder: &Path, file: &str) -> Option<PathBuf> {
-    let plain = Path::new(file).components().all(|part| matches!(part, Component::Normal(_)));
-    let path = folder.join(file).canonicalize().ok()?;
-    (plain && path.starts_with(folder.canonicalize().ok()?) && path.is_file()).then_some(path)
+    if !Path::new(file).components().all(|part| matches!(part, Component::Normal(_))) {
+        return None;
+    }
+    let (folder, path) = (folder.canonicalize().ok()?, folder.join(file).canonicalize().ok()?);
+    if path.starts_with(folder) && path.is_file() { Some(path) } else { None }
 }
 
 /// Prints the text on stdout and ends its last line. A reader that has gone, as after `| head`, is no error.

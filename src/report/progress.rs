@@ -106,11 +106,12 @@ fn line(event: &Event) -> Option<(Tone, String)> {
             ProbeOutcome::Refused => (Tone::Bad, format!("probe {}: {}", probe.name, probe.result)),
             ProbeOutcome::Passed | ProbeOutcome::NotApplicable => return None,
         },
-        Event::AttemptEnded { attempt, outcome, detail } => match outcome {
-            AttemptOutcome::Verified => (Tone::Good, format!("attempt {attempt}: verified, and no probe refused it")),
-            AttemptOutcome::Partial => (Tone::Doubtful, format!("attempt {attempt}: partial: {detail}")),
-            _ => (Tone::Bad, format!("attempt {attempt}: {}: {detail}", words(outcome))),
-        },
+        Event::AttemptEnded { attempt, outcome: AttemptOutcome::Verified, .. } => {
+            (Tone::Good, format!("attempt {attempt}: verified"))
+        }
+        Event::AttemptEnded { attempt, outcome, detail } => {
+            (Tone::from(*outcome), format!("attempt {attempt}: {}: {detail}", words(outcome)))
+        }
         Event::Reviewed(review) => (
             Tone::of(review.findings.is_empty()),
             format!("review: {}", count(review.findings.len(), "proved regression")),

@@ -3,7 +3,8 @@
 use super::assemble::attempt_of;
 use super::run_report::{Attempt, Observed, Performed, Review, RunReport};
 use super::{evidence, readiness};
-use crate::data::record::{AttemptOutcome, Decision, Event, Side, Status};
+use crate::base::text::some_of;
+use crate::data::record::{AttemptOutcome, Decision, Event, ProbeOutcome, Side, Status};
 use crate::ledger::Record;
 
 pub fn block(report: &RunReport, records: &[Record], discrepancies: &[String]) -> Review {
@@ -67,19 +68,31 @@ fn root_cause(report: &RunReport) -> String {
     causes.find(|cause| !cause.is_empty()).unwrap_or_default()
 }
 
+/// The proof's own risks, and what else the record shows of this patch that they do not name.
 fn remaining_risk(report: &RunReport) -> Vec<String> {
     let Some(proof) = &report.proof else { return Vec::new() };
     let mut risks = proof.remaining_risk.clone();
-    let rivals = accepted(report).filter_map(|attempt| attempt.proposal.as_ref()).flat_map(|proposal| &proposal.rivals);
-    for rival in rivals {
-        if !risks.iter().any(|risk| risk.contains(rival.as_str())) {
-            risks.push(format!("Another edit passes the same journeys, which cannot tell which is meant: {rival}"));
+    let is_unnamed = |subject: &&String| !proof.remaining_risk.iter().any(|risk| risk.contains(subject.as_str()));
+
+    for probe in report.probes.iter().filter(|probe| probe.outcome == ProbeOutcome::Unknown) {
+        if is_unnamed(&&probe.result) {
+            risks.push(format!("The probe {} could not be run: {}", probe.name, probe.result));
         }
     }
-    for journey in report.candidate.iter().flat_map(|candidate| candidate.failures()) {
-        if !risks.iter().any(|risk| risk.contains(&journey.name)) {
-            risks.push(format!("{} still fails, as it did without the patch.", journey.name));
-        }
+    let proposals = accepted(report).filter_map(|attempt| attempt.proposal.as_ref());
+    let mut rivals: Vec<_> = proposals.flat_map(|proposal| &proposal.rivals).filter(is_unnamed).collect();
+    rivals.dedup();
+    match rivals.len() {
+        0 => {}
+        1 => risks.push(format!("Another edit passes the same journeys: {}", rivals[0])),
+        _ => risks.push(format!("Other edits pass the same journeys: {}", some_of(&rivals))),
+    }
+    let failures = report.candidate.iter().flat_map(|candidate| candidate.failures());
+    let still_red: Vec<_> = failures.map(|journey| &journey.name).filter(is_unnamed).collect();
+    match still_red.len() {
+        0 => {}
+        1 => risks.push(format!("{} still fails, as it did without the patch.", still_red[0])),
+        _ => risks.push(format!("{} still fail, as they did without the patch.", some_of(&still_red))),
     }
     risks
 }
@@ -87,6 +100,7 @@ fn remaining_risk(report: &RunReport) -> Vec<String> {
 /// `RUN` stands for the run's folder, which may move. The terminal and the page put in where it is.
 fn action(report: &RunReport, ready: bool) -> &'static str {
     let only_live = || report.baseline.failures().all(|journey| report.fails_only_live(&journey.name));
+    let is_undecided = report.main_attempt().is_some_and(|it| it.outcome == Some(AttemptOutcome::Inconclusive));
     if let Some(decided) = &report.decision {
         return match (decided.decision, decided.applied) {
             (Decision::Approved, true) => "The patch is in the working tree. Commit it when you are ready.",
@@ -97,11 +111,11 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
     }
     match report.status {
         Status::VerifiedAwaitingHumanApproval if ready && report.scenario.is_some() => {
-            "Read the patch and the remaining risk, then run `proofloop approve RUN` or `proofloop reject RUN`. A \
+            "Read the patch and its proof, then run `proofloop approve RUN` or `proofloop reject RUN`. A \
              scenario is a temporary copy, so there is nothing to apply it to."
         }
         Status::VerifiedAwaitingHumanApproval if ready => {
-            "Read the patch and the remaining risk, then run `proofloop approve --apply RUN` or \
+            "Read the patch and its proof, then run `proofloop approve --apply RUN` or \
              `proofloop reject RUN`. Nothing has been applied."
         }
         Status::VerifiedAwaitingHumanApproval => {
@@ -119,6 +133,13 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
             "Read the failures. If they also show in the source, `proofloop repair` looks for a fix."
         }
         Status::Failing => "Read the failures, then fix the app or let `proofloop repair` look for a fix.",
+        Status::NotFixed if report.unproved_suggestion.is_some() => {
+            "The suggestion is not proved, so do not take it on trust. Add a step to the journey that only the right \
+             fix passes, and run `proofloop repair` again."
+        }
+        Status::NotFixed | Status::Inconclusive if is_undecided => {
+            "The patch was neither proved nor refused. Mend what kept the proof from a verdict, and run it again."
+        }
         Status::NotFixed if report.diagnosis.as_ref().is_none_or(|diagnosis| diagnosis.suspects.is_empty()) => {
             "No patch was proved. Start from the failure, and prove your own fix with `proofloop verify --patch`."
         }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use crate::data::evidence::{CommandResult, JourneyResult, OutsideHost};
 use crate::data::patch::Proposal;
 use crate::data::record::{
-    AttemptOutcome, Decision, Diagnosis, EvidenceId, Probe, ProofRecord, Recalled, Refusal, Reply, Side, Status,
+    AttemptOutcome, Decision, Diagnosis, EvidenceId, Probe, ProofRecord, ProofStrength, Recalled, Refusal, Reply, Side,
+    Status,
 };
 use crate::data::settings::Shard;
 
@@ -49,6 +50,12 @@ pub struct RunReport {
     pub probes: Vec<Cited<Probe>>,
     /// Present only with the status `verified_awaiting_human_approval`.
     pub proof: Option<Cited<ProofRecord>>,
+    /// What the proof rests on. Present only for a verified patch, and absent in runs of proofloop 0.1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof_strength: Option<ProofStrength>,
+    /// Present only with the status `not_fixed`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub unproved_suggestion: Option<Cited<UnprovedSuggestion>>,
     /// What `proofloop review` found.
     pub change_review: Option<Cited<crate::data::record::Review>>,
     pub baseline_copy_modified: bool,
@@ -149,6 +156,16 @@ pub struct Patch {
     pub diff: String,
     pub sha256: String,
     pub changed_files: Vec<String>,
+}
+
+/// An edit that makes the journeys pass but was not proved. No command applies it.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct UnprovedSuggestion {
+    pub attempt: u32,
+    pub proposer: String,
+    pub diff: String,
+    /// Why it is unproved.
+    pub reason: String,
 }
 
 /// The time spent in each stage.

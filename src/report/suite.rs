@@ -7,11 +7,12 @@ use console::{Alignment, Style, measure_text_width, pad_str};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::proof::Strength;
 use super::run_report::{RunReport, Tokens};
 use super::tone::Tone;
 use super::{JUNIT_FILE, html, junit, replace_file, say};
 use crate::base::text::{self, count, duration, nearby, one_line, printable};
-use crate::data::record::Status;
+use crate::data::record::{ProofStrength, Status};
 use crate::data::settings::Shard;
 use crate::ledger::SCHEMA_VERSION;
 
@@ -42,6 +43,12 @@ pub struct Scenario {
     pub candidate: Option<Score>,
     /// Who proposed the verified patch.
     pub proposer: Option<String>,
+    /// What its proof rests on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proof_strength: Option<ProofStrength>,
+    /// The last good revision that it was compared with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
     pub root_cause: String,
     pub changed_files: Vec<String>,
     pub ready_for_human_review: bool,
@@ -115,6 +122,8 @@ impl Scenario {
             baseline: Score { passed: report.baseline.passed, total: report.baseline.total },
             candidate: report.candidate.as_ref().map(|run| Score { passed: run.passed, total: run.total }),
             proposer: report.verified_attempt().map(|attempt| attempt.proposer.clone()),
+            proof_strength: report.proof_strength,
+            reference: report.reference().map(str::to_owned),
             root_cause: report.review.root_cause.clone(),
             changed_files: report.review.changed_files.clone(),
             ready_for_human_review: report.review.ready_for_human_review,
@@ -125,7 +134,11 @@ impl Scenario {
         }
     }
 
-    fn cells(&self) -> [String; 7] {
+    fn strength(&self) -> Option<Strength> {
+        Some(Strength::new(self.proof_strength?, self.reference.as_deref()))
+    }
+
+    fn cells(&self) -> [String; 8] {
         let score = |score: Score| format!("{}/{}", score.passed, score.total);
         let cells = [
             self.name.clone(),
@@ -133,6 +146,7 @@ impl Scenario {
             self.candidate.map(score).unwrap_or_default(),
             self.proposer.clone().unwrap_or_default(),
             self.changed_files.join(", "),
+            self.strength().map(|strength| strength.label.to_owned()).unwrap_or_default(),
             duration(self.duration_ms),
             self.status.to_string(),
         ];
@@ -140,8 +154,9 @@ impl Scenario {
     }
 }
 
-fn table(folder: &Path, summary: &SuiteSummary) -> String {
-    let header = ["Scenario", "Before", "After", "Proposer", "Changed", "Time", "Status"].map(String::from);
+pub(super) fn table(folder: &Path, summary: &SuiteSummary) -> String {
+    let header =
+        ["Scenario", "Before", "After", "Proposer", "Changed", "Proved by", "Time", "Status"].map(String::from);
     let rows: Vec<_> = summary.scenarios.iter().map(Scenario::cells).collect();
     let width = |column: usize| rows.iter().chain([&header]).map(|row| measure_text_width(&row[column])).max();
     let widths: Vec<usize> = (0..header.len()).filter_map(width).collect();
@@ -156,6 +171,12 @@ fn table(folder: &Path, summary: &SuiteSummary) -> String {
         lines.push(format!("{} {}", tone.style().apply_to(tone.mark()), aligned(row)));
     }
     lines.push(String::new());
+    for strength in summary.scenarios.iter().filter_map(Scenario::strength) {
+        let meaning = printable(&format!("Proved by {}: {}", strength.label, strength.sentence));
+        if !lines.contains(&meaning) {
+            lines.push(meaning);
+        }
+    }
     for scenario in summary.scenarios.iter().filter(|scenario| Tone::from(scenario.status) != Tone::Good) {
         lines.push(printable(&format!("{}: {}", scenario.name, scenario.summary)));
     }

@@ -6,7 +6,7 @@ use console::{Style, style};
 
 use super::run_report::RunReport;
 use super::tone::Tone;
-use super::{HTML_FILE, explain};
+use super::{HTML_FILE, LISTED_VARIATIONS, explain};
 use crate::base::text::{count, cut, duration, nearby, one_line, printable, quoted, words};
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{AttemptOutcome, Status};
@@ -18,6 +18,7 @@ const DIFF_LINES: usize = 80;
 
 pub fn render(folder: &Path, report: &RunReport) -> String {
     let mut page = Page::default();
+    counterexample(&mut page, folder, report);
     journeys(&mut page, report);
     findings(&mut page, folder, report);
     if report.proof.is_some() {
@@ -25,6 +26,7 @@ pub fn render(folder: &Path, report: &RunReport) -> String {
     } else {
         suspects(&mut page, report);
         attempts(&mut page, report);
+        unproved_suggestion(&mut page, report);
     }
     verdict(&mut page, folder, report);
     page.0
@@ -55,6 +57,12 @@ impl Page {
         self.line(indent, &[(&Style::new().dim(), &format!("{label:<10}")), (&Style::new(), value)]);
     }
 
+    fn steps(&mut self, indent: usize, steps: &[String]) {
+        for (index, step) in steps.iter().enumerate() {
+            self.labelled(indent, if index == 0 { "steps" } else { "" }, &cut(step, 400));
+        }
+    }
+
     fn heading(&mut self, title: &str) {
         self.0 += &format!("\n{}\n", style(printable(title)).bold());
     }
@@ -80,6 +88,26 @@ impl Page {
                 &format!("and {} in the report", count(total - shown, &format!("more {noun}"))),
             );
         }
+    }
+}
+
+fn counterexample(page: &mut Page, folder: &Path, report: &RunReport) {
+    let Some((probe, example)) = report.counterexample() else { return };
+    page.heading("The experiment that refused the patch");
+    if probe.result != report.brief_summary() {
+        page.text(2, &cut(&probe.result, 1200));
+    }
+    page.steps(2, &example.steps);
+    for (tone, observation) in [(Tone::Good, &example.expected), (Tone::Bad, &example.actual)] {
+        if let Some(sentence) = observation.sentence() {
+            page.marked(tone, &one_line(&sentence, 600), "");
+        }
+        if let Some(file) = observation.picture.as_ref().and_then(|picture| picture.file.as_ref()) {
+            page.labelled(2, "picture", &nearby(&folder.join(file)));
+        }
+    }
+    if let Some(file) = &example.journey_file {
+        page.labelled(2, "keep", &nearby(&folder.join(file)));
     }
 }
 
@@ -120,9 +148,7 @@ fn findings(page: &mut Page, folder: &Path, report: &RunReport) {
         let cause = finding.file.as_ref().map(|file| format!("{file}:{}", finding.line.unwrap_or(1)));
         page.marked(Tone::Bad, &finding.name, &cause.unwrap_or_default());
         page.text(6, &finding.description);
-        for (index, step) in finding.steps.iter().enumerate() {
-            page.labelled(6, if index == 0 { "steps" } else { "" }, &cut(step, 400));
-        }
+        page.steps(6, &finding.steps);
         if !finding.journey_file.is_empty() {
             page.labelled(6, "journey", &nearby(&folder.join(&finding.journey_file)));
         }
@@ -150,17 +176,28 @@ fn attempts(page: &mut Page, report: &RunReport) {
     if !report.attempts.is_empty() {
         page.heading("Attempts");
     }
+    let suggested = report.unproved_suggestion.as_ref().map(|suggestion| suggestion.attempt);
+    let refuted = report.main_attempt().filter(|main| main.counterexample().is_some()).map(|main| main.number);
     for attempt in &report.attempts {
         let tone = match attempt.outcome {
-            None | Some(AttemptOutcome::Partial | AttemptOutcome::Verified) => Tone::Doubtful,
-            Some(_) => Tone::Bad,
+            // This list is of a run whose proof does not count.
+            None | Some(AttemptOutcome::Verified) => Tone::Doubtful,
+            Some(outcome) => Tone::from(outcome),
         };
         let outcome = attempt.outcome.map_or("unfinished".to_owned(), words);
         page.marked(tone, &format!("{}. {outcome}", attempt.number), &format!("from {}", attempt.proposer));
-        if !attempt.detail.is_empty() && !report.summary.contains(&attempt.detail) {
+        let has_own_section = [suggested, refuted].contains(&Some(attempt.number));
+        if !has_own_section && !report.summary.contains(&attempt.detail) {
             page.text(6, &cut(&attempt.detail, 1200));
         }
     }
+}
+
+fn unproved_suggestion(page: &mut Page, report: &RunReport) {
+    let Some(suggestion) = &report.unproved_suggestion else { return };
+    page.heading(&format!("Unproved suggestion, from {}", suggestion.proposer));
+    page.diff(2, &suggestion.diff);
+    page.marked(Tone::Doubtful, &cut(&suggestion.reason, 1200), "");
 }
 
 fn fix(page: &mut Page, report: &RunReport) {
@@ -176,9 +213,21 @@ fn fix(page: &mut Page, report: &RunReport) {
     for condition in &review.conditions {
         page.marked(Tone::of(condition.holds), &condition.detail, "");
     }
+    let tried = report.tried();
+    if !tried.is_empty() {
+        page.heading("What was tried");
+        for variation in tried.iter().take(LISTED_VARIATIONS) {
+            page.marked(Tone::Neutral, &one_line(variation, 200), "");
+        }
+        page.more(tried.len(), LISTED_VARIATIONS, "variation");
+    }
     if !review.remaining_risk.is_empty() {
         page.heading("Remaining risk");
         review.remaining_risk.iter().for_each(|risk| page.marked(Tone::Doubtful, risk, ""));
+    }
+    if let Some(steps) = report.pinning_text() {
+        page.heading("Steps that would pin this fix down, to paste into the journey");
+        page.text(2, &steps);
     }
 }
 
@@ -187,10 +236,13 @@ fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
     let title = format!("{} {}", tone.mark(), report.headline());
     page.0.push('\n');
     let (status, time) = (report.status, duration(report.duration_ms));
-    let is_said = report.headline().eq_ignore_ascii_case(&words(status));
-    let aside = if is_said { format!("({time})") } else { format!("({status}, {time})") };
+    let repeats_headline = report.headline().eq_ignore_ascii_case(&words(status));
+    let aside = if repeats_headline { format!("({time})") } else { format!("({status}, {time})") };
     page.line(0, &[(&tone.style().bold(), &title), (&Style::new().dim(), &aside)]);
-    page.text(2, &report.summary);
+    page.text(2, report.brief_summary());
+    if let Some(strength) = report.strength() {
+        page.text(2, &strength.sentence);
+    }
     page.0.push('\n');
     page.labelled(2, "report", &nearby(&folder.join(HTML_FILE)));
     let run = quoted(&nearby(folder));

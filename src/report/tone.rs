@@ -4,7 +4,7 @@ use console::Style;
 use serde::Serialize;
 
 use super::run_report::RunReport;
-use crate::data::record::{Decision, ProbeOutcome, Status};
+use crate::data::record::{AttemptOutcome, Decision, ProbeOutcome, Status};
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -57,6 +57,17 @@ impl From<ProbeOutcome> for Tone {
             ProbeOutcome::Warned | ProbeOutcome::Unknown => Tone::Doubtful,
             ProbeOutcome::Refused => Tone::Bad,
             ProbeOutcome::NotApplicable => Tone::Neutral,
+        }
+    }
+}
+
+impl From<AttemptOutcome> for Tone {
+    fn from(outcome: AttemptOutcome) -> Tone {
+        use AttemptOutcome::*;
+        match outcome {
+            Verified => Tone::Good,
+            Partial | Unproved | Inconclusive | Interrupted => Tone::Doubtful,
+            GateRefused | ChecksFailed | JourneysFailed | ProofRefused | InvalidReply | Repeated => Tone::Bad,
         }
     }
 }

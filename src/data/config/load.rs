@@ -191,3 +191,25 @@ impl Config {
 fn read(path: &Path) -> Result<Document> {
     Document::read(path, "config", MEGABYTE)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::record::ProofStrength;
+
+    fn load(text: &str) -> Result<Config> {
+        let folder = tempfile::tempdir()?;
+        std::fs::write(folder.path().join(FILE_NAME), text)?;
+        Config::load(&Settings { config: Some(folder.path().to_owned()), ..Settings::default() })
+    }
+
+    #[test]
+    fn the_proof_takes_a_strength_and_both_present_and_retired_probe_names() {
+        let config = load("[proof]\nrequire = 'experiments'\nwaive = ['vary-patch', 'paging']").unwrap();
+        assert_eq!(config.proof.require, Some(ProofStrength::Experiments));
+        for (mistake, hint) in [("require = 'strong'", "reference"), ("waive = ['vary-pach']", "vary-patch")] {
+            let error = format!("{:#}", load(&format!("[proof]\n{mistake}")).unwrap_err());
+            assert!(error.contains(hint), "{error}");
+        }
+    }
+}

@@ -118,6 +118,33 @@ pub struct Observation {
     pub picture: Option<Picture>,
 }
 
+impl Counterexample {
+    /// What each copy did, as a sentence: first the one that the patched app was held against.
+    pub fn observed(&self) -> impl Iterator<Item = String> {
+        [&self.expected, &self.actual].into_iter().filter_map(Observation::sentence)
+    }
+}
+
+impl Observation {
+    /// Absent if nothing was observed.
+    pub fn sentence(&self) -> Option<String> {
+        if self.did.is_empty() {
+            return None;
+        }
+        let mut letters = self.copy.chars();
+        let initial: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+        Some(format!("{initial}{} {}.", letters.as_str(), self.did.trim_end_matches('.')))
+    }
+}
+
+/// The steps and what each copy did, a line each, as a proposer is told them.
+impl std::fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let lines: Vec<_> = self.steps.iter().cloned().chain(self.observed()).collect();
+        f.write_str(&lines.join("\n"))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum ProbeOutcome {

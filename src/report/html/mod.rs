@@ -15,7 +15,7 @@ use sha2::{Digest, Sha256};
 use super::run_report::{JourneyRun, RunReport};
 use super::suite::{Scenario, SuiteSummary};
 use super::tone::Tone;
-use super::{BASELINE_PICTURE, CANDIDATE_PICTURE, diff, evidence, explain};
+use super::{BASELINE_PICTURE, CANDIDATE_PICTURE, LISTED_VARIATIONS, diff, evidence, explain};
 use crate::base::text;
 use crate::data::evidence::JourneyResult;
 use crate::data::record::Side;
@@ -23,9 +23,10 @@ use gallery::Gallery;
 
 const STYLE: &str = concat!(include_str!("base.css"), include_str!("parts.css"));
 const SCRIPT: &str = include_str!("page.js");
-const TEMPLATES: [(&str, &str); 6] = [
+const TEMPLATES: [(&str, &str); 7] = [
     ("layout.html", include_str!("layout.html")),
     ("macros.html", include_str!("macros.html")),
+    ("proof.html", include_str!("proof.html")),
     ("run.html", include_str!("run.html")),
     ("overview.html", include_str!("overview.html")),
     ("details.html", include_str!("details.html")),
@@ -56,8 +57,8 @@ pub fn run_page(folder: &Path, report: &RunReport, served: Option<&Served>) -> R
             json!({ "name": before.name, "before": journey(before), "after": after, "only_live": only_live })
         })
         .collect();
-    let saved = |file: &'static str| report.files.iter().any(|saved| saved == file).then_some(file);
-    let shown_attempt = report.verified_attempt().or(report.attempts.last().filter(|_| report.command == "verify"));
+    let saved = |name: &str| report.files.iter().map(String::as_str).find(|file| *file == name);
+    let attempt_tones: Vec<_> = report.attempts.iter().map(|it| it.outcome.map_or(Tone::Neutral, Tone::from)).collect();
     let context = json!({
         "run": report,
         "tone": Tone::from(report),
@@ -65,7 +66,13 @@ pub fn run_page(folder: &Path, report: &RunReport, served: Option<&Served>) -> R
         "started": report.started_at.format("%-d %b %Y, %H:%M UTC").to_string(),
         "place": evidence::place(report.baseline.side.unwrap_or(Side::Baseline)),
         "journeys": journeys,
-        "attempt": shown_attempt,
+        "summary": report.brief_summary(),
+        "attempt": report.main_attempt(),
+        "attempt_tones": attempt_tones,
+        "refusing_probe": report.counterexample().map(|(probe, _)| probe),
+        "strength": report.strength(),
+        "tried": report.tried(),
+        "pinning_text": report.pinning_text(),
         "before": saved(BASELINE_PICTURE).or_else(|| failure_picture(&report.baseline)),
         "after": saved(CANDIDATE_PICTURE).filter(|_| report.proof.is_some()),
         "repeats": repeats(report),
@@ -92,6 +99,7 @@ pub fn index_page<'a>(headline: &str, tone: Tone, runs: impl Iterator<Item = Lis
             "started": report.started_at.format("%-d %b, %H:%M UTC").to_string(),
             "tone": Tone::from(report),
             "headline": self::headline(report),
+            "strength": report.strength(),
             "before": picture(BASELINE_PICTURE),
             "after": report.proof.as_ref().and_then(|_| picture(CANDIDATE_PICTURE)),
         })
@@ -159,6 +167,7 @@ fn render(template: &str, folder: &Path, context: &serde_json::Value) -> Result<
     environment.add_function("picture", move |file: Option<&str>| {
         value(&json!(file.and_then(|file| gallery.embed(&folder, file))))
     });
+    environment.add_global("listed_variations", LISTED_VARIATIONS);
     environment.add_global("style", Value::from_safe_string(STYLE.to_owned()));
     environment.add_global("script", Value::from_safe_string(SCRIPT.to_owned()));
     environment.add_global("script_hash", base64::engine::general_purpose::STANDARD.encode(Sha256::digest(SCRIPT)));

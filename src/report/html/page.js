@@ -141,7 +141,7 @@ async function moveCloser(pair) {
   for (const image of images) {
     image.style.transform = `scale(${1 / shown}) translate(${-100 * x}%, ${-100 * y}%)`;
     image.parentElement?.classList.add("closer");
-    image.closest("figure")?.querySelector("figcaption > :last-child")?.append(" · detail");
+    image.closest("figure")?.querySelector("figcaption > span:last-child")?.append(" · detail");
     if (extent > CLOSEST / 2) continue;
     const highlight = document.createElement("i");
     const inset = edges.map((edge, side) => `calc(${(100 * edge) / shown}% - ${side % 2 ? 22 : 5}px)`);

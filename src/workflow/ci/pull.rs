@@ -9,7 +9,7 @@ use super::deploy::Deploy;
 use crate::base::http::segment;
 use crate::base::text::{count, printable};
 use crate::data::record::Status;
-use crate::forge::{COMMENT_LIMIT, CommitStatus, Forge, Pull, State, Vendor, suggestion};
+use crate::forge::{COMMENT_LIMIT, CommitStatus, Forge, IfMissing, Pull, State, Vendor, suggestion};
 use crate::git;
 use crate::report::{RunReport, markdown};
 
@@ -87,7 +87,8 @@ impl Audience {
         }
         let marker = format!("<!-- proofloop-report {} -->", segment(&format!("./{}", self.prefix)));
         let text = markdown::render(report, &self.context(), COMMENT_LIMIT - marker.len() - 1);
-        match forge.keep_comment(pull, &marker, &text, report.status != Status::Healthy).await {
+        let if_missing = if report.status == Status::Healthy { IfMissing::Skip } else { IfMissing::Write };
+        match forge.update_comment(pull, &marker, &text, if_missing).await {
             Ok(done) => eprintln!("Request {}: {done}.", pull.number),
             Err(cause) => self.notes.push(format!("Cannot comment; check that the token may write there. {cause}")),
         }
