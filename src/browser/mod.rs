@@ -35,6 +35,7 @@ pub use tab::Tab;
 
 /// How long the browser may take to start, or to open a page, on a machine that is very busy.
 const ANSWER_LIMIT: Duration = Duration::from_secs(60);
+const MOST_SPARES: usize = 2;
 
 pub struct Browser {
     link: Mutex<Link>,
@@ -59,6 +60,7 @@ pub struct RunOptions {
     /// The time for one step.
     pub timeout: Duration,
     pub patience: Patience,
+    pub pace: Pace,
     /// Sent to the app's origin only.
     pub headers: Vec<(String, String)>,
     pub allow_hosts: Option<Vec<String>>,
@@ -82,6 +84,16 @@ pub enum Patience {
     Patient,
 }
 
+/// How soon an action follows the step before it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Pace {
+    /// As soon as Playwright would act.
+    #[default]
+    Machine,
+    /// Once the page has finished what it had in hand, unless the step before is `wait_ms = 0`.
+    Person,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Pictures {
     #[default]
@@ -100,7 +112,7 @@ impl Browser {
             Some(remote) => remote.connect().await?,
             None => launch::launch(cleanup).await?,
         };
-        link.keep_spares(settings.parallelism().min(2));
+        link.keep_spares(settings.parallelism().min(MOST_SPARES));
         Ok(Browser { version: link.version.clone(), link: link.into(), remote, notices })
     }
 
@@ -123,7 +135,7 @@ impl Browser {
         self.link.lock().await.demand = count;
     }
 
-    /// An error means that the browser itself is gone. Anything that a page does is a failed journey.
+    /// Anything that a page does is in the result, which is unknown if the page crashed or the browser was lost.
     pub async fn run(&self, journey: &Journey, base: &Url, options: &RunOptions) -> Result<JourneyResult> {
         let mut retries = if self.remote.is_some() { 2 } else { 0 };
         loop {
@@ -131,8 +143,8 @@ impl Browser {
             match tab.run(&journey.steps).await {
                 // After a write, a second run would meet another app than the first did.
                 Err(_) if retries > 0 && tab.is_disconnected() && !tab.may_have_written() => retries -= 1,
-                Err(error) => return Err(error),
-                Ok(()) => return tab.finish().await,
+                Err(error) if !tab.is_disconnected() => return Err(error),
+                _ => return tab.finish().await,
             }
         }
     }
@@ -142,10 +154,16 @@ impl Browser {
         if let Some(remote) = &self.remote {
             remote.check_reach(base)?;
         }
-        let context = match self.new_context().await {
+        let mut context = match self.new_context().await {
             Err(_) if self.remote.is_some() => self.new_context().await?,
             made => made?,
         };
+        // A context that was made ahead may have lost its process meanwhile, and so may the other spare.
+        for _ in 0..MOST_SPARES {
+            if context.state().has_crashed {
+                context = self.new_context().await?;
+            }
+        }
         Tab::open(context, journey, base, options, self.remote.is_none()).await
     }
 

@@ -25,6 +25,12 @@ pub struct JourneyResult {
     /// Why the run says nothing of the app, such as a server that had exited. See [`JourneyResult::outcome`].
     #[serde(skip_serializing_if = "Option::is_none")]
     pub unknown: Option<String>,
+    /// The app or the page went down or hung, and did so again where [`JourneyResult::unknown`] comes from a retry.
+    #[serde(skip)]
+    pub crashed: bool,
+    /// At a person's pace: each step that had to wait for the page, and for what.
+    #[serde(skip)]
+    pub pauses: Vec<(usize, String)>,
     /// Where the page ended. Like every URL in evidence, it is a bare path when on the app's origin.
     pub url: String,
     pub title: String,
@@ -61,6 +67,24 @@ impl JourneyResult {
             (Some(why), _) => RunOutcome::Unknown(why.clone()),
             (None, _) if self.passed => RunOutcome::Holds,
             (None, failure) => RunOutcome::FailsAt(failure.as_ref().map_or(0, |failure| failure.step)),
+        }
+    }
+
+    /// Makes the result unknown, because the app or the page went down or hung.
+    pub fn note_crash(&mut self, why: &str) {
+        (self.passed, self.crashed, self.unknown) = (false, true, Some(why.to_owned()));
+        let (step, message) = (self.steps.len().saturating_sub(1), why.to_owned());
+        self.failure.get_or_insert(Failure { step, kind: FailureKind::Unresponsive, message, ..Failure::default() });
+    }
+
+    /// A journey that brings the app or its page down twice, the second time alone, has failed: that may be the very
+    /// bug. Only for the project's own journeys, whose verdicts are repeated on both copies.
+    pub fn count_crash_as_failure(&mut self) {
+        if self.crashed
+            && let (Some(why), Some(failure)) = (self.unknown.take(), &mut self.failure)
+            && failure.message != why
+        {
+            failure.message = format!("{}, and {why}", failure.message);
         }
     }
 }

@@ -13,6 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::diff::read_diff;
+use crate::base::redact;
 use crate::data::config::Config;
 pub use crate::data::patch::Place;
 use crate::data::patch::{self, Edit, Overwrite};
@@ -40,15 +41,20 @@ pub fn judge(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPa
     let files = apply(config, source, edits)?;
     files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
     limits::check(&config.gate, &files)?;
-    Ok(GatedPatch { files })
+    let patch = GatedPatch { files };
+    if redact::is_active() && redact::holds_secret(&String::from_utf8_lossy(&patch.diff())) {
+        let message = "a changed line holds one of the run's secrets, which the patch file would then show".into();
+        return Err(Refusal { rule: "secret".into(), file: patch.files[0].after.path.clone(), line: None, message });
+    }
+    Ok(patch)
 }
 
 /// Judges some of the edits of a patch that has passed, without counting its places again. Leaving out the middle of
-/// one place can make two of it.
-pub fn judge_part(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPatch, Refusal> {
+/// one place can make two of it. The result can be run in an experiment, but never proved.
+pub fn judge_part(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<Overwrite>, Refusal> {
     let files = apply(config, source, edits)?;
     files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
-    Ok(GatedPatch { files })
+    Ok(GatedPatch { files }.overwrites())
 }
 
 /// Whether an edit of this file could pass at all.

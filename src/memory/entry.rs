@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::symptom;
 use crate::base::hash::sha256;
 use crate::base::redact;
-use crate::data::patch::{Edit, Proposal};
+use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::data::record::Outcome;
 use crate::data::record::{AttemptOutcome, Decision, Event, RunStart, Side, Status};
 use crate::ledger::{Record, start_of};
@@ -25,6 +25,9 @@ pub struct Entry {
     #[serde(default)]
     pub approved: bool,
     pub edits: Vec<Edit>,
+    /// Whether the built-in search first found the edits. See [`Entry::is_guess`].
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guess: bool,
     pub project: String,
     pub run_id: String,
     pub attempt: u32,
@@ -47,6 +50,11 @@ impl Entry {
     /// The same on every machine.
     pub fn id(&self) -> String {
         sha256(format!("{}\n{}\n{}", self.project, self.run_id, self.attempt))[..12].to_owned()
+    }
+
+    /// Entries of proofloop 0.1 say so only in a label.
+    pub fn is_guess(&self) -> bool {
+        self.guess || self.labels.get("proposer") == Some(&Proposer::Builtin.to_string())
     }
 
     pub fn is_human_decision(&self) -> bool {
@@ -119,6 +127,7 @@ pub fn from_run(project: &str, records: &[Record]) -> Vec<Entry> {
                 outcome,
                 approved: false,
                 edits: proposal.edits.clone(),
+                guess: proposal.is_guess(),
                 project: project.to_owned(),
                 run_id: start.run_id.clone(),
                 attempt,
@@ -170,7 +179,7 @@ fn labels(start: &RunStart, proposal: &Proposal, attempt: u32, records: &[Record
     });
     [
         ("command", Some(&start.command)),
-        ("proposer", Some(&proposal.proposer)),
+        ("proposer", Some(&proposal.proposer.to_string())),
         ("scenario", start.scenario.as_ref()),
         ("rule", rule),
     ]
@@ -206,6 +215,7 @@ pub(super) mod tests {
             outcome,
             approved: false,
             edits: vec![edit(replacement)],
+            guess: false,
             project: "ours".into(),
             run_id: format!("run-{second}"),
             attempt: 1,

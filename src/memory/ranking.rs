@@ -16,7 +16,7 @@ type Found = (Entry, &'static str);
 /// Verified edits come first. Whatever forbids an edit in this run is kept, however unlike its symptom is.
 pub fn rank(found: Vec<Found>, present: &str, inputs: Option<&str>) -> Vec<Recalled> {
     let same_source = |entry: &Entry| Some(entry.inputs.as_str()) == inputs;
-    let mut scored: Vec<(f64, Found)> = standing(found, same_source)
+    let mut scored: Vec<(f64, Found)> = one_for_each_edit(found, same_source)
         .map(|found| ((symptom::likeness(&found.0.symptom, present) * 100.0).round() / 100.0, found))
         .collect();
     scored.sort_by(|(a_score, (a, _)), (b_score, (b, _))| {
@@ -38,6 +38,7 @@ pub fn rank(found: Vec<Found>, present: &str, inputs: Option<&str>) -> Vec<Recal
 
     let recalled = |(score, (entry, store)): (f64, Found)| Recalled {
         same_source: same_source(&entry),
+        guess: entry.is_guess(),
         outcome: entry.outcome,
         edits: entry.edits,
         symptom: entry.symptom,
@@ -50,7 +51,7 @@ pub fn rank(found: Vec<Found>, present: &str, inputs: Option<&str>) -> Vec<Recal
 
 /// One outcome for each edit: a person's latest decision, else the latest verdict on this very source, else the latest
 /// verification, else the latest failure.
-fn standing(found: Vec<Found>, same_source: impl Fn(&Entry) -> bool) -> impl Iterator<Item = Found> {
+fn one_for_each_edit(found: Vec<Found>, same_source: impl Fn(&Entry) -> bool) -> impl Iterator<Item = Found> {
     let authority = |entry: &Entry| {
         let decided_at = entry.is_human_decision().then_some(entry.at);
         (decided_at, same_source(entry).then_some(entry.at), entry.outcome == Outcome::Verified, entry.at)

@@ -47,7 +47,7 @@ impl<'a> Inquiry<'a> {
             let find = |results: &'a [JourneyResult]| results.iter().find(|result| result.name == journey.name);
             Some(Pair::new(journey, find(claim.baseline)?, find(claim.first_run).filter(|after| after.passed)?))
         });
-        let change = Change::new(claim.source, claim.patch.files());
+        let change = Change::new(claim.source, claim.candidate.patch().files());
         Inquiry { claim, change, pairs: pairs.collect(), execution: OnceCell::new() }
     }
 
@@ -124,8 +124,8 @@ impl<'a> Inquiry<'a> {
     }
 
     pub async fn execution(&self) -> &Execution {
-        let Claim { candidate, first_run, patch, .. } = self.claim;
-        self.execution.get_or_init(|| Execution::gather(candidate, first_run, patch.files())).await
+        let Claim { candidate, first_run, .. } = self.claim;
+        self.execution.get_or_init(|| Execution::gather(candidate, first_run, candidate.patch().files())).await
     }
 
     /// The app with the patch and then `rewrite`, if the gate takes that and it starts.
@@ -136,7 +136,7 @@ impl<'a> Inquiry<'a> {
         };
         // A team's own suite has its own browser, in which no response can be swapped.
         let started =
-            if self.has_command_target() { lab.candidate(&patch).await? } else { lab.quick_candidate(&patch).await? };
+            if self.has_command_target() { lab.historical(&patch).await? } else { lab.quick_copy(&patch).await? };
         Ok(started.ok())
     }
 

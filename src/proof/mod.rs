@@ -6,7 +6,7 @@ mod findings;
 mod inquiry;
 mod neighbour;
 mod probes;
-mod repeats;
+pub mod repeats;
 mod scope;
 mod steps;
 mod trace;
@@ -18,10 +18,9 @@ use futures::future::try_join_all;
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{Event, EvidenceId};
 use crate::data::record::{Probe, ProbeOutcome, ProofRecord};
-use crate::gate::GatedPatch;
 use crate::ledger::Ledger;
 use crate::source::Source;
-use crate::trial::{Lab, Subject};
+use crate::trial::{Candidate, Lab};
 use findings::HIDDEN_FAILURE;
 use inquiry::Inquiry;
 use probes::Definition;
@@ -33,11 +32,10 @@ pub struct Claim<'a> {
     pub attempt: u32,
     /// The project without the patch.
     pub source: &'a Source,
-    pub patch: &'a GatedPatch,
     /// The patch is one of many mutations that were tried until one was green, so it gets no benefit of the doubt.
     pub is_guess: bool,
-    /// Started with the patch. It has passed the project's `checks`.
-    pub candidate: &'a Subject,
+    /// It has passed the project's `checks`.
+    pub candidate: &'a Candidate,
     /// The app as it last worked, if history has that.
     pub reference: Option<&'a crate::history::Reference>,
     /// The names of the journeys that were red on the baseline in each of `repeats` runs, and must now be green.
@@ -95,7 +93,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
     let inquiry = Inquiry::new(claim);
     let mut record = ProofRecord {
-        patch_sha256: crate::base::hash::sha256(claim.patch.diff()),
+        patch_sha256: crate::base::hash::sha256(claim.candidate.patch().diff()),
         fixed: claim.targets.to_vec(),
         repeats: claim.lab.config.repair.repeats,
         evidence: [claim.baseline_evidence, std::slice::from_ref(&claim.first_run_evidence)].concat(),
@@ -109,20 +107,22 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     let refusal = if repeats::can_overlap(claim) {
         let probes = run_probes(&inquiry, probes::WITH_RUNS, &mut record);
         let (unsteady, refusal) = tokio::try_join!(repeats::run(claim, &mut repeated), probes)?;
-        unsteady.or(refusal)
+        unsteady.or(refusal.map(|reason| Verdict::Refused { reason }))
     } else {
         match repeats::run(claim, &mut repeated).await? {
-            None => run_probes(&inquiry, probes::WITH_RUNS, &mut record).await?,
+            None => {
+                run_probes(&inquiry, probes::WITH_RUNS, &mut record).await?.map(|reason| Verdict::Refused { reason })
+            }
             unsteady => unsteady,
         }
     };
     record.evidence.extend(repeated);
     let refusal = match refusal {
-        None => run_probes(&inquiry, probes::LAST, &mut record).await?,
+        None => run_probes(&inquiry, probes::LAST, &mut record).await?.map(|reason| Verdict::Refused { reason }),
         refusal => refusal,
     };
     record.remaining_risk.extend(scope::untried(&inquiry));
-    Ok(refusal.map_or(Verdict::Proved(Proof(record)), |reason| Verdict::Refused { reason }))
+    Ok(refusal.unwrap_or(Verdict::Proved(Proof(record))))
 }
 
 /// Runs the probes together and records them in order. Returns the reason to refuse, if one of them has any.

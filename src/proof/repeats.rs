@@ -3,11 +3,11 @@
 use anyhow::Result;
 use futures::future::try_join_all;
 
-use super::Claim;
 use super::findings::HIDDEN_FAILURE;
+use super::{Claim, Verdict};
 use crate::data::evidence::JourneyResult;
-use crate::data::journey::Journey;
 use crate::data::record::{EvidenceId, Side};
+use crate::trial::{self, Subject};
 
 /// Why the runs so far do not support the claim, if they do not.
 pub fn flaw_in(claim: &Claim) -> Option<String> {
@@ -23,35 +23,93 @@ fn flaw(targets: &[String], baseline: &[JourneyResult], candidate: &[JourneyResu
     first_failure(must_pass, candidate, "with the patch")
 }
 
-/// Runs the targets until they have been green `repeats` times. Returns the reason to refuse if one is not.
-pub async fn run(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Result<Option<String>> {
+/// Runs the targets on the candidate until they have been green `repeats` times, and once more on the baseline, where
+/// they must still be red. Returns the verdict if that settles it against the patch.
+pub async fn run(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Result<Option<Verdict>> {
+    let mut on_baseline = Vec::new();
+    let (green, red) = tokio::try_join!(stays_green(claim, evidence), is_still_red(claim, &mut on_baseline))?;
+    evidence.extend(on_baseline);
+    // With the baseline in doubt, a refusal would blame the patch for what may not be its doing.
+    Ok(red.or(green))
+}
+
+async fn stays_green(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Result<Option<Verdict>> {
     let Claim { lab, ledger, candidate, .. } = claim;
-    let targets: Vec<&JourneyResult> = claim.baseline.iter().filter(|run| claim.targets.contains(&run.name)).collect();
-    let journeys: Vec<Journey> =
-        lab.suite.journeys.iter().filter(|journey| claim.targets.contains(&journey.name)).cloned().collect();
     let repeats = lab.config.repair.repeats;
-    let repeat_once = |repeat: u32| {
-        let (journeys, has_commands) = (&journeys, targets.iter().any(|target| target.from_command));
-        async move {
-            ledger.progress(&format!("repeat {repeat} of {repeats} on the candidate"));
-            let mut results = candidate.run_all(journeys, &lab.options()).await?;
-            if has_commands {
-                results.extend(candidate.run_commands().await?);
-            }
-            anyhow::Ok((repeat, results))
-        }
+    let repeat_once = |repeat: u32| async move {
+        ledger.progress(&format!("repeat {repeat} of {repeats} on the candidate"));
+        anyhow::Ok((repeat, run_targets(claim, candidate).await?))
     };
     let pending: Vec<u32> = (2..=repeats).collect();
     for batch in pending.chunks(if can_overlap(claim) { pending.len().max(1) } else { 1 }) {
         for (repeat, results) in try_join_all(batch.iter().copied().map(repeat_once)).await? {
             evidence.push(ledger.record_journeys(Side::Candidate, Some(claim.attempt), repeat, &results)?);
+            if let Some(why) = trial::first_unknown(&results) {
+                let reason = format!("Run {repeat} of {repeats} with the patch could not be made: {why}");
+                return Ok(Some(Verdict::Inconclusive { reason }));
+            }
             let when = format!("in run {repeat} of {repeats} with the patch, after passing at first");
-            if let Some(reason) = first_failure(targets.iter().copied(), &results, &when) {
-                return Ok(Some(reason));
+            if let Some(reason) = first_failure(targets(claim), &results, &when) {
+                return Ok(Some(Verdict::Refused { reason }));
             }
         }
     }
     Ok(None)
+}
+
+/// The baseline may have been red for a reason that has passed, such as a backend that was down.
+async fn is_still_red(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Result<Option<Verdict>> {
+    let Claim { lab, ledger, .. } = claim;
+    // If going down is the failure, it must be the code's doing, and not that one copy's.
+    let baseline = if is_about_a_crash(claim) { lab.historical(&[]).await? } else { Ok(lab.baseline().clone()) };
+    let results = match baseline {
+        Ok(baseline) => run_targets(claim, &baseline).await?,
+        Err(failure) => {
+            let reason = format!("A copy without the patch did not start: {}", trial::describe(&failure));
+            return Ok(Some(Verdict::Inconclusive { reason }));
+        }
+    };
+    let repeat = claim.baseline_evidence.len() as u32 + 1;
+    evidence.push(ledger.record_journeys(Side::Baseline, Some(claim.attempt), repeat, &results)?);
+    let is_red = |target: &JourneyResult| results.iter().any(|result| result.name == target.name && !result.passed);
+    let no_longer_red = targets(claim).filter(|target| !is_red(target)).min_by_key(|target| target.hidden);
+    let reason = match (trial::first_unknown(&results), no_longer_red) {
+        (Some(why), _) => format!("The baseline could not be run again after the patch was green: {why}"),
+        (None, Some(target)) => {
+            let name = if target.hidden { "A hidden journey" } else { &target.name };
+            format!("{name} no longer fails without the patch, so something else made it fail at first.")
+        }
+        (None, None) => return Ok(None),
+    };
+    Ok(Some(Verdict::Inconclusive { reason }))
+}
+
+/// The last check of a proof. An app that went down unnoticed casts doubt on all that was seen of it.
+pub async fn outage(claim: &Claim<'_>) -> Option<String> {
+    let (candidate, baseline) = tokio::join!(claim.candidate.outage(), claim.lab.baseline().outage());
+    match (candidate, baseline) {
+        (Some(why), _) => Some(format!("On the patched copy at the end of the proof, {why}.")),
+        (None, Some(why)) if !is_about_a_crash(claim) => {
+            Some(format!("On the baseline at the end of the proof, {why}."))
+        }
+        _ => None,
+    }
+}
+
+fn targets<'a>(claim: &Claim<'a>) -> impl Iterator<Item = &'a JourneyResult> + use<'a> {
+    let names = claim.targets;
+    claim.baseline.iter().filter(move |result| names.contains(&result.name))
+}
+
+fn is_about_a_crash(claim: &Claim) -> bool {
+    targets(claim).any(|target| target.crashed)
+}
+
+async fn run_targets(claim: &Claim<'_>, subject: &Subject) -> Result<Vec<JourneyResult>> {
+    let targets: Vec<JourneyResult> = targets(claim).cloned().collect();
+    let mut results = subject.run_again(&claim.lab.suite.journeys, &targets, &claim.lab.options()).await?;
+    results.iter_mut().for_each(JourneyResult::count_crash_as_failure);
+    Ok(results)
 }
 
 /// Whether the targets leave the app's data alone. One that does not could trip over another run of itself.

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::{Case, builtin, command, history, model};
 use crate::base::error::usage;
 use crate::data::config::Config;
-use crate::data::patch::Proposal;
+use crate::data::patch::{Proposal, Proposer};
 use crate::data::record::Outcome;
 use crate::data::settings::{ProposerChoice, Settings};
 use crate::llm::Model;
@@ -68,17 +68,18 @@ impl Proposers {
 /// Tries the edits that were verified for a like symptom. They meet the same gate and proof as any other.
 async fn from_memory(case: &Case<'_>) -> Result<bool> {
     for hint in case.hints.iter().filter(|hint| hint.outcome == Outcome::Verified) {
-        if !matches!(case.referee.screen(&hint.edits).await?, Screening::Green(_) | Screening::Partial(_)) {
+        if !matches!(case.screen(&hint.edits).await?, Screening::Green(_) | Screening::Partial(_)) {
             continue;
         }
         let proposal = Proposal {
-            proposer: "memory".to_owned(),
+            proposer: Proposer::Memory,
+            rests_on_guess: hint.guess,
             root_cause: case.diagnosis.summary.clone(),
             reason: format!("Run {} verified this edit for a like symptom.", hint.run_id),
             edits: hint.edits.clone(),
             ..Proposal::default()
         };
-        if matches!(case.referee.submit(proposal).await?, Ruling::Accepted) {
+        if matches!(case.submit(proposal).await?, Ruling::Accepted) {
             return Ok(true);
         }
     }

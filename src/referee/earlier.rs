@@ -8,6 +8,7 @@ use super::Ending;
 use crate::data::patch::{Edit, Proposal};
 use crate::data::record::{AttemptOutcome, Event, Outcome, ProbeOutcome, Recalled, Side};
 use crate::ledger::{Ledger, Record};
+use crate::trial;
 
 #[derive(Default)]
 pub struct Earlier {
@@ -77,8 +78,10 @@ impl Earlier {
     }
 }
 
+/// An unproved guess is no failure: the same edit from a proposer that has reasons for it may yet be proved.
 fn is_failure(outcome: AttemptOutcome) -> bool {
-    !matches!(outcome, AttemptOutcome::Verified | AttemptOutcome::Partial | AttemptOutcome::Interrupted)
+    use AttemptOutcome::*;
+    !matches!(outcome, Verified | Partial | Interrupted | Unproved | Inconclusive)
 }
 
 /// Ends the attempt that a kill left open, by what it had recorded: a red result stands. Returns its proposal if
@@ -97,12 +100,14 @@ pub fn close_open_attempt(ledger: &Ledger) -> Result<Option<Proposal>> {
             Event::AttemptEnded { .. } => open = None,
             Event::GateRefused { refusal, .. } => ending = (AttemptOutcome::GateRefused, refusal.to_string()),
             Event::Checked { result, .. } if !result.passed => {
-                ending = (AttemptOutcome::ChecksFailed, crate::trial::describe(result));
+                ending = (AttemptOutcome::ChecksFailed, trial::describe(result));
             }
             Event::JourneysRun { side: Side::Baseline, repeat: 1, results, .. } => {
                 red_on_baseline = results.iter().filter(|it| !it.passed).map(|it| &it.name).collect();
             }
-            Event::JourneysRun { side: Side::Candidate, repeat, results, .. } => {
+            Event::JourneysRun { side: Side::Candidate, repeat, results, .. }
+                if trial::first_unknown(results).is_none() =>
+            {
                 let mut red = results.iter().filter(|result| !result.passed);
                 let fixed_none = red_on_baseline.iter().all(|name| red.clone().any(|it| it.name == **name));
                 let got_worse = red.any(|result| *repeat > 1 || !red_on_baseline.contains(&&result.name));

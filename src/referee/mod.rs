@@ -3,23 +3,23 @@
 mod earlier;
 mod pictures;
 mod screen;
-mod standing;
+mod tally;
 
 use anyhow::Result;
 use parking_lot::Mutex;
 
 use self::earlier::Earlier;
-use self::standing::Standing;
+use self::tally::Tally;
 use crate::base::{hash, redact};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
-use crate::data::patch::{Edit, Proposal};
+use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::data::record::{AttemptOutcome, Event, EvidenceId, Recalled, Refusal, Side, Stage};
 use crate::gate::{self, GatedPatch};
 use crate::ledger::{Ledger, PATCH_FILE};
 use crate::proof::{self, Claim, Proof, Verdict};
 use crate::source::Source;
-use crate::trial::{self, Lab, Subject};
+use crate::trial::{self, Candidate, Lab};
 
 pub use earlier::close_open_attempt;
 pub use pictures::save_baseline_picture;
@@ -114,11 +114,11 @@ impl<'a> Referee<'a> {
     }
 
     /// Records an answer that is no proposal as a failed attempt.
-    pub fn invalid_reply(&self, proposer: &str, detail: &str) -> Result<()> {
+    pub fn invalid_reply(&self, proposer: Proposer, detail: &str) -> Result<()> {
         if self.earlier.lock().replay(&[]).is_some() {
             return Ok(());
         }
-        let attempt = self.begin(Proposal { proposer: proposer.to_owned(), ..Proposal::default() })?;
+        let attempt = self.begin(Proposal { proposer, ..Proposal::default() })?;
         self.end(attempt, (AttemptOutcome::InvalidReply, detail.to_owned())).map(drop)
     }
 
@@ -162,17 +162,7 @@ impl<'a> Referee<'a> {
     }
 
     fn gate(&self, edits: &[Edit]) -> Result<GatedPatch, Refusal> {
-        let patch = gate::judge(&self.lab.config, &self.source, edits)?;
-        if redact::is_active() && redact::holds_secret(&String::from_utf8_lossy(&patch.diff())) {
-            let message = "a changed line holds one of the run's secrets, which the patch file would then show".into();
-            return Err(Refusal {
-                rule: "secret".into(),
-                file: patch.files()[0].after.path.clone(),
-                line: None,
-                message,
-            });
-        }
-        Ok(patch)
+        gate::judge(&self.lab.config, &self.source, edits)
     }
 
     async fn try_patch(&self, attempt: u32, proposal: Proposal, patch: GatedPatch) -> Result<Ending> {
@@ -180,22 +170,24 @@ impl<'a> Referee<'a> {
             Ok(tested) => tested,
             Err(failure) => return Ok((AttemptOutcome::ChecksFailed, failure)),
         };
-        let standing = Standing::of(&self.detection.targets, self.results(), &results);
-        if self.takes_partial && standing.is_partial() {
-            let detail = standing.describe();
+        if let Some(why) = trial::first_unknown(&results) {
+            return Ok((AttemptOutcome::Inconclusive, format!("The journeys could not be run with the patch: {why}")));
+        }
+        let tally = Tally::of(&self.detection.targets, self.results(), &results);
+        if self.takes_partial && tally.is_partial() {
+            let detail = tally.describe();
             *self.accepted.lock() = Some(Accepted::Partial(Progress { patch, proposal, results }));
             return Ok((AttemptOutcome::Partial, detail));
         }
-        if !standing.is_green() {
-            return Ok((AttemptOutcome::JourneysFailed, standing.describe()));
+        if !tally.is_green() {
+            return Ok((AttemptOutcome::JourneysFailed, tally.describe()));
         }
         let claim = Claim {
             lab: self.lab,
             ledger: self.ledger,
             attempt,
             source: self.original,
-            patch: &patch,
-            is_guess: proposal.proposer == "builtin",
+            is_guess: proposal.is_guess(),
             candidate: &candidate,
             reference: None,
             targets: &self.detection.targets,
@@ -209,11 +201,14 @@ impl<'a> Referee<'a> {
             Verdict::Unproved { reason } => Ok((AttemptOutcome::Unproved, reason)),
             Verdict::Inconclusive { reason } => Ok((AttemptOutcome::Inconclusive, reason)),
             Verdict::Proved(proof) => {
+                if let Some(reason) = proof::repeats::outage(&claim).await {
+                    return Ok((AttemptOutcome::Inconclusive, reason));
+                }
                 self.ledger.save(PATCH_FILE, &patch.diff())?;
                 pictures::save_comparison(&claim).await?;
                 self.ledger.record(Event::Proved { attempt, proof: proof.record().clone() })?;
                 *self.accepted.lock() = Some(Accepted::Proved(proof));
-                Ok((AttemptOutcome::Verified, standing.describe()))
+                Ok((AttemptOutcome::Verified, tally.describe()))
             }
         }
     }
@@ -223,7 +218,7 @@ impl<'a> Referee<'a> {
         &self,
         attempt: u32,
         patch: &GatedPatch,
-    ) -> Result<Result<(Subject, Vec<JourneyResult>, EvidenceId), String>> {
+    ) -> Result<Result<(Candidate, Vec<JourneyResult>, EvidenceId), String>> {
         self.ledger.progress("running the journeys on the patched copy");
         let started = self.lab.candidate(patch).await?;
         let checks = match &started {
@@ -245,7 +240,8 @@ impl<'a> Referee<'a> {
         };
         let mut results = candidate.run_each(&self.lab.suite.journeys, options).await?;
         results.extend(candidate.run_commands().await?);
-        standing::add_missing(&self.detection.results, &mut results);
+        results.iter_mut().for_each(JourneyResult::count_crash_as_failure);
+        tally::add_missing(&self.detection.results, &mut results);
         let evidence = self.ledger.record_journeys(Side::Candidate, Some(attempt), 1, &results)?;
         Ok(Ok((candidate, results, evidence)))
     }
@@ -272,6 +268,7 @@ fn joined(first: &Proposal, second: Proposal, patch: &GatedPatch) -> Proposal {
         root_cause: format!("{} {}", first.root_cause, second.root_cause),
         reason: format!("{} {}", first.reason, second.reason),
         edits: patch.edits(),
+        rests_on_guess: first.is_guess() || second.rests_on_guess,
         rivals: [first.rivals.clone(), second.rivals].concat(),
         ..second
     }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::future::try_join_all;
 
 use super::Referee;
-use super::standing::{self, Standing};
+use super::tally::{self, Tally};
 use crate::base::hash;
 use crate::browser::{Patience, RunOptions};
 use crate::data::evidence::JourneyResult;
@@ -41,8 +41,11 @@ impl Referee<'_> {
             return Ok(Screening::Failed);
         }
         let Some((journey, before)) = self.first_failure() else { return self.screen_with_commands(patch).await };
-        let Ok(candidate) = self.lab.quick_candidate(&patch).await? else { return Ok(Screening::Failed) };
-        let first = candidate.run(journey, &self.hasty()).await?;
+        let Ok(candidate) = self.lab.quick_copy(&patch.overwrites()).await? else { return Ok(Screening::Failed) };
+        let first = candidate.run_once(journey, &self.hasty()).await?;
+        if first.unknown.is_some() {
+            return Ok(Screening::Failed);
+        }
         if !first.passed {
             return Ok(if gets_further(&first, before) { Screening::Further(patch) } else { Screening::Failed });
         }
@@ -51,8 +54,8 @@ impl Referee<'_> {
         let others: Vec<&Journey> = others.collect();
         for batch in others.chunks(self.lab.jobs.max(1)) {
             results.extend(try_join_all(batch.iter().map(|other| self.run_with_care(&candidate, other))).await?);
-            let standing = Standing::of(&self.detection.targets, self.results(), &results);
-            if !standing.is_green() && !standing.is_partial() {
+            let tally = Tally::of(&self.detection.targets, self.results(), &results);
+            if !tally.is_green() && !tally.is_partial() {
                 return Ok(Screening::Failed);
             }
         }
@@ -63,7 +66,7 @@ impl Referee<'_> {
     async fn screen_with_commands(&self, patch: GatedPatch) -> Result<Screening> {
         let Ok(candidate) = self.lab.candidate(&patch).await? else { return Ok(Screening::Failed) };
         let mut results = candidate.run_commands().await?;
-        standing::add_missing(self.results(), &mut results);
+        tally::add_missing(self.results(), &mut results);
         Ok(self.screening(patch, &results))
     }
 
@@ -75,9 +78,9 @@ impl Referee<'_> {
     }
 
     fn screening(&self, patch: GatedPatch, results: &[JourneyResult]) -> Screening {
-        match Standing::of(&self.detection.targets, self.results(), results) {
-            standing if standing.is_green() => Screening::Green(patch),
-            standing if standing.is_partial() => Screening::Partial(patch),
+        match Tally::of(&self.detection.targets, self.results(), results) {
+            tally if tally.is_green() => Screening::Green(patch),
+            tally if tally.is_partial() => Screening::Partial(patch),
             _ => Screening::Failed,
         }
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::run_report::*;
 use super::{evidence, review};
 use crate::data::evidence::JourneyResult;
-use crate::data::patch::Proposal;
+use crate::data::patch::{Proposal, Proposer};
 use crate::data::record::{AttemptOutcome, Event, Reply, RunStart, Side, Stage, Status};
 use crate::ledger::{Record, SCHEMA_VERSION};
 
@@ -205,7 +205,7 @@ fn note_run(report: &mut RunReport, record: &Record) {
         })),
         Event::ModelReplied(reply) => report.model_replies.push(cite(record, reply.clone())),
         Event::Searched { proposer, candidates, trials, summary } => {
-            let (proposer, summary) = (proposer.clone(), summary.clone());
+            let (proposer, summary) = (proposer.to_string(), summary.clone());
             report.searches.push(cite(record, Search { proposer, candidates: *candidates, trials: *trials, summary }));
         }
         Event::Reviewed(review) => report.change_review = Some(cite(record, review.clone())),
@@ -248,9 +248,9 @@ fn note_attempt(report: &mut RunReport, record: &Record) {
         Event::Proposed { proposal, .. } => {
             // A resumed run starts an unfinished attempt over.
             *attempt = Attempt { number, evidence_id: record.id.clone(), ..Attempt::default() };
-            attempt.proposer.clone_from(&proposal.proposer);
+            attempt.proposer = proposal.proposer.to_string();
             attempt.proposal = Some(Proposal { confidence: proposal.confidence.map(rounded), ..proposal.clone() });
-            if proposal.proposer == "model" {
+            if proposal.proposer == Proposer::Model {
                 attach_reply(attempt, source_reply(&report.model_replies, proposal));
             }
         }

@@ -143,7 +143,7 @@ fn pass_counts(span: &mut Span, prefix: &str, results: &[JourneyResult]) {
 }
 
 fn describe_proposal(span: &mut Span, proposal: &Proposal) {
-    span.text("proofloop.proposer", &proposal.proposer).text("proofloop.root_cause", &proposal.root_cause);
+    span.text("proofloop.proposer", &proposal.proposer.to_string()).text("proofloop.root_cause", &proposal.root_cause);
     if let Some(confidence) = proposal.confidence {
         span.set("proofloop.confidence", confidence);
     }

@@ -3,11 +3,14 @@
 mod pool;
 mod subject;
 mod swap;
+mod turn;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
+use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use self::pool::Pool;
@@ -23,33 +26,57 @@ use crate::data::settings::{SandboxChoice, Settings};
 use crate::gate::GatedPatch;
 use crate::sandbox::Sandbox;
 
-pub use subject::{RESET_FAILED, Subject, Visit};
+pub use subject::Subject;
+pub use turn::Visit;
 
 /// A browser, a running baseline and a pool of candidate copies.
+#[derive(Clone)]
 pub struct Lab {
     pub config: Arc<Config>,
     pub suite: Arc<Suite>,
     /// How many journeys run at once. The lab enforces it, so callers may start more.
     pub jobs: usize,
-    driver: Arc<Driver>,
+    runner: Arc<Runner>,
     baseline: Subject,
-    pool: Pool,
-    swaps: Swaps,
+    pool: Arc<Pool>,
+    swaps: Arc<Swaps>,
 }
 
-/// A running subject, or the command that kept it from starting.
-pub type Started = Result<Subject, CommandResult>;
+/// A running copy, or the command that kept it from starting.
+pub type Started<Copy = Subject> = Result<Copy, CommandResult>;
 
-/// The browser, and how this run drives it.
-pub struct Driver {
+/// A copy that was freshly built and started with a patch that the gate accepted. Only this can be proved.
+pub struct Candidate {
+    subject: Subject,
+    patch: GatedPatch,
+}
+
+impl Candidate {
+    pub fn patch(&self) -> &GatedPatch {
+        &self.patch
+    }
+}
+
+impl std::ops::Deref for Candidate {
+    type Target = Subject;
+
+    fn deref(&self) -> &Subject {
+        &self.subject
+    }
+}
+
+/// The browser, and how journeys are run in it.
+pub struct Runner {
     pub browser: Browser,
     pub options: RunOptions,
     config: Arc<Config>,
-    slots: Arc<Semaphore>,
+    jobs: Arc<Semaphore>,
+    /// Why runs had to be made again.
+    retries: Mutex<BTreeSet<String>>,
 }
 
-impl Driver {
-    pub async fn start(config: &Arc<Config>, settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Driver>> {
+impl Runner {
+    pub async fn start(config: &Arc<Config>, settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Runner>> {
         let headers = config.browser.headers.iter().map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
         let options = RunOptions {
             timeout: Duration::from_millis(config.journeys.timeout_ms),
@@ -59,12 +86,13 @@ impl Driver {
             allow_hosts: config.browser.allow_hosts.clone(),
             ..RunOptions::default()
         };
-        let slots = Arc::new(Semaphore::new(settings.parallelism()));
-        Ok(Arc::new(Driver {
+        let jobs = Arc::new(Semaphore::new(settings.parallelism()));
+        Ok(Arc::new(Runner {
             browser: Browser::start(settings, cleanup).await?,
             options,
             config: config.clone(),
-            slots,
+            jobs,
+            retries: Mutex::default(),
         }))
     }
 }
@@ -82,15 +110,15 @@ impl Lab {
                 Err(failure) => bail!("the app did not start: {}", describe(&failure)),
             }
         };
-        let (driver, (pool, baseline)) = tokio::try_join!(Driver::start(config, settings, cleanup), serve)?;
+        let (runner, (pool, baseline)) = tokio::try_join!(Runner::start(config, settings, cleanup), serve)?;
         Ok(Lab {
             config: config.clone(),
             suite: suite.clone(),
             jobs: settings.parallelism(),
-            baseline: Subject::served(&driver, baseline, Vec::new()),
-            driver,
-            pool,
-            swaps: Swaps::default(),
+            baseline: Subject::served(&runner, baseline, Vec::new()),
+            runner,
+            pool: Arc::new(pool),
+            swaps: Arc::default(),
         })
     }
 
@@ -103,12 +131,12 @@ impl Lab {
     }
 
     pub fn browser(&self) -> &Browser {
-        &self.driver.browser
+        &self.runner.browser
     }
 
     /// The config's timeout, headers and hosts, with no pictures, diagnostics or coverage.
     pub fn options(&self) -> RunOptions {
-        self.driver.options.clone()
+        self.runner.options.clone()
     }
 
     /// Learns from the baseline's results which URLs the app serves.
@@ -116,18 +144,23 @@ impl Lab {
         self.swaps.note(results);
     }
 
-    /// A copy with the patch applied, freshly built and started.
-    pub async fn candidate(&self, patch: &GatedPatch) -> Result<Started> {
-        self.restarted(&patch.overwrites()).await
+    /// What the user should hear of the runs that were made again since the last call.
+    pub fn take_notices(&self) -> Vec<String> {
+        let retries = std::mem::take(&mut *self.runner.retries.lock());
+        retries.into_iter().map(|why| format!("A journey was run again, because {why}")).collect()
     }
 
-    /// Like [`Lab::candidate`], but files that the app serves as they are may be swapped in the browser instead of
-    /// restarting. Good for screening and probing, never for a verdict.
-    pub async fn quick_candidate(&self, patch: &GatedPatch) -> Result<Started> {
-        let overwrites = patch.overwrites();
-        let Some(responses) = self.swaps.responses(&self.config, &self.baseline, &overwrites).await else {
-            let lease = self.pool.start_hastily(&overwrites).await?;
-            return Ok(lease.map(|lease| Subject::served(&self.driver, lease, Vec::new())));
+    pub async fn candidate(&self, patch: &GatedPatch) -> Result<Started<Candidate>> {
+        let started = self.historical(&patch.overwrites()).await?;
+        Ok(started.map(|subject| Candidate { subject, patch: patch.clone() }))
+    }
+
+    /// A copy with these files, for screening and experiments. Those that the app serves as they are may be swapped in
+    /// the browser instead of restarting, which a team's own suite would not see.
+    pub async fn quick_copy(&self, overwrites: &[Overwrite]) -> Result<Started> {
+        let Some(responses) = self.swaps.responses(&self.config, &self.baseline, overwrites).await else {
+            let lease = self.pool.start_hastily(overwrites).await?;
+            return Ok(lease.map(|lease| Subject::served(&self.runner, lease, Vec::new())));
         };
         if self.config.app.static_folder.is_some() {
             return Ok(Ok(self.baseline.with_swapped(responses)));
@@ -137,20 +170,13 @@ impl Lab {
             Some(lease) => Ok(lease),
             None => self.pool.start("candidate", &[]).await?,
         };
-        Ok(lease.map(|lease| Subject::served(&self.driver, lease, responses)))
+        Ok(lease.map(|lease| Subject::served(&self.runner, lease, responses)))
     }
 
-    /// A copy with files as the project's own history has them, or with none, a fresh baseline. It proves no patch.
+    /// A freshly started copy with these files, such as an earlier revision's. With none, it is a fresh baseline.
     pub async fn historical(&self, overwrites: &[Overwrite]) -> Result<Started> {
-        self.restarted(overwrites).await
-    }
-
-    async fn restarted(&self, overwrites: &[Overwrite]) -> Result<Started> {
-        Ok(self
-            .pool
-            .start("candidate", overwrites)
-            .await?
-            .map(|lease| Subject::served(&self.driver, lease, Vec::new())))
+        let lease = self.pool.start("candidate", overwrites).await?;
+        Ok(lease.map(|lease| Subject::served(&self.runner, lease, Vec::new())))
     }
 }
 
@@ -161,4 +187,9 @@ pub fn describe(failure: &CommandResult) -> String {
         "" => format!("`{command}` {ending}, and wrote nothing"),
         log => format!("`{command}` {ending}. Its last lines:\n{log}"),
     }
+}
+
+/// Why one of the results says nothing of the app, if any does not.
+pub fn first_unknown(results: &[JourneyResult]) -> Option<&str> {
+    results.iter().find_map(|result| result.unknown.as_deref())
 }

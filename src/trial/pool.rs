@@ -5,11 +5,15 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::data::evidence::CommandResult;
 use crate::data::patch::Overwrite;
 use crate::sandbox::{AppCopy, Sandbox};
+
+/// More than ever run at once on a copy. A run that must be alone takes them all.
+const SHARES: u32 = 1 << 20;
 
 type Idle = Arc<Mutex<Vec<Arc<Served>>>>;
 
@@ -22,12 +26,21 @@ pub struct Pool {
 
 pub struct Served {
     pub copy: AppCopy,
-    /// Held by the one journey that may run, where the app has a `reset`.
-    pub turn: Arc<tokio::sync::Mutex<()>>,
-    /// It is running, with no file changed.
-    unpatched: AtomicBool,
+    /// A cloud sandbox's proxy stands before the app, and answers in its place when it is down.
+    pub is_proxied: bool,
+    shares: Arc<Semaphore>,
+    /// How its files differ from the project's.
+    overwrites: Mutex<Vec<Overwrite>>,
+    /// The app is down, or a run that was cut short may have left its data half changed.
+    spoilt: AtomicBool,
     /// Journeys since its start that may have changed its data. One counts until it is known to have only read.
     pub writers: AtomicUsize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    WithOthers,
+    Alone,
 }
 
 /// A copy in use. It goes back to the pool when dropped.
@@ -57,7 +70,7 @@ impl Pool {
 
     /// Gives up on an app that takes far longer to answer than it ever has, as one does that an edit has wrecked.
     pub async fn start_hastily(&self, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
-        let patience = (*lock(&self.slowest_start) * 4).max(Duration::from_secs(5));
+        let patience = (*self.slowest_start.lock() * 4).max(Duration::from_secs(5));
         self.start_within(patience, "candidate", overwrites).await
     }
 
@@ -67,7 +80,7 @@ impl Pool {
         role: &str,
         overwrites: &[Overwrite],
     ) -> Result<Result<Lease, CommandResult>> {
-        let reused = lock(&self.idle).pop();
+        let reused = self.idle.lock().pop();
         let served = match reused {
             Some(served) => served,
             None => {
@@ -76,42 +89,72 @@ impl Pool {
                     number => format!("{role}{number}"),
                 };
                 let copy = self.sandbox.copy(&name).await?;
-                Arc::new(Served { copy, turn: Arc::default(), unpatched: false.into(), writers: 0.into() })
+                Arc::new(Served {
+                    copy,
+                    is_proxied: self.sandbox.provider() != "local",
+                    shares: Arc::new(Semaphore::new(SHARES as usize)),
+                    overwrites: Mutex::default(),
+                    spoilt: true.into(),
+                    writers: 0.into(),
+                })
             }
         };
         let lease = Lease { served, idle: self.idle.clone() };
-        lease.served.unpatched.store(false, Ordering::Relaxed);
+        *lease.served.overwrites.lock() = overwrites.to_vec();
         let began = Instant::now();
-        if let Err(failure) = lease.served.copy.start(overwrites, patience).await? {
+        if let Err(failure) = lease.served.start(patience).await? {
             return Ok(Err(failure));
         }
-        let mut slowest = lock(&self.slowest_start);
+        let mut slowest = self.slowest_start.lock();
         *slowest = began.elapsed().max(*slowest);
-        lease.served.unpatched.store(overwrites.is_empty(), Ordering::Relaxed);
-        lease.served.writers.store(0, Ordering::Relaxed);
         Ok(Ok(lease))
     }
 
     /// An idle copy that is as good as a freshly started, unpatched one.
     pub fn take_pristine(&self) -> Option<Lease> {
-        let mut idle = lock(&self.idle);
+        let mut idle = self.idle.lock();
         let index = idle.iter().position(|served| served.is_pristine())?;
         Some(Lease { served: idle.swap_remove(index), idle: self.idle.clone() })
     }
 }
 
 impl Served {
+    /// Waits until a run may use the copy in this way.
+    pub async fn share(&self, sharing: Sharing) -> Result<OwnedSemaphorePermit> {
+        let count = if sharing == Sharing::Alone { SHARES } else { 1 };
+        Ok(self.shares.clone().acquire_many_owned(count).await?)
+    }
+
+    /// Has the app restarted before its next run.
+    pub fn spoil(&self) {
+        self.spoilt.store(true, Ordering::Relaxed);
+    }
+
+    pub fn needs_restart(&self) -> bool {
+        self.spoilt.load(Ordering::Relaxed)
+    }
+
+    /// The caller must have the copy alone.
+    pub async fn restart(&self) -> Result<Result<(), CommandResult>> {
+        self.start(Duration::MAX).await
+    }
+
+    async fn start(&self, patience: Duration) -> Result<Result<(), CommandResult>> {
+        self.spoil();
+        let overwrites = self.overwrites.lock().clone();
+        let started = self.copy.start(&overwrites, patience).await?;
+        self.writers.store(0, Ordering::Relaxed);
+        self.spoilt.store(started.is_err(), Ordering::Relaxed);
+        Ok(started)
+    }
+
     fn is_pristine(&self) -> bool {
-        self.unpatched.load(Ordering::Relaxed) && self.writers.load(Ordering::Relaxed) == 0
+        !self.needs_restart() && self.overwrites.lock().is_empty() && self.writers.load(Ordering::Relaxed) == 0
     }
 }
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        lock(&self.idle).push(self.served.clone());
+        self.idle.lock().push(self.served.clone());
     }
-}
-
-fn lock<T>(shared: &Mutex<T>) -> MutexGuard<'_, T> {
-    shared.lock()
 }

@@ -1,27 +1,29 @@
 //! A running app that journeys can be run on.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering;
+use std::time::Duration;
 
 use anyhow::Result;
 use futures::future::try_join_all;
-use tokio::sync::{OwnedMutexGuard, OwnedSemaphorePermit};
 use url::Url;
 
-use super::pool::{Lease, Served};
+use super::Runner;
+use super::pool::{Lease, Served, Sharing};
 use super::swap::Responses;
-use super::{Driver, describe};
-use crate::base::redact;
-use crate::browser::{Browser, RunOptions, Tab};
-use crate::data::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
+use super::turn::{Turn, Visit, may_have_written};
+use crate::browser::{Browser, RunOptions};
+use crate::data::config::CommandSuite;
+use crate::data::evidence::{CommandResult, JourneyResult};
 use crate::data::journey::Journey;
 
+/// However short a step's time is, a busy app gets this long to show that it lives.
+const LEAST_ANSWER_TIME: Duration = Duration::from_secs(2);
 const LARGEST_FETCH: usize = 32 * 1024 * 1024;
 
 /// A candidate's copy goes back to the pool when this is dropped.
 #[derive(Clone)]
 pub struct Subject {
-    driver: Arc<Driver>,
+    pub(super) runner: Arc<Runner>,
     url: Url,
     headers: Vec<(String, String)>,
     /// Absent for a site that was already running.
@@ -29,26 +31,17 @@ pub struct Subject {
     swapped: Responses,
 }
 
-/// A tab on a subject. It dereferences to [`Tab`].
-pub struct Visit {
-    tab: Tab,
-    admission: Admission,
-}
-
-/// The right to drive one tab, and where the server's log stood when it was given.
-struct Admission {
-    lease: Option<Arc<Lease>>,
-    log_mark: u64,
-    failed_reset: Option<CommandResult>,
-    turn: Option<OwnedMutexGuard<()>>,
-    _slot: OwnedSemaphorePermit,
+#[derive(Clone, Copy)]
+enum Work<'a> {
+    Journey(&'a Journey, &'a RunOptions),
+    Suite(&'a CommandSuite),
 }
 
 impl Subject {
     /// A site that proofloop did not start.
-    pub fn live(driver: &Arc<Driver>, url: &Url, headers: &[(String, String)]) -> Subject {
+    pub fn live(runner: &Arc<Runner>, url: &Url, headers: &[(String, String)]) -> Subject {
         Subject {
-            driver: driver.clone(),
+            runner: runner.clone(),
             url: url.clone(),
             headers: headers.to_vec(),
             lease: None,
@@ -56,9 +49,9 @@ impl Subject {
         }
     }
 
-    pub(super) fn served(driver: &Arc<Driver>, lease: Lease, swapped: Responses) -> Subject {
+    pub(super) fn served(runner: &Arc<Runner>, lease: Lease, swapped: Responses) -> Subject {
         let (url, headers) = (lease.served.copy.url(), lease.served.copy.preview_headers());
-        Subject { driver: driver.clone(), url, headers, lease: Some(Arc::new(lease)), swapped }
+        Subject { runner: runner.clone(), url, headers, lease: Some(Arc::new(lease)), swapped }
     }
 
     pub(super) fn with_swapped(&self, swapped: Responses) -> Subject {
@@ -66,21 +59,22 @@ impl Subject {
     }
 
     pub fn browser(&self) -> &Browser {
-        &self.driver.browser
+        &self.runner.browser
     }
 
     pub fn url(&self) -> Url {
         self.url.clone()
     }
 
-    /// Runs `reset`, then the journey. The result has the server's log, and its secrets are masked.
+    /// Runs `reset`, then the journey. The result has the server's log, and its secrets are masked. A run that is
+    /// unknown is made once more, alone on the copy, which is first restarted if it went down or was written to.
     pub async fn run(&self, journey: &Journey, options: &RunOptions) -> Result<JourneyResult> {
-        let admission = self.admit().await?;
-        if let Some(reset) = &admission.failed_reset {
-            return Ok(not_run(journey, reset));
-        }
-        let result = self.driver.browser.run(journey, &self.url, &self.options(options)).await?;
-        admission.close(JourneyResult { hidden: journey.hidden, ..result }).await
+        Ok(self.do_with_retry(Work::Journey(journey, options)).await?.remove(0))
+    }
+
+    /// Like [`Subject::run`], without the retry.
+    pub async fn run_once(&self, journey: &Journey, options: &RunOptions) -> Result<JourneyResult> {
+        Ok(self.do_once(Work::Journey(journey, options), Sharing::WithOthers).await?.remove(0))
     }
 
     /// Runs the journeys in parallel where the app allows it. The results are in the same order.
@@ -108,20 +102,27 @@ impl Subject {
 
     /// Runs the config's `[[journeys.command]]` suites.
     pub async fn run_commands(&self) -> Result<Vec<JourneyResult>> {
-        let Some(Served { copy, .. }) = self.copy() else { return Ok(Vec::new()) };
         let mut results = Vec::new();
-        for suite in &self.driver.config.journeys.command {
-            let admission = self.admit().await?;
-            if let Some(reset) = &admission.failed_reset {
-                results.push(JourneyResult { from_command: true, ..not_run(&Journey::new(&suite.run, []), reset) });
-                continue;
-            }
-            let cases = copy.run_suite(suite).await?;
-            let log = copy.log_since(admission.log_mark).await;
-            for case in cases {
-                let server_log = if case.passed { String::new() } else { log.clone() };
-                results.push(masked(JourneyResult { server_log, ..case })?);
-            }
+        for suite in &self.runner.config.journeys.command {
+            results.extend(self.do_with_retry(Work::Suite(suite)).await?);
+        }
+        Ok(results)
+    }
+
+    /// Runs those of `journeys`, and of the config's suites' test cases, that `earlier` has results of.
+    pub async fn run_again(
+        &self,
+        journeys: &[Journey],
+        earlier: &[JourneyResult],
+        options: &RunOptions,
+    ) -> Result<Vec<JourneyResult>> {
+        let is_wanted = |name: &String| earlier.iter().any(|result| result.name == *name);
+        let journeys: Vec<Journey> = journeys.iter().filter(|journey| is_wanted(&journey.name)).cloned().collect();
+        let mut results = self.run_all(&journeys, options).await?;
+        if earlier.iter().any(|result| result.from_command) {
+            let cases = self.run_commands().await?.into_iter();
+            // A suite that could not be run has one result, under its own name.
+            results.extend(cases.filter(|case| is_wanted(&case.name) || (case.unknown.is_some() && !case.crashed)));
         }
         Ok(results)
     }
@@ -130,7 +131,7 @@ impl Subject {
     pub async fn run_checks(&self) -> Result<Vec<CommandResult>> {
         let Some(Served { copy, .. }) = self.copy() else { return Ok(Vec::new()) };
         let mut results: Vec<CommandResult> = Vec::new();
-        for check in &self.driver.config.app.checks {
+        for check in &self.runner.config.app.checks {
             if results.iter().all(|result| result.passed) {
                 results.push(copy.run(check).await?);
             }
@@ -139,10 +140,48 @@ impl Subject {
     }
 
     /// Runs `reset` and opens a tab. It takes one of the lab's `jobs` until dropped, so never hold one visit while
-    /// waiting for another.
+    /// waiting for another. [`Visit::finish`] tells whether what the tab showed is unknown; there is no retry.
     pub async fn open(&self, journey: &Journey, options: &RunOptions) -> Result<Visit> {
-        let admission = self.admit().await?;
-        Ok(Visit { tab: self.driver.browser.open(journey, &self.url, &self.options(options)).await?, admission })
+        let turn = Turn::take(self, Sharing::WithOthers).await?;
+        Ok(Visit { tab: self.runner.browser.open(journey, &self.url, &self.options(options)).await?, turn })
+    }
+
+    /// A fresh process with fresh data, and the same files. It waits for the copy's runs and visits to end, so never
+    /// hold a visit meanwhile. The inner error is the command that failed.
+    pub async fn restart(&self) -> Result<Result<(), CommandResult>> {
+        let Some(served) = self.copy() else { return Ok(Ok(())) };
+        let _alone = served.share(Sharing::Alone).await?;
+        served.restart().await
+    }
+
+    /// Whether the app still answers at `app.ready`. If not, it is restarted before its next run or visit.
+    pub async fn is_alive(&self) -> bool {
+        self.outage().await.is_none()
+    }
+
+    /// How the app is down, if it is.
+    pub async fn outage(&self) -> Option<String> {
+        let (served, app) = (self.copy()?, &self.runner.config.app);
+        if app.static_folder.is_some() && !served.is_proxied {
+            return None;
+        }
+        let limit = self.runner.options.timeout.max(LEAST_ANSWER_TIME);
+        // From a home page that the app itself serves, such a status may be the bug.
+        let heeds_status = app.ready.is_some() || served.is_proxied;
+        let why = match self.get(app.ready.as_deref().unwrap_or_default(), limit)?.send().await {
+            Ok(answer) if heeds_status && (502..=504).contains(&answer.status().as_u16()) => {
+                format!("the app was no longer ready: it answered {}", answer.status())
+            }
+            Ok(answer) => {
+                // Hanging up early would put a broken pipe in the app's log.
+                tokio::spawn(answer.bytes());
+                return None;
+            }
+            Err(error) if error.is_timeout() => format!("the app stalled: it gave no answer in {} s", limit.as_secs()),
+            Err(_) => "the app had exited".to_owned(),
+        };
+        served.spoil();
+        Some(why)
     }
 
     /// The file as this subject's copy has it now.
@@ -155,16 +194,7 @@ impl Subject {
 
     /// The body that the app answers with for a URL from evidence, if it answers with success.
     pub async fn fetch(&self, url: &str) -> Option<Vec<u8>> {
-        let url = self.url.join(url).ok().filter(|url| url.origin() == self.url.origin())?;
-        let options = self.options(&self.driver.options);
-        let mut client =
-            reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(options.timeout);
-        if url.scheme() == "http" {
-            // Loading the system's certificates takes longer than the request.
-            client = client.no_proxy().tls_certs_only([]);
-        }
-        let request = client.build().ok()?.get(url);
-        let request = options.headers.iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = self.get(url, self.runner.options.timeout)?;
         let mut response = request.send().await.ok().filter(|response| response.status().is_success())?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.ok().filter(|_| body.len() < LARGEST_FETCH)? {
@@ -173,7 +203,7 @@ impl Subject {
         Some(body)
     }
 
-    fn copy(&self) -> Option<&Served> {
+    pub(super) fn copy(&self) -> Option<&Served> {
         self.lease.as_ref().map(|lease| &*lease.served)
     }
 
@@ -184,77 +214,51 @@ impl Subject {
         options
     }
 
-    async fn admit(&self) -> Result<Admission> {
-        let reset = self.copy().zip(self.driver.config.app.reset.as_ref());
-        // The turn comes before the slot, so that a queue for one copy does not hold up the others.
-        let turn = match reset {
-            Some((served, _)) => Some(served.turn.clone().lock_owned().await),
-            None => None,
-        };
-        let slot = self.driver.slots.clone().acquire_owned().await?;
-        let mut admission = Admission { lease: self.lease.clone(), log_mark: 0, failed_reset: None, turn, _slot: slot };
-        if let Some((served, command)) = reset {
-            admission.failed_reset = Some(served.copy.run(command).await?).filter(|result| !result.passed);
+    /// A request for one of the app's own URLs, with the headers that a page's would have.
+    fn get(&self, url: &str, limit: Duration) -> Option<reqwest::RequestBuilder> {
+        let url = self.url.join(url).ok().filter(|url| url.origin() == self.url.origin())?;
+        let mut client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none()).timeout(limit);
+        if url.scheme() == "http" {
+            // Loading the system's certificates takes longer than the request.
+            client = client.no_proxy().tls_certs_only([]);
         }
-        if let Some(served) = self.copy() {
-            served.writers.fetch_add(1, Ordering::Relaxed);
-            admission.log_mark = served.copy.log_mark().await;
-        }
-        Ok(admission)
+        let headers = self.runner.options.headers.iter().chain(&self.headers);
+        Some(headers.fold(client.build().ok()?.get(url), |request, (name, value)| request.header(name, value)))
     }
-}
 
-impl Admission {
-    async fn close(self, mut result: JourneyResult) -> Result<JourneyResult> {
-        if let Some(Lease { served, .. }) = self.lease.as_deref() {
-            result.server_log = served.copy.log_since(self.log_mark).await;
-            let is_reset_next_time = self.turn.is_some();
-            if is_reset_next_time || result.requests.iter().all(|request| request.method == "GET") {
-                served.writers.fetch_sub(1, Ordering::Relaxed);
+    async fn do_with_retry(&self, work: Work<'_>) -> Result<Vec<JourneyResult>> {
+        let mut results = self.do_once(work, Sharing::WithOthers).await?;
+        let Some(why) = results.iter().find_map(|result| result.unknown.clone()) else { return Ok(results) };
+        let crashed_at_first = results.iter().any(|result| result.crashed);
+        // After a write, a second run would meet other data than the first did.
+        if results.iter().any(may_have_written) && self.runner.config.app.reset.is_none() {
+            let Some(served) = self.copy() else {
+                results.iter_mut().for_each(|result| result.crashed = false);
+                return Ok(results);
+            };
+            served.spoil();
+        }
+        self.runner.retries.lock().insert(why);
+        results = self.do_once(work, Sharing::Alone).await?;
+        results.iter_mut().for_each(|result| result.crashed &= crashed_at_first);
+        Ok(results)
+    }
+
+    async fn do_once(&self, work: Work<'_>, sharing: Sharing) -> Result<Vec<JourneyResult>> {
+        let turn = Turn::take(self, sharing).await?;
+        let results = match (work, self.copy()) {
+            (Work::Journey(journey, options), _) if turn.is_fit() => {
+                vec![self.runner.browser.run(journey, &self.url, &self.options(options)).await?]
             }
-        }
-        masked(result)
+            (Work::Journey(Journey { name, hidden, .. }, _), _) => {
+                vec![JourneyResult { name: name.clone(), hidden: *hidden, ..JourneyResult::default() }]
+            }
+            (Work::Suite(_), None) => Vec::new(),
+            (Work::Suite(suite), Some(served)) if turn.is_fit() => served.copy.run_suite(suite).await?,
+            (Work::Suite(suite), Some(_)) => {
+                vec![JourneyResult { name: suite.run.clone(), from_command: true, ..JourneyResult::default() }]
+            }
+        };
+        turn.end(results).await
     }
-}
-
-impl Visit {
-    pub async fn finish(self) -> Result<JourneyResult> {
-        self.admission.close(self.tab.finish().await?).await
-    }
-}
-
-impl std::ops::Deref for Visit {
-    type Target = Tab;
-
-    fn deref(&self) -> &Tab {
-        &self.tab
-    }
-}
-
-impl std::ops::DerefMut for Visit {
-    fn deref_mut(&mut self) -> &mut Tab {
-        &mut self.tab
-    }
-}
-
-/// A patch can break `reset`, which is then the patch's failure and not proofloop's.
-fn not_run(journey: &Journey, reset: &CommandResult) -> JourneyResult {
-    let message = redact::text(&format!("{RESET_FAILED}: {}", describe(reset)));
-    let failure = Failure { kind: FailureKind::NotRun, message, ..Failure::default() };
-    JourneyResult { name: journey.name.clone(), hidden: journey.hidden, failure: Some(failure), ..Default::default() }
-}
-
-/// How the failure begins of a journey that could not run for that reason.
-pub const RESET_FAILED: &str = "the app's reset failed";
-
-/// The name is kept, since results are matched by it. The ledger masks it when it is written.
-fn masked(result: JourneyResult) -> Result<JourneyResult> {
-    if !redact::is_active() {
-        return Ok(result);
-    }
-    let mut masked = redact::data(&result)?;
-    for (step, original) in masked.steps.iter_mut().zip(result.steps) {
-        step.picture = original.picture;
-    }
-    Ok(JourneyResult { name: result.name, coverage: result.coverage, picture: result.picture, ..masked })
 }

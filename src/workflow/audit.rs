@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::resume::{recorded_plan, unchanged_inputs};
 use super::{Finished, Plan, execute, folders, verify};
 use crate::base::error::usage;
-use crate::data::record::{Event, Status};
+use crate::data::record::{AttemptOutcome, Event, Status};
 use crate::data::settings::Settings;
 use crate::ledger::{self, PATCH_FILE, Record};
 use crate::report;
@@ -65,7 +65,8 @@ pub async fn rerun(folder: &Path, now: &Settings) -> Result<Finished> {
     let runs = folder.join("reruns");
     let out = now.out.clone().filter(|out| out.canonicalize().ok().as_deref() != Some(folder));
     let settings = Settings { out: out.or(Some(runs.join(folders::new_run_id()))), no_memory: true, ..plan.settings };
-    execute(Plan { settings, base: None, ..plan }, async |run| verify(run, &diff).await).await
+    let patch_is_guess = proved_a_guess(&records);
+    execute(Plan { settings, base: None, patch_is_guess, ..plan }, async |run| verify(run, &diff).await).await
 }
 
 /// The hash of the patch that the run's proof is about.
@@ -73,6 +74,19 @@ fn proved_patch(records: &[Record]) -> Option<&str> {
     records.iter().rev().find_map(|record| match &record.event {
         Event::Proved { proof, .. } => Some(proof.patch_sha256.as_str()),
         _ => None,
+    })
+}
+
+/// Whether any of the attempts that make up the proved patch was a guess.
+fn proved_a_guess(records: &[Record]) -> bool {
+    let mut is_guess = false;
+    records.iter().any(|record| match &record.event {
+        Event::Proposed { proposal, .. } => {
+            is_guess = proposal.is_guess();
+            false
+        }
+        Event::AttemptEnded { outcome: AttemptOutcome::Partial | AttemptOutcome::Verified, .. } => is_guess,
+        _ => false,
     })
 }
 

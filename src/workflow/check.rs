@@ -11,7 +11,7 @@ use crate::data::journey::Journey;
 use crate::data::record::{Side, Stage, Status};
 use crate::referee::save_baseline_picture;
 use crate::sandbox::{self, Sandbox};
-use crate::trial::{Driver, RESET_FAILED, Subject};
+use crate::trial::{self, Runner, Subject};
 
 pub async fn check(run: &Run) -> Result<Conclusion> {
     let results = match &run.plan.url {
@@ -36,8 +36,8 @@ impl Run {
     /// Runs and records the visible journeys on a site that is already running.
     pub async fn check_live(&self, url: &Url, extra_headers: &[(String, String)]) -> Result<Vec<JourneyResult>> {
         let settings = &self.plan.settings;
-        let driver = self.ledger.timed(Stage::Provision, Driver::start(&self.config, settings, &self.cleanup)).await?;
-        self.record_provisioned(&driver.browser, "none", "none: the site was already running".to_owned())?;
+        let runner = self.ledger.timed(Stage::Provision, Runner::start(&self.config, settings, &self.cleanup)).await?;
+        self.record_provisioned(&runner.browser, "none", "none: the site was already running".to_owned())?;
         let commands = async {
             let mut results = Vec::new();
             if !self.config.journeys.command.is_empty() {
@@ -48,7 +48,7 @@ impl Run {
             }
             Ok(results)
         };
-        self.check_once(Side::Live, &Subject::live(&driver, url, extra_headers), driver.options.clone(), commands).await
+        self.check_once(Side::Live, &Subject::live(&runner, url, extra_headers), runner.options.clone(), commands).await
     }
 
     async fn check_once(
@@ -81,8 +81,7 @@ impl Run {
             }
             Ok(results)
         };
-        let results = self.ledger.timed(Stage::Detect, run_all).await?;
-        require_reset(&results)?;
+        let results = known(self.ledger.timed(Stage::Detect, run_all).await?)?;
         self.ledger.record_journeys(side, None, 1, &results)?;
         save_baseline_picture(&self.ledger, subject, &options, &results, &[]).await?;
         Ok(results)
@@ -108,10 +107,11 @@ impl Run {
     }
 }
 
-/// On the unpatched app, a `reset` that fails means that it cannot be run.
-pub(super) fn require_reset(results: &[JourneyResult]) -> Result<()> {
-    match results.iter().filter_map(|result| result.failure.as_ref()).find(|it| it.message.starts_with(RESET_FAILED)) {
-        Some(failure) => bail!("{}", failure.message),
-        None => Ok(()),
+/// On the unpatched app, a run that stays unknown means that the app cannot be tested.
+pub(super) fn known(mut results: Vec<JourneyResult>) -> Result<Vec<JourneyResult>> {
+    results.iter_mut().for_each(JourneyResult::count_crash_as_failure);
+    match trial::first_unknown(&results) {
+        Some(why) => bail!("{why}"),
+        None => Ok(results),
     }
 }

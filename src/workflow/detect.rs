@@ -1,12 +1,13 @@
 //! Finds the failures on the baseline, and makes sure that they happen every time.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
-use super::check::require_reset;
+use super::check::known;
 use super::{Run, listed};
-use crate::browser::RunOptions;
+use crate::browser::{Pace, RunOptions};
 use crate::data::evidence::JourneyResult;
-use crate::data::journey::Journey;
 use crate::data::record::{Event, EvidenceId, Side, Stage};
 use crate::referee::{Detection, save_baseline_picture};
 use crate::trial::Lab;
@@ -29,7 +30,7 @@ impl Run {
         let detailed = RunOptions { diagnostics: true, coverage: true, ..lab.options() };
         let mut results = baseline.run_each(journeys, |journey| self.pictured(&detailed, journey, journeys)).await?;
         results.extend(baseline.run_commands().await?);
-        require_reset(&results)?;
+        let results = known(results)?;
         self.require_chosen_journeys(&results)?;
         lab.note_requests(&results);
 
@@ -52,24 +53,10 @@ impl Run {
         }
 
         self.ledger.progress("making sure that the failure happens every time");
-        let repeats = 2..=lab.config.repair.repeats;
-        let reruns = repeats.clone().map(async |repeat| match self.recorded(repeat) {
-            Some((id, results)) => Ok((Some(id), results)),
-            None => anyhow::Ok((None, rerun(lab, &targets).await?)),
-        });
-        let mut unsteady = Vec::new();
-        for (repeat, (id, again)) in repeats.zip(futures::future::try_join_all(reruns).await?) {
-            evidence.push(id.map_or_else(|| self.ledger.record_journeys(Side::Baseline, None, repeat, &again), Ok)?);
-            unsteady.extend(again.into_iter().filter(|result| result.passed).map(|result| result.name));
-        }
-        unsteady.sort();
-        unsteady.dedup();
-        if !unsteady.is_empty() {
-            let why = "A failure that comes and goes can prove no fix";
-            return Ok(Detected::Unsteady(format!(
-                "{} failed, then passed on the same code. {why}.",
-                listed(&unsteady)
-            )));
+        let failures: Vec<JourneyResult> = results.iter().filter(is_target).cloned().collect();
+        let again = self.repeat(lab, &failures, &mut evidence).await?;
+        if let Some(why) = doubt_about(&again) {
+            return Ok(Detected::Unsteady(why));
         }
         Ok(Detected::Failures(Detection {
             results,
@@ -79,13 +66,41 @@ impl Run {
         }))
     }
 
+    /// Runs the failures until there are `repeats` runs of each. The last is at a person's pace, so there are at least two.
+    async fn repeat(
+        &self,
+        lab: &Lab,
+        failures: &[JourneyResult],
+        evidence: &mut Vec<EvidenceId>,
+    ) -> Result<Vec<JourneyResult>> {
+        let has_steps = failures.iter().any(|failure| !failure.from_command);
+        let last = lab.config.repair.repeats.max(if has_steps { 2 } else { 1 });
+        let runs = (2..=last).map(async |repeat| {
+            if let Some((id, results)) = self.recorded(repeat) {
+                return Ok((repeat, Some(id), results));
+            }
+            let pace = if repeat == last { Pace::Person } else { Pace::Machine };
+            let options = RunOptions { pace, ..lab.options() };
+            anyhow::Ok((repeat, None, known(lab.baseline().run_again(&lab.suite.journeys, failures, &options).await?)?))
+        });
+        let mut all = Vec::new();
+        for (repeat, recorded, results) in futures::future::try_join_all(runs).await? {
+            evidence.push(match recorded {
+                Some(id) => id,
+                None => self.ledger.record_journeys(Side::Baseline, None, repeat, &results)?,
+            });
+            all.extend(results);
+        }
+        Ok(all)
+    }
+
     /// A run of the baseline from before this run was resumed.
     fn recorded(&self, wanted: u32) -> Option<(EvidenceId, Vec<JourneyResult>)> {
         if !self.ledger.has(|event| matches!(event, Event::RunResumed)) {
             return None;
         }
         self.ledger.records().into_iter().find_map(|record| match record.event {
-            Event::JourneysRun { side: Side::Baseline, repeat, results, .. } if repeat == wanted => {
+            Event::JourneysRun { side: Side::Baseline, attempt: None, repeat, results } if repeat == wanted => {
                 Some((record.id, results))
             }
             _ => None,
@@ -97,11 +112,23 @@ fn verdicts(results: &[JourneyResult]) -> impl Iterator<Item = bool> {
     results.iter().map(|result| result.passed)
 }
 
-async fn rerun(lab: &Lab, targets: &[String]) -> Result<Vec<JourneyResult>> {
-    let journeys: Vec<Journey> = lab.suite.journeys.iter().filter(|it| targets.contains(&it.name)).cloned().collect();
-    let mut results = lab.baseline().run_all(&journeys, &lab.options()).await?;
-    if journeys.len() < targets.len() {
-        results.extend(lab.baseline().run_commands().await?.into_iter().filter(|case| targets.contains(&case.name)));
+/// Why no fix can be proved, if a journey that had failed passed in one of these runs.
+fn doubt_about(again: &[JourneyResult]) -> Option<String> {
+    let passed = again.iter().filter(|result| result.passed);
+    let unsteady: BTreeSet<String> =
+        passed.clone().filter(|it| it.pauses.is_empty()).map(|it| it.name.clone()).collect();
+    if !unsteady.is_empty() {
+        let names = listed(&Vec::from_iter(unsteady));
+        return Some(format!(
+            "{names} failed, then passed on the same code. A failure that comes and goes can prove no fix."
+        ));
     }
-    Ok(results)
+    let JourneyResult { name, pauses, steps, .. } = passed.min_by_key(|result| result.hidden)?;
+    let describe = |(index, pending): &(usize, String)| format!("{pending} before {}", steps[*index].step);
+    Some(format!(
+        "{name} acts before the page is ready: it passes at a person's pace, having waited for {}. Make the journey \
+         wait there, with an `expect` of what shows that the page is ready, or with `wait_ms`. If acting at once is \
+         the point, put `{{ wait_ms = 0 }}` before that step.",
+        listed(&pauses.iter().map(describe).collect::<Vec<_>>())
+    ))
 }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use anyhow::Result;
 use futures::{StreamExt, TryStreamExt, stream};
@@ -10,7 +9,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::base::hash;
 use crate::data::config::Config;
-use crate::sandbox::Sandbox;
 use crate::source::{self, Source};
 use crate::trial::{Lab, Subject};
 
@@ -60,8 +58,7 @@ fn file_sha256(path: &Path) -> String {
 
 /// Keeps an eye on the sandbox until the run ends. An app may write its data files, so only editable ones count.
 pub struct Watch {
-    sandbox: Arc<Sandbox>,
-    baseline: Subject,
+    lab: Lab,
     at_start: Manifest,
 }
 
@@ -70,15 +67,15 @@ impl Watch {
         let source = Source::load(&lab.config)?;
         let editable = source.paths().iter().filter(|path| source.is_editable(path));
         let at_start = Manifest::of_copy(lab.baseline(), editable).await?;
-        Ok(Watch { sandbox: lab.sandbox().clone(), baseline: lab.baseline().clone(), at_start })
+        Ok(Watch { lab: lab.clone(), at_start })
     }
 
     pub async fn changed_in_baseline(&self) -> Result<Vec<String>> {
-        Ok(self.at_start.differences(&Manifest::of_copy(&self.baseline, self.at_start.0.keys()).await?))
+        Ok(self.at_start.differences(&Manifest::of_copy(self.lab.baseline(), self.at_start.0.keys()).await?))
     }
 
     pub fn notices(&self) -> Vec<String> {
-        self.sandbox.notices()
+        [self.lab.take_notices(), self.lab.sandbox().notices()].concat()
     }
 }
 

@@ -43,6 +43,8 @@ pub struct Plan {
     pub journeys_optional: bool,
     /// The exit code for a verified fix.
     pub verified_exit_code: u8,
+    /// The patch to verify was a guess of the built-in search.
+    pub patch_is_guess: bool,
     /// Show no progress.
     pub quiet: bool,
 }

@@ -9,10 +9,10 @@ use super::integrity::MANIFEST_FILE;
 use super::{Conclusion, Run, listed, review};
 use crate::base::redact;
 use crate::data::evidence::{JourneyResult, StepResult};
-use crate::data::record::{Event, Recalled, Stage, Status};
+use crate::data::record::{AttemptOutcome, Event, Recalled, Stage, Status};
 use crate::diagnose::diagnose;
 use crate::proof::Proof;
-use crate::propose::{Case, Proposers};
+use crate::propose::{Case, Means, Proposers};
 use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
 use crate::source::Source;
 use crate::trial::Lab;
@@ -71,7 +71,7 @@ impl Run {
             match referee.into_accepted() {
                 Some(Accepted::Proved(proof)) => return self.conclude(&proof),
                 Some(Accepted::Partial(further)) => progress = Some(further),
-                None => return Ok(self.not_fixed(&detection, progress.as_ref())),
+                None => return Ok(self.unsettled().unwrap_or_else(|| self.not_fixed(&detection, progress.as_ref()))),
             }
         }
     }
@@ -103,7 +103,8 @@ impl Run {
         ledger.record(Event::Diagnosed(diagnosis.clone()))?;
 
         let (settings, results, diagnosis, hints) = (&plan.settings, &results[..], &diagnosis, &hints[..]);
-        let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, referee, lab, ledger };
+        let means = Means::new(referee, lab, ledger);
+        let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, means };
         let (started, judging_before) = (Instant::now(), self.judging_ms());
         let outcome = proposers.repair(&case, base).await;
         let duration_ms = (started.elapsed().as_millis() as u64).saturating_sub(self.judging_ms() - judging_before);
@@ -133,6 +134,24 @@ impl Run {
     pub(super) fn conclude(&self, proof: &Proof) -> Result<Conclusion> {
         self.ledger.save(MANIFEST_FILE, redact::text(&serde_json::to_string_pretty(&self.manifest)?).as_bytes())?;
         Ok(Conclusion::verified(proof))
+    }
+
+    /// How a run ends in which no patch was proved, but one was not refuted either.
+    pub(super) fn unsettled(&self) -> Option<Conclusion> {
+        let records = self.ledger.records();
+        let first = |wanted: AttemptOutcome| {
+            records.iter().find_map(|record| match &record.event {
+                Event::AttemptEnded { attempt, outcome, detail } if *outcome == wanted => Some((attempt, detail)),
+                _ => None,
+            })
+        };
+        if let Some((_, reason)) = first(AttemptOutcome::Inconclusive) {
+            return Some(Conclusion::new(Status::Inconclusive, reason));
+        }
+        let (attempt, reason) = first(AttemptOutcome::Unproved)?;
+        let summary =
+            format!("No edit was proved. Attempt {attempt} passes the journeys, but is only a suggestion: {reason}");
+        Some(Conclusion::new(Status::NotFixed, summary))
     }
 
     fn not_fixed(&self, detection: &Detection, progress: Option<&Progress>) -> Conclusion {

@@ -60,7 +60,8 @@ pub(super) fn recorded_plan(
     let config = now.config.clone().or(copy.as_ref().map(ScenarioCopy::config)).unwrap_or(start.config_path.clone());
     let settings = Settings { config: Some(config), cdp_url: now.cdp_url.clone(), ..start.settings.clone() };
     let (scenario, base) = (start.scenario.clone(), start.base.clone());
-    Ok((Plan { command, settings, scenario, base, journeys_optional: true, ..Plan::default() }, copy))
+    let patch_is_guess = start.patch_is_guess;
+    Ok((Plan { command, settings, scenario, base, patch_is_guess, journeys_optional: true, ..Plan::default() }, copy))
 }
 
 /// The project, if it is what the run began with.

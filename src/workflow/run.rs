@@ -60,6 +60,7 @@ pub async fn execute(plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclus
         journeys_sha256: hash_of(|inputs| inputs.suite.sha256.clone()),
         config_sha256: hash_of(|inputs| inputs.config.sha256.clone()),
         output_files,
+        patch_is_guess: plan.patch_is_guess,
     })))?;
     match inputs {
         Ok(inputs) => Run::new(plan, inputs, ledger).tell(story).await,

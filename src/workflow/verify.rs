@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::detect::Detected;
 use super::{Conclusion, Run};
 use crate::base::redact;
-use crate::data::patch::Proposal;
+use crate::data::patch::{Proposal, Proposer};
 use crate::data::record::Status;
 use crate::gate;
 use crate::proof::Proof;
@@ -43,14 +43,21 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
     };
 
     let referee = Referee::new(&lab, ledger, &detection, &source);
-    let proposal = Proposal { proposer: "patch".to_owned(), root_cause: symptom(&detection), ..Proposal::default() };
+    let proposal = Proposal {
+        proposer: Proposer::Patch,
+        rests_on_guess: run.plan.patch_is_guess,
+        root_cause: symptom(&detection),
+        ..Proposal::default()
+    };
     let ruling = match edits {
         Ok(edits) => referee.submit(Proposal { edits, ..proposal }).await?,
         Err(refusal) => referee.refuse(proposal, refusal)?,
     };
     match (referee.into_accepted(), ruling) {
         (Some(Accepted::Proved(proof)), _) => run.conclude(&proof),
-        (_, Ruling::Rejected { feedback }) => Ok(Conclusion::new(Status::Rejected, feedback)),
+        (_, Ruling::Rejected { feedback }) => {
+            Ok(run.unsettled().unwrap_or(Conclusion::new(Status::Rejected, feedback)))
+        }
         (_, Ruling::Accepted) => unreachable!("this referee accepts only a proved patch"),
     }
 }

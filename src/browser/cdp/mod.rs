@@ -7,7 +7,7 @@
 mod pipe;
 mod socket;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock};
 
 use chromiumoxide::Command;
@@ -50,6 +50,8 @@ struct Routes {
     calls: HashMap<u64, (Arc<str>, oneshot::Sender<Reply>)>,
     /// By the id of a browser context, and of each session in it.
     listeners: HashMap<Arc<str>, Arc<dyn Listener>>,
+    /// Sessions whose process has died. The browser would hold their calls back for ever.
+    crashed: HashSet<String>,
 }
 
 /// The browser itself, or a page, frame or worker in it.
@@ -146,7 +148,11 @@ impl Connection {
                 listener = routes.listeners.remove(child);
                 routes.calls.retain(|_, (owner, _)| &**owner != child);
             }
-            "Inspector.targetCrashed" => routes.calls.retain(|_, (owner, _)| **owner != **session_id),
+            "Inspector.targetCrashed" => {
+                routes.calls.retain(|_, (owner, _)| **owner != **session_id);
+                routes.crashed.insert(session_id.clone());
+            }
+            "Inspector.targetReloadedAfterCrash" => _ = routes.crashed.remove(session_id),
             _ => {}
         }
         drop(routes);
@@ -193,7 +199,9 @@ impl Session {
         // Parameters may hold secrets, so only the method is logged.
         tracing::trace!(method, "command");
         let mut routes = self.connection.routes();
-        if routes.closed || !(self.id.is_empty() || routes.listeners.contains_key(&self.id)) && caller.is_some() {
+        let is_attached = self.id.is_empty() || routes.listeners.contains_key(&self.id);
+        let will_answer = is_attached && !routes.crashed.contains(&*self.id);
+        if routes.closed || (caller.is_some() && !will_answer) {
             return;
         }
         routes.last_id += 1;

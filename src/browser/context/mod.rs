@@ -52,6 +52,8 @@ pub struct State {
     pub events: u64,
     /// Answer every request with an empty page, to reach an origin's storage without its server.
     pub serves_blanks: bool,
+    /// The process of some page or frame has died.
+    pub has_crashed: bool,
     pub pages: Pages,
     pub network: Network,
     pub log: Log,
@@ -136,6 +138,9 @@ impl State {
         match method {
             "Target.attachedToTarget" => self.attach(from, params),
             "Target.detachedFromTarget" => self.detach(text(&params["sessionId"])),
+            "Inspector.targetCrashed" if self.documents().any(|document| document.id == from.id) => {
+                self.has_crashed = true;
+            }
             "Runtime.consoleAPICalled" if self.documents().all(|document| document.id != from.id) => {
                 self.worker_messages += 1;
                 if self.worker_messages.is_multiple_of(MOST_WORKER_MESSAGES) {

@@ -17,7 +17,7 @@ const MOST_STYLE_RULES: usize = 40;
 /// What `explain` in page/explain.js found.
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-struct Findings {
+struct Explanation {
     candidates: Vec<Candidate>,
     obstacle: Option<Element>,
     /// How the obstacle hides the target.
@@ -28,11 +28,11 @@ struct Findings {
 impl Tab {
     pub(super) async fn explain(&mut self, index: usize, step: &Step, mut obstruction: Obstruction) -> Result<Failure> {
         let sought = self.current.sought.take().filter(|_| obstruction.about == About::Target);
-        let mut findings = Findings::default();
+        let mut found = Explanation::default();
         let mut near = Vec::new();
         if let Some((world, locator)) = &sought {
-            findings = self.gather(world.call("explain", (locator, obstruction.kind))).await?.unwrap_or_default();
-            near = near_misses(locator, &findings.candidates);
+            found = self.gather(world.call("explain", (locator, obstruction.kind))).await?.unwrap_or_default();
+            near = near_misses(locator, &found.candidates);
             if obstruction.kind == FailureKind::NotFound && locator.frame.is_none() {
                 near.extend(self.gather(async { Ok(self.frame_holding(locator).await) }).await?.flatten());
             }
@@ -41,9 +41,9 @@ impl Tab {
             }
         }
         let style_rules: Vec<StyleRule> =
-            findings.style_rules.into_iter().take(MOST_STYLE_RULES).map(|rule| self.tidy_rule(rule)).collect();
-        let obstacle = findings.obstacle.map(|element| self.tidy(element));
-        if let (Some(how), Some(obstacle)) = (&findings.hidden_by, &obstacle) {
+            found.style_rules.into_iter().take(MOST_STYLE_RULES).map(|rule| self.tidy_rule(rule)).collect();
+        let obstacle = found.obstacle.map(|element| self.tidy(element));
+        if let (Some(how), Some(obstacle)) = (&found.hidden_by, &obstacle) {
             obstruction.why = format!("is hidden by {}", hiding(how, obstacle, &style_rules));
             obstruction = Obstruction { kind: FailureKind::Hidden, ..obstruction }.comparing("visible", "hidden");
         }
@@ -53,11 +53,15 @@ impl Tab {
             Ok((tree, world.call::<Option<Element>>("refusedField", ()).await?))
         };
         let (tree, refused_field) = self.gather(page).await?.unwrap_or_default();
+        let message = obstruction.sentence(sought.as_ref().map(|(_, locator)| locator));
+        if obstruction.kind == FailureKind::Unresponsive {
+            self.breakdown = Some(message.clone());
+        }
         Ok(Failure {
             step: index,
             position: step.position.clone(),
             kind: obstruction.kind,
-            message: obstruction.sentence(sought.as_ref().map(|(_, locator)| locator)),
+            message,
             expected: clip(&obstruction.expected, LONGEST_VALUE),
             actual: clip(&obstruction.actual, LONGEST_VALUE),
             wait_log: self.current.log.lines(),

@@ -9,6 +9,7 @@ mod keyboard;
 mod navigate;
 mod near_miss;
 mod obstruction;
+mod pace;
 mod pointer;
 mod wait;
 
@@ -17,7 +18,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use serde::Deserialize;
 use serde_json::Value;
 use tokio::time::Instant;
@@ -26,7 +27,7 @@ use url::Url;
 use super::cdp::CallError;
 use super::context::{Context, Page, Setup};
 use super::storage::StorageState;
-use super::{Pictures, RunOptions, clip};
+use super::{ANSWER_LIMIT, Pace, Pictures, RunOptions, clip};
 use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, Picture, StepResult};
 use crate::data::journey::{Action, Journey, Locator, Step, unique_token};
 use engine::World;
@@ -52,6 +53,10 @@ pub struct Tab {
     /// The page has stopped answering, so it is not asked for evidence.
     is_hung: AtomicBool,
     has_given_input: bool,
+    /// Why the page could not take a step or answer a question, if it ever could not.
+    breakdown: Option<String>,
+    /// The page's count of navigations at the latest pause.
+    paused_after: u64,
     current: CurrentStep,
 }
 
@@ -99,13 +104,18 @@ impl Tab {
             result,
             is_hung: false.into(),
             has_given_input: false,
+            breakdown: None,
+            paused_after: 0,
             current,
         };
         // The page's process may still be starting, and that is not the first step's time.
         let started = tab.page().session.send("Page.getFrameTree", serde_json::json!({}));
-        let _ = tokio::time::timeout(super::ANSWER_LIMIT, started).await;
+        let _ = tokio::time::timeout(ANSWER_LIMIT, started).await;
         if let Some(path) = &journey.storage_state {
-            tab.restore(StorageState::load(path, base)?).await?;
+            let restored = tokio::time::timeout(ANSWER_LIMIT, tab.restore(StorageState::load(path, base)?)).await;
+            if !tab.page().crashed {
+                restored.context("the browser did not take the storage state in time")??;
+            }
         }
         Ok(tab)
     }
@@ -137,6 +147,9 @@ impl Tab {
 
     /// Performs a step, filling in its placeholders. The tab stays usable after a failure.
     pub async fn step(&mut self, step: &Step) -> Result<Option<Failure>> {
+        if self.options().pace == Pace::Person && step.action.acts() {
+            self.pause().await;
+        }
         let (began, index) = (Instant::now(), self.result.steps.len());
         let action = step.action.resolved(&self.result.unique);
         self.context.state().step = index;
@@ -247,7 +260,11 @@ impl Tab {
     pub async fn evaluate(&mut self, function: &str, argument: Value) -> Result<Option<Value>> {
         let function = function.trim_end().trim_end_matches(';');
         let expression = format!("({function}\n)(proofloop.toolkit, {argument})");
-        self.gather(async { self.main_world().await?.evaluate(&expression).await }).await
+        let answer = self.gather(async { self.main_world().await?.evaluate(&expression).await }).await?;
+        if self.is_hung.load(Relaxed) {
+            self.breakdown = Some(wait::HUNG.to_owned());
+        }
+        Ok(answer)
     }
 
     pub async fn picture(&mut self) -> Result<Option<Picture>> {
@@ -272,8 +289,27 @@ impl Tab {
         }
     }
 
-    /// Closes the context. Dropping the tab closes it too.
+    /// Closes the context, as dropping the tab does. The result is unknown if the page broke down or the browser is lost.
     pub async fn finish(mut self) -> Result<JourneyResult> {
+        let gathered = self.gather_last_evidence().await;
+        let mut result = self.evidence();
+        if self.is_disconnected() {
+            result.note_crash(&CallError::Disconnected.to_string());
+            // No page can be blamed for this.
+            result.crashed = false;
+            return Ok(result);
+        }
+        gathered?;
+        let has_failed = result.steps.iter().any(|step| !step.passed);
+        if self.page().crashed || (has_failed && self.context.state().has_crashed) {
+            result.note_crash(wait::CRASHED);
+        } else if let Some(why) = &self.breakdown {
+            result.note_crash(why);
+        }
+        Ok(result)
+    }
+
+    async fn gather_last_evidence(&mut self) -> Result<()> {
         self.summarise().await?;
         self.result.picture = match self.options().pictures {
             Pictures::Never => None,
@@ -285,7 +321,7 @@ impl Tab {
             let scripts = std::mem::take(&mut self.context.state().scripts);
             self.result.coverage = self.gather(async { Ok(scripts.into_coverage().await) }).await?.unwrap_or_default();
         }
-        Ok(self.evidence())
+        Ok(())
     }
 
     pub(super) fn is_disconnected(&self) -> bool {

@@ -29,7 +29,8 @@ const LOADING_GRACE: Duration = Duration::from_millis(400);
 const POLL: Duration = Duration::from_millis(100);
 /// A page that takes longer than this to answer at all has hung.
 const HANG: Duration = Duration::from_secs(3);
-const CRASHED: &str = "the page crashed";
+pub const CRASHED: &str = "the page crashed";
+pub const HUNG: &str = "the page stopped responding";
 
 #[derive(Clone, Copy)]
 pub enum Goal<'a> {
@@ -63,10 +64,10 @@ struct Report {
 
 /// What could still change any page of the context.
 #[derive(Default)]
-struct Outlook {
+pub struct Outlook {
     /// Something that will end by itself.
     finite: Option<String>,
-    endless: Option<String>,
+    pub endless: Option<String>,
     /// Equal at two moments only if nothing happened between them.
     history: (u64, u64, i64),
 }
@@ -100,7 +101,7 @@ impl Report {
 }
 
 impl Outlook {
-    fn pending(&self) -> Option<&String> {
+    pub fn pending(&self) -> Option<&String> {
         self.finite.as_ref().or(self.endless.as_ref())
     }
 }
@@ -269,8 +270,11 @@ impl Tab {
             let answer = page.session.send("Runtime.evaluate", serde_json::json!({ "expression": "0" }));
             self.is_hung = (timeout(limit.max(HANG), answer).await.is_err() && !self.page().is_navigating()).into();
         }
-        let hung = self.is_hung.get_mut().then_some("the page stopped responding");
-        let why = if self.page().crashed { CRASHED } else { hung? };
+        let why = match (self.page().crashed, *self.is_hung.get_mut()) {
+            (true, _) => CRASHED,
+            (false, true) => HUNG,
+            (false, false) => return None,
+        };
         Some(Obstruction::page(FailureKind::Unresponsive, why))
     }
 
@@ -330,7 +334,7 @@ impl Tab {
         let _ = timeout_at(deadline, watch).await;
     }
 
-    async fn outlook(&self, deadline: Instant) -> Outlook {
+    pub(super) async fn outlook(&self, deadline: Instant) -> Outlook {
         let worlds: Vec<World> = self.page_worlds(|_| true);
         // A frame in another process may be hung while the page is well.
         let reports = join_all(worlds.iter().map(|world| timeout(POLL * 5, report_of(world)))).await;

@@ -17,12 +17,14 @@ pub struct Edit {
     pub replace_text: String,
 }
 
-/// A guess at a repair. It means nothing until the gate and the browser have judged it.
+/// A possible repair. It means nothing until the gate and the browser have judged it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Proposal {
-    /// `builtin`, `history`, `memory`, `model`, `command`, or `patch` for one given to `verify`.
-    pub proposer: String,
+    pub proposer: Proposer,
+    /// The built-in search first found these edits or some of them, though another proposer now hands them in.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rests_on_guess: bool,
     pub root_cause: String,
     pub reason: String,
     pub confidence: Option<f64>,
@@ -30,6 +32,34 @@ pub struct Proposal {
     pub edits: Vec<Edit>,
     /// Other edits that did equally well, in words. They become a remaining risk.
     pub rivals: Vec<String>,
+}
+
+impl Proposal {
+    /// Whether it is one of many edits that were tried until one was green. A guess gets no benefit of the doubt.
+    pub fn is_guess(&self) -> bool {
+        self.proposer == Proposer::Builtin || self.rests_on_guess
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Proposer {
+    Builtin,
+    History,
+    Memory,
+    Model,
+    /// A coding agent's command line.
+    Command,
+    /// Whoever gave a patch to `verify`.
+    #[default]
+    Patch,
+}
+
+/// The word that reports use.
+impl std::fmt::Display for Proposer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.serialize(f)
+    }
 }
 
 /// New bytes for a file of a copy, or `None` to remove it. The path is relative to the project's folder.

@@ -18,6 +18,9 @@ pub struct Recalled {
     pub same_source: bool,
     /// `local` or `surrealdb`.
     pub store: String,
+    /// Whether the built-in search first found the edits.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub guess: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

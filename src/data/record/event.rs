@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Diagnosis, Probe, ProofRecord, Recalled, Refusal, Reply, Review};
 use crate::data::evidence::{CommandResult, JourneyResult};
-use crate::data::patch::Proposal;
+use crate::data::patch::{Proposal, Proposer};
 use crate::data::settings::Settings;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -40,7 +40,7 @@ pub enum Event {
     ModelReplied(Reply),
     /// A search ended. `trials` counts the candidates that were run.
     Searched {
-        proposer: String,
+        proposer: Proposer,
         candidates: usize,
         trials: usize,
         summary: String,
@@ -122,6 +122,9 @@ pub struct RunStart {
     pub config_sha256: String,
     /// Files in the project that took the run's own output, and so are no part of the source.
     pub output_files: Vec<PathBuf>,
+    /// The patch that this run proves again was a guess of the built-in search.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub patch_is_guess: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]

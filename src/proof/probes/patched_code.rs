@@ -19,7 +19,8 @@ pub const PROBE: Definition = Definition {
 const MOST_ASKED: usize = 6;
 
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
-    let Claim { lab, candidate, patch, .. } = inquiry.claim;
+    let Claim { lab, candidate, .. } = inquiry.claim;
+    let patch = candidate.patch();
     let mut faults = Vec::new();
     for overwrite in patch.overwrites() {
         let held = candidate.read(&overwrite.path).await?;

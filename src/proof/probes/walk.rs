@@ -21,7 +21,8 @@ pub const PROBE: Definition = Definition {
 const BUDGET: Duration = Duration::from_secs(30);
 
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
-    let Claim { lab, candidate, patch, targets, .. } = inquiry.claim;
+    let Claim { lab, candidate, targets, .. } = inquiry.claim;
+    let patch = candidate.patch();
     // What the walk finds is told to proposers, so it starts from visible journeys only.
     let mut journeys: Vec<Journey> = lab.suite.visible().to_vec();
     if journeys.iter().any(|journey| targets.contains(&journey.name)) {

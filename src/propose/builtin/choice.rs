@@ -63,12 +63,12 @@ impl Survivor {
         let rules: Vec<&str> = self.steps.iter().map(|step| step.rule).collect();
         let description = self.describe();
         Proposal {
-            proposer: PROPOSER.into(),
+            proposer: PROPOSER,
             root_cause: self.steps.iter().map(|step| step.why.as_str()).collect::<Vec<_>>().join(" "),
             reason: format!("{}{} ({}).", description[..1].to_uppercase(), &description[1..], rules.join(", ")),
-            confidence: None,
             edits: self.edits,
             rivals,
+            ..Proposal::default()
         }
     }
 }

@@ -17,10 +17,10 @@ use anyhow::Result;
 use self::choice::Choice;
 use self::search::Search;
 use super::Case;
-use crate::data::record::Event;
+use crate::data::patch::Proposer;
 use crate::referee::Ruling;
 
-const PROPOSER: &str = "builtin";
+const PROPOSER: Proposer = Proposer::Builtin;
 /// Each refusal tells a little about the hidden journeys, and enough of them would fit a patch to those too.
 const MAX_SUBMISSIONS: usize = 3;
 
@@ -31,9 +31,9 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
         let choice = choice::choose(&mut search.survivors, &mut search.partial);
         let (candidates, trials) = (search.candidates, std::mem::take(&mut search.trials));
         let summary = format!("{} {}", search.ending(), choice.summary());
-        case.ledger.record(Event::Searched { proposer: PROPOSER.into(), candidates, trials, summary })?;
+        case.note_search(PROPOSER, candidates, trials, summary)?;
         let Choice::Submit(proposal) = choice else { break };
-        if let Ruling::Accepted = case.referee.submit(proposal).await? {
+        if let Ruling::Accepted = case.submit(proposal).await? {
             return Ok(true);
         }
     }

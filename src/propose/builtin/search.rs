@@ -10,9 +10,7 @@ use futures::stream::FuturesUnordered;
 use super::candidate::{Candidate, Grounds};
 use super::choice::Survivor;
 use super::rules;
-use crate::browser::RunOptions;
 use crate::data::evidence::JourneyResult;
-use crate::data::journey::Journey;
 use crate::data::patch::Edit;
 use crate::gate::GatedPatch;
 use crate::propose::Case;
@@ -94,7 +92,7 @@ impl<'a> Search<'a> {
 
     /// How many trials may run at once. A clear favourite goes alone: if it passes, no other needs a trial.
     fn width(&self) -> usize {
-        if self.has_favourite { 1 } else { self.case.lab.jobs.max(1) }
+        if self.has_favourite { 1 } else { self.case.jobs() }
     }
 
     pub fn ending(&self) -> String {
@@ -138,7 +136,7 @@ impl<'a> Search<'a> {
             if self.tried.insert(edits.clone()) {
                 self.rival_trials += usize::from(!self.survivors.is_empty());
                 let (number, total) = (self.tried.len(), self.candidates);
-                self.case.ledger.progress(&format!("trying edit {number} of {total}: {}", candidate.rewrite));
+                self.case.progress(&format!("trying edit {number} of {total}: {}", candidate.rewrite));
                 return Some(([earlier, vec![candidate]].concat(), edits));
             }
         }
@@ -160,11 +158,11 @@ impl<'a> Search<'a> {
 }
 
 async fn trial(case: &Case<'_>, steps: Vec<Candidate>, edits: Vec<Edit>) -> Result<Outcome> {
-    let screening = case.referee.screen(&edits).await?;
+    let screening = case.screen(&edits).await?;
     let places = |patch: &GatedPatch| patch.files().iter().map(|file| file.places.len()).sum::<usize>();
     let sequel = match &screening {
         Screening::Further(patch) | Screening::Partial(patch) if places(patch) < case.config.gate.max_edits => {
-            observe(case, patch).await?.map(|results| (case.source.with(&patch.overwrites()), results))
+            case.observe(patch).await?.map(|results| (case.source.with(&patch.overwrites()), results))
         }
         _ => None,
     };
@@ -179,15 +177,4 @@ async fn trial(case: &Case<'_>, steps: Vec<Candidate>, edits: Vec<Edit>) -> Resu
         tracing::debug!("{verdict}: {:.3} {} {}", last.score, last.rule, last.rewrite);
     }
     Ok(Outcome { steps, edits, screening, sequel })
-}
-
-/// Fresh evidence for the journeys that failed, beside the old evidence for those that passed.
-async fn observe(case: &Case<'_>, patch: &GatedPatch) -> Result<Option<Vec<JourneyResult>>> {
-    let Ok(subject) = case.lab.quick_candidate(patch).await? else { return Ok(None) };
-    let failed = |journey: &&Journey| case.failures().any(|result| result.name == journey.name);
-    let journeys: Vec<Journey> = case.journeys.iter().filter(failed).cloned().collect();
-    let options = RunOptions { diagnostics: true, coverage: true, ..case.lab.options() };
-    let mut results = subject.run_all(&journeys, &options).await?;
-    results.extend(case.results.iter().filter(|result| result.passed).cloned());
-    Ok(Some(results))
 }

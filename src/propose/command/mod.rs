@@ -10,23 +10,22 @@ use self::workspace::Workspace;
 use super::Case;
 use crate::base::redact;
 use crate::data::evidence::JourneyResult;
-use crate::data::patch::Proposal;
+use crate::data::patch::{Proposal, Proposer};
 use crate::referee::Ruling;
 
-const PROPOSER: &str = "command";
+const PROPOSER: Proposer = Proposer::Command;
 
 /// Gives the agent `repair.attempts` rounds, each in a fresh copy and knowing why the earlier ones failed.
 pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
     let mut refused = Vec::new();
     for round in 1..=case.config.repair.attempts {
-        case.ledger.progress(&format!("the coding agent is at work, round {round}"));
+        case.progress(&format!("the coding agent is at work, round {round}"));
         let workspace = Workspace::new(case, &brief(case, &refused)?)?;
         let work = agent::run(case.config, command, &workspace).await?;
-        let output = redact::text(&work.output);
-        case.ledger.save(&format!("agent-{}.log", case.ledger.records().len()), output.as_bytes())?;
+        case.save_agent_log(&redact::text(&work.output))?;
 
         let mut proposal = Proposal {
-            proposer: PROPOSER.into(),
+            proposer: PROPOSER,
             root_cause: case.diagnosis.summary.clone(),
             reason: work.last_words(),
             ..Proposal::default()
@@ -34,14 +33,14 @@ pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
         let ruling = match workspace.edits(case)? {
             Ok(edits) if edits.is_empty() => {
                 let feedback = format!("the agent {} and changed nothing. {}", work.ending, proposal.reason);
-                case.referee.invalid_reply(PROPOSER, feedback.trim_end())?;
+                case.invalid_reply(PROPOSER, feedback.trim_end())?;
                 Ruling::Rejected { feedback }
             }
             Ok(edits) => {
                 proposal.edits = edits;
-                case.referee.submit(proposal.clone()).await?
+                case.submit(proposal.clone()).await?
             }
-            Err(refusal) => case.referee.refuse(proposal.clone(), refusal)?,
+            Err(refusal) => case.refuse(proposal.clone(), refusal)?,
         };
         match ruling {
             Ruling::Accepted => return Ok(true),

@@ -14,12 +14,11 @@ use self::changes::{Changes, Piece};
 use self::narrow::Oracle;
 use self::trials::Trials;
 use super::Case;
-use crate::data::patch::{Edit, Proposal};
-use crate::data::record::Event;
+use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::git;
 use crate::referee::{Ruling, Screening};
 
-const PROPOSER: &str = "history";
+const PROPOSER: Proposer = Proposer::History;
 
 pub async fn repair(case: &Case<'_>, base: &str) -> Result<bool> {
     let overwrites = crate::history::overwrites_to(case.config, base)?;
@@ -39,8 +38,7 @@ pub async fn repair(case: &Case<'_>, base: &str) -> Result<bool> {
         Ok(reversals) => summary(&changes, &reversals[0], base, trials.ran_out_of_time()),
         Err(obstacle) => obstacle.clone(),
     };
-    let (proposer, candidates) = (PROPOSER.to_owned(), hunks.len());
-    case.ledger.record(Event::Searched { proposer, candidates, trials: trials.count(), summary })?;
+    case.note_search(PROPOSER, hunks.len(), trials.count(), summary)?;
     submit(case, &changes, &found.unwrap_or_default(), base).await
 }
 
@@ -76,7 +74,7 @@ async fn submit(case: &Case<'_>, changes: &Changes, reversals: &[Vec<Piece>], ba
         // The journeys may need only half of what a line lost, so the reader hears of the other half.
         let whole = reversals[index + 1..].iter().rfind(|larger| changes.are_on_same_lines(pieces, larger));
         let rivals = whole.map(|whole| format!("undoing all of the line's change, where {}", changes.describe(whole)));
-        if let Ruling::Accepted = case.referee.submit(Proposal { rivals: Vec::from_iter(rivals), ..proposal }).await? {
+        if let Ruling::Accepted = case.submit(Proposal { rivals: Vec::from_iter(rivals), ..proposal }).await? {
             return Ok(true);
         }
     }
@@ -84,7 +82,7 @@ async fn submit(case: &Case<'_>, changes: &Changes, reversals: &[Vec<Piece>], ba
 }
 
 async fn is_promising(case: &Case<'_>, edits: &[Edit]) -> Result<bool> {
-    Ok(matches!(case.referee.screen(edits).await?, Screening::Green(_) | Screening::Partial(_)))
+    Ok(matches!(case.screen(edits).await?, Screening::Green(_) | Screening::Partial(_)))
 }
 
 fn proposal(case: &Case<'_>, changes: &Changes, pieces: &[Piece], base: &str) -> Option<Proposal> {
@@ -93,7 +91,7 @@ fn proposal(case: &Case<'_>, changes: &Changes, pieces: &[Piece], base: &str) ->
         false => format!("This undoes only that change, and keeps all other work since {base}."),
     };
     Some(Proposal {
-        proposer: PROPOSER.into(),
+        proposer: PROPOSER,
         root_cause: format!("The journeys pass at {base}. Since then, {}.", changes.describe(pieces)),
         reason,
         edits: changes.edits(case.source, pieces)?,

@@ -41,8 +41,8 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     let smallest =
         futures::executor::block_on(narrow_down(&changes, &changes.hunks(&[]), &mut rule)).unwrap().remove(0);
     let repaired = changes.edits(&source, &smallest).map(|edits| {
-        let patch = crate::gate::judge_part(&project.config, &source, &edits).unwrap();
-        patch.files().iter().map(|file| file.after.text.clone()).collect()
+        let overwrites = crate::gate::judge_part(&project.config, &source, &edits).unwrap();
+        overwrites.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect()
     });
     Found { repaired, description: changes.describe(&smallest), trials: rule.trials }
 }

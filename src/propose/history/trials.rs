@@ -10,7 +10,6 @@ use super::changes::{Changes, Piece};
 use super::narrow::Oracle;
 use crate::data::patch::Overwrite;
 use crate::propose::Case;
-use crate::trial;
 
 type Names = BTreeSet<String>;
 
@@ -81,19 +80,10 @@ impl<'a> Trials<'a> {
 
     /// Those of `names` that pass. The inner error is why the app did not start.
     async fn run(&mut self, overwrites: &[Overwrite], names: &Names) -> Result<Result<Names, String>> {
-        let Case { lab, ledger, journeys, results, .. } = self.case;
         self.count += 1;
-        ledger.progress(&format!("searching the history: trial {}", self.count));
-        let subject = match lab.historical(overwrites).await? {
-            Ok(subject) => subject,
-            Err(failure) => return Ok(Err(trial::describe(&failure))),
-        };
-        let wanted: Vec<_> = journeys.iter().filter(|journey| names.contains(&journey.name)).cloned().collect();
-        let mut ran = subject.run_all(&wanted, &lab.options()).await?;
-        if results.iter().any(|result| result.from_command && names.contains(&result.name)) {
-            ran.extend(subject.run_commands().await?);
-        }
-        Ok(Ok(ran.into_iter().filter(|it| it.passed && names.contains(&it.name)).map(|it| it.name).collect()))
+        self.case.progress(&format!("searching the history: trial {}", self.count));
+        let ran = self.case.run_with(overwrites, &Vec::from_iter(names.iter().cloned())).await?;
+        Ok(ran.map(|results| results.into_iter().filter(|it| it.passed).map(|it| it.name).collect()))
     }
 }
 

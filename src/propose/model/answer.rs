@@ -68,12 +68,12 @@ pub fn parse(raw: &str) -> Result<Proposal, String> {
         other => return Err(format!("confidence must be from 0 to 1, not {other}")),
     };
     Ok(Proposal {
-        proposer: PROPOSER.to_owned(),
+        proposer: PROPOSER,
         root_cause: answer.root_cause,
         reason: answer.reason,
         confidence: Some(confidence),
         edits,
-        rivals: Vec::new(),
+        ..Proposal::default()
     })
 }
 

@@ -19,7 +19,7 @@ const LARGEST_PICTURE: usize = 3_750_000;
 const LEAST_SOURCE: usize = 600;
 
 pub fn prompt(case: &Case, model: &Model, setbacks: &[Setback]) -> Result<Prompt> {
-    let budget = model.prompt_budget(case.ledger) as usize * BYTES_PER_TOKEN;
+    let budget = case.prompt_budget(model) as usize * BYTES_PER_TOKEN;
     let evidence = Evidence::gather(case, setbacks, budget);
     let mut prompt = Prompt {
         system: system(case, false)?,
@@ -126,7 +126,5 @@ fn file_names(case: &Case) -> String {
 fn screenshot(case: &Case) -> Option<Vec<u8>> {
     let picture =
         case.failures().find_map(|failure| failure.picture.as_ref()).filter(|_| case.config.model.screenshot)?;
-    let saved = || std::fs::read(case.ledger.folder().join(picture.file.as_ref()?)).ok();
-    let png = if picture.png.is_empty() { saved()? } else { picture.png.to_vec() };
-    (png.len() <= LARGEST_PICTURE).then_some(png)
+    case.png(picture).filter(|png| png.len() <= LARGEST_PICTURE)
 }

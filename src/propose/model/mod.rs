@@ -9,12 +9,12 @@ use anyhow::Result;
 use futures::future::try_join_all;
 
 use super::Case;
-use crate::data::patch::{Edit, Proposal};
-use crate::data::record::{Event, Reply};
+use crate::data::patch::{Edit, Proposal, Proposer};
+use crate::data::record::Reply;
 use crate::llm::Model;
 use crate::referee::{Ruling, Screening};
 
-const PROPOSER: &str = "model";
+const PROPOSER: Proposer = Proposer::Model;
 
 /// An answer that came to nothing, for the next round to learn from.
 struct Setback {
@@ -26,17 +26,16 @@ pub async fn repair(case: &Case<'_>, model: &Model) -> Result<bool> {
     let mut setbacks = Vec::new();
     for _ in 0..case.config.repair.attempts {
         let prompt = || briefing::prompt(case, model, &setbacks);
-        let replies = model.sample(prompt, case.config.model.samples.max(1) as usize, case.ledger).await?;
+        let replies = case.ask(model, prompt, case.config.model.samples.max(1) as usize).await?;
         if replies.is_empty() {
             let cap = case.config.model.max_tokens;
-            case.ledger
-                .warn(format!("Another request to the model could pass model.max_tokens ({cap}), so none was made."));
+            case.warn(format!("Another request to the model could pass model.max_tokens ({cap}), so none was made."));
             break;
         }
         let proposals = read_replies(case, &replies, &mut setbacks)?;
         for proposal in shortlist(case, proposals, &mut setbacks).await? {
             let edits = proposal.edits.clone();
-            match case.referee.submit(proposal).await? {
+            match case.submit(proposal).await? {
                 Ruling::Accepted => return Ok(true),
                 Ruling::Rejected { feedback } => setbacks.push(Setback { edits, why: feedback }),
             }
@@ -53,7 +52,7 @@ fn read_replies(case: &Case, replies: &[Reply], setbacks: &mut Vec<Setback>) -> 
             Ok(proposal) if proposals.iter().any(|known| known.edits == proposal.edits) => {}
             Ok(proposal) => proposals.push(proposal),
             Err(why) => {
-                case.referee.invalid_reply(PROPOSER, &why)?;
+                case.invalid_reply(PROPOSER, &why)?;
                 setbacks.push(Setback { edits: Vec::new(), why });
             }
         }
@@ -67,19 +66,16 @@ async fn shortlist(case: &Case<'_>, proposals: Vec<Proposal>, setbacks: &mut Vec
     if proposals.len() < 2 {
         return Ok(proposals);
     }
-    case.ledger.progress(&format!("trying {} edits from the model", proposals.len()));
-    let screenings = try_join_all(proposals.iter().map(|proposal| case.referee.screen(&proposal.edits))).await?;
+    case.progress(&format!("trying {} edits from the model", proposals.len()));
+    let screenings = try_join_all(proposals.iter().map(|proposal| case.screen(&proposal.edits))).await?;
     let mut ranked: Vec<(Screening, Proposal)> = screenings.into_iter().zip(proposals).collect();
     ranked.sort_by_key(|(screening, _)| rank(screening));
 
     let count = |counts: fn(&Screening) -> bool| ranked.iter().filter(|(screening, _)| counts(screening)).count();
     let promising = count(|screening| matches!(screening, Screening::Green(_) | Screening::Partial(_)));
-    case.ledger.record(Event::Searched {
-        proposer: PROPOSER.to_owned(),
-        candidates: ranked.len(),
-        trials: count(|screening| !matches!(screening, Screening::Refused(_))),
-        summary: format!("{promising} of {} different samples made a failing journey pass.", ranked.len()),
-    })?;
+    let trials = count(|screening| !matches!(screening, Screening::Refused(_)));
+    let summary = format!("{promising} of {} different samples made a failing journey pass.", ranked.len());
+    case.note_search(PROPOSER, ranked.len(), trials, summary)?;
 
     for (screening, proposal) in ranked.split_off(promising.max(1)) {
         let why = match screening {

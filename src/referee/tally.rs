@@ -4,26 +4,26 @@ use crate::data::evidence::{Failure, FailureKind, JourneyResult};
 
 const QUOTED: usize = 3;
 
-pub struct Standing<'a> {
+pub struct Tally<'a> {
     fixed: Vec<&'a JourneyResult>,
     still_red: Vec<&'a JourneyResult>,
     broken: Vec<&'a JourneyResult>,
 }
 
-impl<'a> Standing<'a> {
-    pub fn of(targets: &[String], before: &[JourneyResult], after: &'a [JourneyResult]) -> Standing<'a> {
-        let mut standing = Standing { fixed: Vec::new(), still_red: Vec::new(), broken: Vec::new() };
+impl<'a> Tally<'a> {
+    pub fn of(targets: &[String], before: &[JourneyResult], after: &'a [JourneyResult]) -> Tally<'a> {
+        let mut tally = Tally { fixed: Vec::new(), still_red: Vec::new(), broken: Vec::new() };
         for result in after {
             // A test case that is new counts as having passed: if it is red, the patch made it so.
             let passed_before = before.iter().find(|earlier| earlier.name == result.name).is_none_or(|it| it.passed);
             match (passed_before, result.passed, targets.contains(&result.name)) {
-                (true, false, _) => standing.broken.push(result),
-                (false, true, true) => standing.fixed.push(result),
-                (false, false, true) => standing.still_red.push(result),
+                (true, false, _) => tally.broken.push(result),
+                (false, true, true) => tally.fixed.push(result),
+                (false, false, true) => tally.still_red.push(result),
                 _ => {}
             }
         }
-        standing
+        tally
     }
 
     pub fn is_green(&self) -> bool {
@@ -103,17 +103,17 @@ mod tests {
     fn a_hidden_failure_is_told_without_its_name() {
         let before = results(&[("a", false), ("secret", true)]);
         let after = results(&[("a", true), ("secret", false)]);
-        let standing = Standing::of(&["a".into()], &before, &after);
-        assert!(!standing.is_green() && !standing.is_partial());
-        assert_eq!(standing.describe(), "now green: a\na hidden journey fails");
+        let tally = Tally::of(&["a".into()], &before, &after);
+        assert!(!tally.is_green() && !tally.is_partial());
+        assert_eq!(tally.describe(), "now green: a\na hidden journey fails");
     }
 
     #[test]
     fn a_failure_that_is_no_target_may_stay() {
         let before = results(&[("a", false), ("b", false)]);
         let after = results(&[("a", true), ("b", false)]);
-        assert!(Standing::of(&["a".into()], &before, &after).is_green());
-        assert!(Standing::of(&["a".into(), "b".into()], &before, &after).is_partial());
+        assert!(Tally::of(&["a".into()], &before, &after).is_green());
+        assert!(Tally::of(&["a".into(), "b".into()], &before, &after).is_partial());
     }
 
     #[test]
@@ -121,6 +121,6 @@ mod tests {
         let before = results(&[("a", false), ("b", true)]);
         let mut after = results(&[("b", true)]);
         add_missing(&before, &mut after);
-        assert!(!Standing::of(&["a".into()], &before, &after).is_green());
+        assert!(!Tally::of(&["a".into()], &before, &after).is_green());
     }
 }
