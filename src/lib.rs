@@ -14,6 +14,7 @@ macro_rules! pattern {
 mod base;
 mod browser;
 mod cli;
+mod compare;
 mod data;
 mod demo;
 mod diagnose;
@@ -25,6 +26,7 @@ mod history;
 mod ledger;
 mod llm;
 mod memory;
+mod page;
 mod proof;
 mod propose;
 mod referee;

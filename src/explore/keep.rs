@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use anyhow::{Result, anyhow};
 use futures::future::try_join_all;
 
-use super::diff::Diff;
-use super::driver::{Driver, Stop, Tour, hasty};
-use super::effects::{checkpoint, effects, expect, refusal, was_taken};
-use super::moves::{Intent, Move, css};
 use super::rounds::{Limits, Login, plain_walk};
-use super::route::{Draft, Leg, Test, stitch};
+use super::route::{Draft, Test, Waypoint, stitch};
 use super::walker::Walker;
-use super::words::{UNIQUE, identifier, numbers, page_of};
+use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Action, Conditions, Journey, Suite};
+use crate::page::driver::{Driver, MoveResult, Recording, hasty};
+use crate::page::effects::{checkpoint, effects, expect, refusal, was_taken};
+use crate::page::moves::{Intent, Move, css};
+use crate::page::words::{UNIQUE, identifier, numbers, page_of};
 use crate::trial::{Lab, Subject, describe};
 
 const MAX_JOURNEYS: usize = 30;
@@ -52,21 +52,21 @@ impl Test for Passes<'_> {
 pub async fn first_journeys(lab: &Lab, limits: &Limits) -> Result<Explored> {
     let login = Login::find(lab, lab.baseline(), limits.login.as_deref()).await?;
     let diff = Diff::default();
-    let mut tours = Vec::new();
+    let mut recordings = Vec::new();
     let mut plain = plain_walk(lab, &diff, login.as_ref(), limits);
-    (plain.appetite.misfills, plain.appetite.declared_misfills) = (MISFILLS, true);
+    (plain.options.misfills, plain.options.declared_misfills) = (MISFILLS, true);
     let signed_out = login.as_ref().map(|_| plain.signed_out(plain.max_moves / 6));
     plain.max_moves -= signed_out.as_ref().map_or(0, |walk| walk.max_moves);
-    for itinerary in std::iter::once(plain).chain(signed_out) {
-        let mut walker = Walker::new(lab, lab.baseline(), &diff, itinerary);
-        while let Some(tour) = walker.next_tour(None).await? {
-            tours.push(tour);
+    for plan in std::iter::once(plain).chain(signed_out) {
+        let mut walker = Walker::new(lab, lab.baseline(), &diff, plan);
+        while let Some(recording) = walker.next_tour(None).await? {
+            recordings.push(recording);
         }
     }
-    let stops = tours.iter().flat_map(|tour| &tour.stops).filter(|stop| stop.went_through());
-    let pages = stops.map(|stop| stop.after.page()).collect::<BTreeSet<_>>().len();
+    let results = recordings.iter().flat_map(|recording| &recording.results).filter(|result| result.went_through());
+    let pages = results.map(|result| result.after.page()).collect::<BTreeSet<_>>().len();
 
-    let features = features(&tours);
+    let features = features(&recordings);
     let drafts = try_join_all(features.iter().map(|feature| shorten(lab, &feature.draft))).await?;
     let mut taken: BTreeSet<String> = lab.suite.journeys.iter().map(|journey| journey.name.clone()).collect();
     let mut known: Vec<Vec<Action>> = lab.suite.journeys.iter().map(doings).collect();
@@ -102,25 +102,29 @@ fn doings(journey: &Journey) -> Vec<Action> {
 }
 
 /// The moves that had an effect, each once. If there are too many, links are the first to go.
-fn features(tours: &[Tour]) -> Vec<Feature> {
+fn features(recordings: &[Recording]) -> Vec<Feature> {
     let (mut features, mut seen) = (Vec::new(), BTreeSet::new());
-    for tour in tours {
-        let mut legs = Vec::new();
-        for (index, stop) in tour.stops.iter().enumerate().filter(|(_, stop)| stop.went_through()) {
-            let last = Leg::ending(&tour.stops[..=index]);
-            let mut expectations = outcome(stop);
-            let key = if stop.made.navigates() { stop.after.page() } else { stop.made.key.clone() };
-            if !expectations.is_empty() && !stop.made.scripted && seen.insert(key) {
-                // Numbers depend on the legs before, which are about to be cut.
+    for recording in recordings {
+        let mut waypoints = Vec::new();
+        for (index, result) in recording.results.iter().enumerate().filter(|(_, result)| result.went_through()) {
+            let last = Waypoint::ending(&recording.results[..=index]);
+            let mut expectations = outcome(result);
+            let key = if result.made.navigates() { result.after.page() } else { result.made.key.clone() };
+            if !expectations.is_empty() && !result.made.scripted && seen.insert(key) {
+                // Numbers depend on the waypoints before, which are about to be cut.
                 expectations.retain(|expectation| !has_numbers(expectation));
-                let draft =
-                    Draft { setting: tour.setting.clone(), legs: legs.clone(), last: last.clone(), expectations };
-                let asks = !stop.dialogs.is_empty() && stop.after.is_unchanged_from(&stop.before);
+                let draft = Draft {
+                    setting: recording.setting.clone(),
+                    waypoints: waypoints.clone(),
+                    last: last.clone(),
+                    expectations,
+                };
+                let asks = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
                 let title =
-                    title(&stop.made, &stop.before.url, &stop.after.url) + if asks { " asks first" } else { "" };
+                    title(&result.made, &result.before.url, &result.after.url) + if asks { " asks first" } else { "" };
                 features.push(Feature { title, draft });
             }
-            legs.push(last.awaiting(checkpoint(stop).into_iter().next()));
+            waypoints.push(last.awaiting(checkpoint(result).into_iter().next()));
         }
     }
     while features.len() > MAX_JOURNEYS {
@@ -139,19 +143,19 @@ fn has_numbers(expectation: &Action) -> bool {
 }
 
 /// What a journey that ends with this move expects.
-fn outcome(stop: &Stop) -> Vec<Action> {
-    if matches!(stop.made.intent, Intent::Misfill(_)) {
-        return if was_taken(stop) || stop.writes().any(|write| write.resource != "document") {
+fn outcome(result: &MoveResult) -> Vec<Action> {
+    if matches!(result.made.intent, Intent::Misfill(_)) {
+        return if was_taken(result) || result.writes().any(|write| write.resource != "document") {
             Vec::new()
         } else {
-            refusal(stop)
+            refusal(result)
         };
     }
-    let mut expectations = effects(stop);
-    let (before, after) = (stop.before.lists(), stop.after.lists());
+    let mut expectations = effects(result);
+    let (before, after) = (result.before.lists(), result.after.lists());
     let resized =
         after.iter().find(|(list, items)| before.get(*list).is_some_and(|earlier| earlier.len() != items.len()));
-    if let Some((list, items)) = resized.filter(|_| stop.stayed_on_document() && stop.writes().next().is_none()) {
+    if let Some((list, items)) = resized.filter(|_| result.stayed_on_document() && result.writes().next().is_none()) {
         expectations.push(expect(css(list), Conditions { count: Some(items.len()), ..Conditions::default() }));
     }
     expectations
@@ -176,13 +180,13 @@ pub fn title(made: &Move, from: &str, to: &str) -> String {
     }
 }
 
-/// Cuts the draft to the legs that it needs, and makes it again to see what it causes by itself.
+/// Cuts the draft to the waypoints that it needs, and makes it again to see what it causes by itself.
 async fn shorten(lab: &Lab, draft: &Draft) -> Result<Option<Draft>> {
     let Some(mut draft) = draft.shrink(SHRINK_TRIALS, &Passes(lab)).await? else { return Ok(None) };
     let mut driver = Driver::open(lab, lab.baseline(), &draft.setting).await?;
     let mut last = None;
-    for step in stitch(draft.legs.iter().chain([&draft.last])) {
-        last = driver.make(&step).await?.filter(|stop| stop.went_through()).map(outcome);
+    for step in stitch(draft.waypoints.iter().chain([&draft.last])) {
+        last = driver.make(&step).await?.filter(|result| result.went_through()).map(outcome);
     }
     driver.finish(&draft.setting).await?;
     let Some(expectations) = last.filter(|expectations| !expectations.is_empty()) else { return Ok(None) };
@@ -193,11 +197,15 @@ async fn shorten(lab: &Lab, draft: &Draft) -> Result<Option<Draft>> {
 
 /// The draft's journey, signing in by the project's own steps.
 fn with_login(mut draft: Draft, login: Option<&Login>) -> Journey {
-    let Some(login) = login.filter(|_| draft.legs.iter().any(|leg| leg.made.scripted)) else {
+    let Some(login) = login.filter(|_| draft.waypoints.iter().any(|waypoint| waypoint.made.scripted)) else {
         return draft.journey("");
     };
-    let landing = draft.legs.iter().rfind(|leg| leg.made.scripted).map(|leg| Action::Goto(leg.to.clone()));
-    draft.legs.retain(|leg| !leg.made.scripted);
+    let landing = draft
+        .waypoints
+        .iter()
+        .rfind(|waypoint| waypoint.made.scripted)
+        .map(|waypoint| Action::Goto(waypoint.to.clone()));
+    draft.waypoints.retain(|waypoint| !waypoint.made.scripted);
     let mut journey = draft.journey("");
     if journey.steps.len() > draft.expectations.len() + 1
         && journey.steps.first().map(|step| &step.action) == landing.as_ref()

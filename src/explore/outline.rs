@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use super::diff::Diff;
-use super::driver::Tour;
 use super::rounds::{Limits, Login, plain_walk};
 use super::walker::Walker;
+use crate::compare::diff::Diff;
+use crate::page::driver::Recording;
 use crate::trial::{Lab, Subject};
 
 const MAX_ACTIONS: usize = 25;
@@ -22,23 +22,23 @@ impl Outline {
     pub async fn of(lab: &Lab, subject: &Subject) -> Result<Outline> {
         let (diff, mut outline) = (Diff::default(), Outline::default());
         let login = Login::find(lab, subject, None).await?;
-        let itinerary =
-            plain_walk(lab, &diff, login.as_ref(), &Limits { max_actions: MAX_ACTIONS, ..Limits::default() });
-        if let Some(tour) = Walker::new(lab, subject, &diff, itinerary).next_tour(None).await? {
-            outline.add(&tour);
+        let plan = plain_walk(lab, &diff, login.as_ref(), &Limits { max_actions: MAX_ACTIONS, ..Limits::default() });
+        if let Some(recording) = Walker::new(lab, subject, &diff, plan).next_tour(None).await? {
+            outline.add(&recording);
         }
         Ok(outline)
     }
 
-    pub(super) fn add(&mut self, tour: &Tour) {
-        for view in tour.stops.iter().filter(|stop| stop.went_through()).map(|stop| &stop.after) {
+    pub(super) fn add(&mut self, recording: &Recording) {
+        for view in recording.results.iter().filter(|result| result.went_through()).map(|result| &result.after) {
             let page = view.page();
             let index = self.pages.iter().position(|(known, _)| *known == page).unwrap_or_else(|| {
                 self.pages.push((page, Vec::new()));
                 self.pages.len() - 1
             });
             let controls = view.controls.iter().filter(|control| control.is_usable());
-            let texts = view.cells.iter().filter(|cell| !cell.control).map(|cell| super::words::quote(&cell.text));
+            let texts =
+                view.blocks.iter().filter(|block| !block.control).map(|block| crate::page::words::quote(&block.text));
             let lines = &mut self.pages[index].1;
             for line in controls.map(ToString::to_string).chain(texts) {
                 if lines.len() < MAX_LINES_A_PAGE && !lines.contains(&line) {

@@ -1,17 +1,17 @@
-//! Makes a tour's moves again on another copy, and has each one judged.
+//! Makes a recording's moves again on another copy, and has each one judged.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::driver::{Driver, Stop};
-use super::effects::checkpoint;
-use super::judge::{Charter, Defect, Judge, Ruling, Symptom};
-use super::moves::{self, Appetite, Intent, Move, key_of};
-use super::route::{Draft, Leg, route};
-use super::view::{Control, Kind, State, View};
+use super::route::{Draft, Waypoint, route};
+use crate::compare::judge::{Defect, Judge, Purpose, Ruling, Symptom};
 use crate::data::journey::{Action, Journey};
+use crate::page::driver::{Driver, MoveResult};
+use crate::page::effects::checkpoint;
+use crate::page::moves::{self, Intent, Move, MoveOptions, key_of};
+use crate::page::view::{Control, Kind, State, View};
 
 /// Buttons to try, in case a control has only moved behind one.
 const MAX_OPENERS: usize = 4;
@@ -41,29 +41,29 @@ pub struct Replayed {
     /// See [`Ruling::explains_figures`].
     pub explains_figures: bool,
     /// Whether the old copy has stored something that the new one has not.
-    pub has_parted: bool,
+    pub data_differs: bool,
 }
 
 pub struct Replay<'a> {
-    appetite: &'a Appetite,
+    options: &'a MoveOptions,
     driver: Driver,
     /// The moves so far that go the same way on both copies.
-    legs: Vec<Leg>,
+    waypoints: Vec<Waypoint>,
     /// Openers that have been tried to no avail.
     spent: BTreeSet<String>,
     /// Whether this copy's page is still as a move that it did not take left it, with a form or a dialog open.
-    is_adrift: bool,
+    is_left_open: bool,
     pub found: Replayed,
 }
 
 impl<'a> Replay<'a> {
-    pub fn new(driver: Driver, appetite: &'a Appetite) -> Replay<'a> {
+    pub fn new(driver: Driver, options: &'a MoveOptions) -> Replay<'a> {
         Replay {
-            appetite,
+            options,
             driver,
-            legs: Vec::new(),
+            waypoints: Vec::new(),
             spent: BTreeSet::new(),
-            is_adrift: false,
+            is_left_open: false,
             found: Replayed::default(),
         }
     }
@@ -73,31 +73,31 @@ impl<'a> Replay<'a> {
         Ok(self.found)
     }
 
-    /// Makes the move of the judge's tour at `index`.
+    /// Makes the move of the judge's recording at `index`.
     pub async fn repeat(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
-        let in_step = self.legs.len();
+        let in_step = self.waypoints.len();
         self.try_move(judge, index).await?;
-        let parts = self.legs.len() == in_step && judge.tour.stops[index].stored_something();
-        self.found.has_parted |= parts;
-        self.is_adrift |= parts;
+        let parts = self.waypoints.len() == in_step && judge.recording.results[index].stored_something();
+        self.found.data_differs |= parts;
+        self.is_left_open |= parts;
         Ok(())
     }
 
     async fn try_move(&mut self, judge: &Judge<'_>, index: usize) -> Result<()> {
-        let old = &judge.tour.stops[index];
+        let old = &judge.recording.results[index];
         if old.failure.is_some() || old.after.url.is_empty() {
             return Ok(());
         }
-        let mut leg = Leg::ending(&judge.tour.stops[..=index]);
-        if !self.catch_up(old, &leg).await? {
+        let mut waypoint = Waypoint::ending(&judge.recording.results[..=index]);
+        if !self.catch_up(old, &waypoint).await? {
             return Ok(());
         }
         let mut in_step = true;
         if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
             let view = self.driver.view();
             let ruling = judge.unreachable(old, control, &view, state);
-            if ruling.symptoms.is_empty() || !self.uncover(judge.charter, old, state).await? {
-                self.record(judge, index, ruling, leg, &view);
+            if ruling.symptoms.is_empty() || !self.uncover(judge.purpose, old, state).await? {
+                self.record(judge, index, ruling, waypoint, &view);
                 return Ok(());
             }
             self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
@@ -123,7 +123,7 @@ impl<'a> Replay<'a> {
         };
         in_step &= new.portable && !ruling.redesigned;
         if new.portable && new.failure.is_none() {
-            leg.made = new.made.clone();
+            waypoint.made = new.made.clone();
         }
         if in_step
             && old.went_through()
@@ -134,41 +134,45 @@ impl<'a> Replay<'a> {
             self.plan_follow_ups(judge, index, &new.after);
         }
         if in_step || ruling.redesigned {
-            self.record(judge, index, ruling, leg.clone(), &new.after);
+            self.record(judge, index, ruling, waypoint.clone(), &new.after);
         }
         if in_step && old.went_through() && new.went_through() {
             let theirs = checkpoint(&new);
-            self.legs.push(leg.awaiting(checkpoint(old).into_iter().find(|sign| theirs.contains(sign))));
+            self.waypoints.push(waypoint.awaiting(checkpoint(old).into_iter().find(|sign| theirs.contains(sign))));
         }
         Ok(())
     }
 
     /// Gets to the page that the move was made on, if the copies have parted ways.
-    async fn catch_up(&mut self, old: &Stop, leg: &Leg) -> Result<bool> {
+    async fn catch_up(&mut self, old: &MoveResult, waypoint: &Waypoint) -> Result<bool> {
         let view = self.driver.view();
         let is_here = |view: &View| view.page() == old.before.page();
         let is_moved_page = view.heading().is_some()
-            && view.heading().map(|cell| &cell.steady) == old.before.heading().map(|cell| &cell.steady);
+            && view.heading().map(|block| &block.steady) == old.before.heading().map(|block| &block.steady);
         let is_goto = old.made.acts.first().is_some_and(|act| matches!(act.action, Action::Goto(_)));
-        let on_error_page = self.driver.stops.last().is_some_and(Stop::is_error_page);
-        let is_adrift = std::mem::take(&mut self.is_adrift) && leg.from.is_some();
+        let on_error_page = self.driver.results.last().is_some_and(MoveResult::is_error_page);
+        let is_left_open = std::mem::take(&mut self.is_left_open) && waypoint.from.is_some();
         // Going to another route of the same document would not close what is open.
-        if is_adrift && view.url.contains('#') {
+        if is_left_open && view.url.contains('#') {
             self.driver.make(&Move::load(Action::Reload)).await?;
         }
-        if is_goto || (!on_error_page && !is_adrift && (is_here(&view) || is_moved_page)) {
+        if is_goto || (!on_error_page && !is_left_open && (is_here(&view) || is_moved_page)) {
             return Ok(true);
         }
-        let Some(from) = &leg.from else { return Ok(false) };
-        Ok(self.driver.make(&Move::goto(from)).await?.is_some_and(|stop| stop.went_through() && is_here(&stop.after)))
+        let Some(from) = &waypoint.from else { return Ok(false) };
+        Ok(self
+            .driver
+            .make(&Move::goto(from))
+            .await?
+            .is_some_and(|result| result.went_through() && is_here(&result.after)))
     }
 
     /// Tries the buttons that may bring the move's controls back within reach, such as a new menu's.
-    async fn uncover(&mut self, charter: &Charter, old: &Stop, state: Option<State>) -> Result<bool> {
+    async fn uncover(&mut self, purpose: &Purpose, old: &MoveResult, state: Option<State>) -> Result<bool> {
         let view = self.driver.view();
         let is_new = |control: &Control| old.before.counterpart(control, &view).is_none_or(|was| !was.is_usable());
         // A panel may now start out closed, and what a bug left open, a fix may rightly close.
-        let any_will_do = state == Some(State::Hidden) || matches!(charter, Charter::Fix { .. });
+        let any_will_do = state == Some(State::Hidden) || matches!(purpose, Purpose::Fix { .. });
         let is_button =
             |control: &&Control| control.kind != Kind::Link && control.kind != Kind::Field && control.is_usable();
         let mut buttons: Vec<&Control> = view.controls.iter().filter(is_button).collect();
@@ -191,28 +195,28 @@ impl<'a> Replay<'a> {
         Ok(false)
     }
 
-    fn record(&mut self, judge: &Judge<'_>, index: usize, ruling: Ruling, last: Leg, view: &View) {
+    fn record(&mut self, judge: &Judge<'_>, index: usize, ruling: Ruling, last: Waypoint, view: &View) {
         if !judge.binds(index) {
             return;
         }
         self.found.changes.extend(ruling.changes);
         self.found.explains_figures |= ruling.explains_figures;
-        let has_parted = self.found.has_parted;
+        let data_differs = self.found.data_differs;
         let is_about_data = |symptom: &Symptom| symptom.rests_on_figures || symptom.defect >= Defect::LostData;
-        for symptom in ruling.symptoms.into_iter().filter(|symptom| !(has_parted && is_about_data(symptom))) {
-            let (setting, legs) = (judge.tour.setting.clone(), self.legs.clone());
-            let draft = Draft { setting, legs, last: last.clone(), expectations: symptom.expectations.clone() };
+        for symptom in ruling.symptoms.into_iter().filter(|symptom| !(data_differs && is_about_data(symptom))) {
+            let (setting, waypoints) = (judge.recording.setting.clone(), self.waypoints.clone());
+            let draft = Draft { setting, waypoints, last: last.clone(), expectations: symptom.expectations.clone() };
             self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });
         }
     }
 
     /// The walk tries few of the controls that it sees, so those that differ between the copies get a turn of their own.
     fn plan_follow_ups(&mut self, judge: &Judge<'_>, index: usize, view: &View) {
-        let stops = &judge.tour.stops;
-        let home: &Arc<View> = &stops[index].after;
+        let results = &judge.recording.results;
+        let home: &Arc<View> = &results[index].after;
         for was in home.controls.iter().filter(|control| control.is_usable()) {
             let difference = match view.counterpart(was, home) {
-                None if was.item.is_some() && !was.furniture => continue,
+                None if was.item.is_some() && !was.in_layout => continue,
                 None if judge.is_removed(was) => {
                     self.found.changes.push(format!("{was} was removed"));
                     continue;
@@ -220,8 +224,8 @@ impl<'a> Replay<'a> {
                 None => "gone".to_owned(),
                 Some(is) if !is.is_usable() => format!("{:?}", is.state),
                 Some(is)
-                    if is.href.as_deref().map(super::words::page_of)
-                        != was.href.as_deref().map(super::words::page_of) =>
+                    if is.href.as_deref().map(crate::page::words::page_of)
+                        != was.href.as_deref().map(crate::page::words::page_of) =>
                 {
                     format!("{:?}", is.href)
                 }
@@ -232,8 +236,8 @@ impl<'a> Replay<'a> {
             if self.found.follow_ups.iter().any(|planned| planned.key == key) {
                 continue;
             }
-            let trials = moves::involving(home, was, self.appetite);
-            self.found.follow_ups.push(FollowUp { key, route: route(&stops[..=index]), trials });
+            let trials = moves::involving(home, was, self.options);
+            self.found.follow_ups.push(FollowUp { key, route: route(&results[..=index]), trials });
         }
     }
 }

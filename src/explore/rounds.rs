@@ -4,13 +4,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::diff::Diff;
-use super::moves::{Appetite, Move};
 use super::outline::Outline;
-use super::values;
-use super::walker::Itinerary;
+use super::walker::WalkPlan;
 use crate::base::error::{did_you_mean, usage};
+use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Journey, Suite};
+use crate::page::moves::{Move, MoveOptions};
+use crate::page::values;
 use crate::trial::{Lab, Subject};
 
 const PHONE: [u32; 2] = [390, 780];
@@ -29,7 +29,7 @@ pub struct Limits {
     /// The most actions to try
     #[arg(long, value_name = "N", default_value_t = Limits::default().max_actions)]
     pub max_actions: usize,
-    /// Stop trying new actions after this long
+    /// MoveResult trying new actions after this long
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().max_seconds,
         value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub max_seconds: u64,
@@ -113,28 +113,28 @@ pub fn setting(lab: &Lab, actions: impl IntoIterator<Item = Action>) -> Journey 
 }
 
 /// A walk with values that fit, which may make all of the moves that `limits` allow.
-pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits) -> Itinerary {
+pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits) -> WalkPlan {
     let visible = lab.suite.journeys.iter().filter(|journey| !journey.hidden);
     let first_pages = visible.filter_map(|journey| match &journey.steps.first()?.action {
         Action::Goto(url) if login.is_none() => Some(url.clone()),
         _ => None,
     });
-    Itinerary {
+    WalkPlan {
         setting: setting(lab, []),
         opening: login.map_or_else(|| vec![Move::goto("/")], |login| Move::scripted(&login.actions)),
         entries: diff.entries(&lab.config).into_iter().chain(first_pages).collect(),
         max_moves: limits.max_actions,
-        appetite: Appetite { signed_in: login.is_some(), ..Appetite::default() },
+        options: MoveOptions { signed_in: login.is_some(), ..MoveOptions::default() },
         links_first: false,
         deadline: Instant::now() + Duration::from_secs(limits.max_seconds),
     }
 }
 
-impl Itinerary {
+impl WalkPlan {
     /// The same walk, by a visitor who has not signed in.
-    pub fn signed_out(&self, max_moves: usize) -> Itinerary {
-        let appetite = Appetite { signed_in: false, ..self.appetite.clone() };
-        Itinerary { opening: vec![Move::goto("/")], max_moves, appetite, ..self.clone() }
+    pub fn signed_out(&self, max_moves: usize) -> WalkPlan {
+        let options = MoveOptions { signed_in: false, ..self.options.clone() };
+        WalkPlan { opening: vec![Move::goto("/")], max_moves, options, ..self.clone() }
     }
 }
 
@@ -150,34 +150,34 @@ pub enum Round {
 
 impl Round {
     /// The rounds that could show what the diff does.
-    pub fn called_for(diff: &Diff, plain: &Itinerary) -> Vec<Round> {
+    pub fn called_for(diff: &Diff, plain: &WalkPlan) -> Vec<Round> {
         let rounds = [
             (Round::Plain, true),
             (Round::Phone, diff.focus.layout),
             (Round::Varied, diff.focus.logic),
-            (Round::SignedOut, plain.appetite.signed_in),
+            (Round::SignedOut, plain.options.signed_in),
         ];
         rounds.into_iter().filter_map(|(round, is_called_for)| is_called_for.then_some(round)).collect()
     }
 
     /// Its share of the `plain` walk's moves. `outline` has the pages of the rounds before.
-    pub fn itinerary(self, plain: &Itinerary, diff: &Diff, outline: &Outline) -> Itinerary {
+    pub fn plan(self, plain: &WalkPlan, diff: &Diff, outline: &Outline) -> WalkPlan {
         let share = |percent: usize| plain.max_moves.saturating_mul(percent).div_ceil(100);
         match self {
-            Round::Plain => Itinerary { max_moves: share(48), ..plain.clone() },
+            Round::Plain => WalkPlan { max_moves: share(48), ..plain.clone() },
             Round::Phone => {
                 let setting = Journey { viewport: PHONE, ..plain.setting.clone() };
-                Itinerary { setting, max_moves: share(10), ..plain.clone() }
+                WalkPlan { setting, max_moves: share(10), ..plain.clone() }
             }
             Round::Varied => {
                 let misfills = if diff.focus.checks { MAX_MISFILLS } else { 0 };
                 let tail = if diff.focus.escaping { values::MARKUP } else { values::AWKWARD };
-                let appetite = Appetite { misfills, tail, variety: true, ..plain.appetite.clone() };
-                Itinerary { max_moves: share(34), appetite, ..plain.clone() }
+                let options = MoveOptions { misfills, tail, variety: true, ..plain.options.clone() };
+                WalkPlan { max_moves: share(34), options, ..plain.clone() }
             }
             Round::SignedOut => {
                 let private = outline.addresses().filter(|_| diff.focus.logic).take(MAX_PRIVATE_PAGES);
-                Itinerary {
+                WalkPlan {
                     entries: plain.entries.iter().cloned().chain(private).collect(),
                     ..plain.signed_out(share(8))
                 }

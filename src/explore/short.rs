@@ -4,15 +4,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::diff::{Diff, File};
-use super::driver::hasty;
-use super::judge::Charter;
-use super::moves::{Appetite, Move};
 use super::route::Test;
 use super::survey::{Pair, Shows, Survey};
-use super::walker::Itinerary;
+use super::walker::WalkPlan;
+use crate::compare::diff::{Diff, File};
+use crate::compare::judge::Purpose;
 use crate::data::journey::{Action, Journey};
 use crate::gate::ChangedFile;
+use crate::page::driver::hasty;
+use crate::page::moves::{Move, MoveOptions};
 use crate::trial::{Lab, Subject};
 
 const MAX_JOURNEYS: usize = 1;
@@ -52,28 +52,28 @@ pub async fn compare(
     });
     let diff = Diff::new(files.collect());
     let actions = || journeys.iter().flat_map(|journey| &journey.steps).map(|step| &step.action);
-    let charter = Charter::Fix {
+    let purpose = Purpose::Fix {
         repaired: actions().filter_map(Action::target).cloned().collect(),
         hides: actions().any(expects_absence),
         changes_code,
     };
     let pair = Pair { lab, old: before, new: after };
 
-    let mut survey = Survey::new(&diff, charter);
+    let mut survey = Survey::new(&diff, purpose);
     let home = [super::rounds::setting(lab, [Action::Goto("/".into())])];
     let mut starts: Vec<&Journey> = if journeys.is_empty() { &home } else { journeys }.iter().collect();
     starts.sort_by_key(|journey| std::cmp::Reverse(journey.steps.iter().filter(|step| step.action.acts()).count()));
     for journey in starts.into_iter().take(MAX_JOURNEYS) {
-        let itinerary = Itinerary {
+        let plan = WalkPlan {
             setting: Journey { steps: Vec::new(), position: None, ..journey.clone() },
             opening: Move::scripted(journey.steps.iter().map(|step| &step.action)),
             entries: diff.entries(&lab.config).into_iter().take(2).collect(),
             max_moves: MOVES_AFTER_JOURNEY,
-            appetite: Appetite { signed_in: true, ..Appetite::default() },
+            options: MoveOptions { signed_in: true, ..MoveOptions::default() },
             links_first: true,
             deadline,
         };
-        survey.walk(pair, itinerary, FOLLOW_UPS).await?;
+        survey.walk(pair, plan, FOLLOW_UPS).await?;
     }
 
     let mut broken = Vec::new();

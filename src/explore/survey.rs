@@ -6,18 +6,18 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-use super::diff::Diff;
-use super::driver::{Driver, Stop, Tour, is_write};
-use super::judge::{Charter, Defect, Judge};
 use super::keep::title;
-use super::moves::Move;
 use super::outline::Outline;
 use super::replay::{FollowUp, Replay, Suspicion};
-use super::route::{Draft, Leg, Test};
-use super::view::as_journey_text;
-use super::walker::{Itinerary, Walker};
-use super::words::{page_of, skeleton};
+use super::route::{Draft, Test, Waypoint};
+use super::walker::{WalkPlan, Walker};
 use crate::browser::RunOptions;
+use crate::compare::diff::Diff;
+use crate::compare::judge::{Defect, Judge, Purpose};
+use crate::page::driver::{Driver, MoveResult, Recording, is_write};
+use crate::page::moves::Move;
+use crate::page::view::as_journey_text;
+use crate::page::words::{page_of, skeleton};
 use crate::trial::{Lab, Subject};
 
 /// How long a replay may go on after time is up, to get as far as the walk did.
@@ -34,14 +34,14 @@ pub struct Pair<'a> {
 /// What the walks so far have turned up.
 pub struct Survey<'a> {
     diff: &'a Diff,
-    charter: Charter,
+    purpose: Purpose,
     pub outline: Outline,
     pub actions: usize,
     pub changes: Vec<String>,
     /// Whether a move may have changed what a server holds.
     pub wrote: bool,
     /// Whether the latest walk left the copies with different data.
-    pub has_parted: bool,
+    pub data_differs: bool,
     /// Whether a walk ends at its first suspicion.
     pub halts: bool,
     suspicions: Vec<Suspicion>,
@@ -51,15 +51,15 @@ pub struct Survey<'a> {
 }
 
 impl<'a> Survey<'a> {
-    pub fn new(diff: &'a Diff, charter: Charter) -> Survey<'a> {
+    pub fn new(diff: &'a Diff, purpose: Purpose) -> Survey<'a> {
         Survey {
             diff,
-            charter,
+            purpose,
             outline: Outline::default(),
             actions: 0,
             changes: Vec::new(),
             wrote: false,
-            has_parted: false,
+            data_differs: false,
             halts: false,
             suspicions: Vec::new(),
             told: BTreeSet::new(),
@@ -69,18 +69,18 @@ impl<'a> Survey<'a> {
     }
 
     /// Walks the old copy while the new one follows, then follows up on at most `follow_ups` controls.
-    pub async fn walk(&mut self, pair: Pair<'_>, itinerary: Itinerary, follow_ups: usize) -> Result<()> {
-        self.has_parted = false;
-        let mut walker = Walker::new(pair.lab, pair.old, self.diff, itinerary.clone());
+    pub async fn walk(&mut self, pair: Pair<'_>, plan: WalkPlan, follow_ups: usize) -> Result<()> {
+        self.data_differs = false;
+        let mut walker = Walker::new(pair.lab, pair.old, self.diff, plan.clone());
         let (mut planned, mut made) = (Vec::<FollowUp>::new(), BTreeSet::<(String, String)>::new());
         while !self.has_halted() {
             // The walker never waits for the replay, so the two also work with one tab between them.
-            let (listener, stops) = unbounded_channel();
-            let (tour, more) =
-                tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &itinerary, Vec::new(), stops))?;
-            let Some(tour) = tour else { break };
-            self.wrote |= tour.stops.iter().flat_map(|stop| &stop.requests).any(is_write);
-            made.extend(tour.stops.iter().map(|stop| (stop.made.key.clone(), stop.before.page())));
+            let (listener, results) = unbounded_channel();
+            let (recording, more) =
+                tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &plan, Vec::new(), results))?;
+            let Some(recording) = recording else { break };
+            self.wrote |= recording.results.iter().flat_map(|result| &result.requests).any(is_write);
+            made.extend(recording.results.iter().map(|result| (result.made.key.clone(), result.before.page())));
             planned.extend(more);
         }
         let is_made = |trial: &Move| made.contains(&(trial.key.clone(), trial.home.page()));
@@ -89,18 +89,18 @@ impl<'a> Survey<'a> {
         for FollowUp { key, route, trials } in planned {
             // Once something is out of reach, the controls beside it would only tell the same story.
             let blocked = self.suspicions.iter().filter(|found| found.symptom.defect == Defect::Unreachable).count();
-            if left == 0 || blocked >= 2 || self.has_halted() || Instant::now() >= itinerary.deadline {
+            if left == 0 || blocked >= 2 || self.has_halted() || Instant::now() >= plan.deadline {
                 break;
             } else if !self.followed_up.insert(key) {
                 continue;
             }
             left -= 1;
-            let mut driver = Driver::open(pair.lab, pair.old, &itinerary.setting).await?;
+            let mut driver = Driver::open(pair.lab, pair.old, &plan.setting).await?;
             for step in route.iter().chain(&trials) {
                 driver.make(step).await?;
             }
-            let (tour, (_, no_more)) = (driver.finish(&itinerary.setting).await?, unbounded_channel());
-            self.replay(pair, &itinerary, tour.stops, no_more).await?;
+            let (recording, (_, no_more)) = (driver.finish(&plan.setting).await?, unbounded_channel());
+            self.replay(pair, &plan, recording.results, no_more).await?;
         }
         Ok(())
     }
@@ -114,37 +114,37 @@ impl<'a> Survey<'a> {
         self.halts && !(suspicion.symptom.rests_on_figures && (self.explains_figures || self.diff.adds_markup()))
     }
 
-    /// Repeats `stops` on the new copy, and then those that are `coming`. It sees no further ahead than that, so that
+    /// Repeats `results` on the new copy, and then those that are `coming`. It sees no further ahead than that, so that
     /// its rulings do not depend on which copy is faster.
     async fn replay(
         &mut self,
         pair: Pair<'_>,
-        itinerary: &Itinerary,
-        stops: Vec<Stop>,
-        mut coming: UnboundedReceiver<Stop>,
+        plan: &WalkPlan,
+        results: Vec<MoveResult>,
+        mut coming: UnboundedReceiver<MoveResult>,
     ) -> Result<Vec<FollowUp>> {
-        let mut tour = Tour { setting: itinerary.setting.clone(), stops };
-        tour.stops.extend(coming.recv().await);
-        if tour.stops.is_empty() {
+        let mut recording = Recording { setting: plan.setting.clone(), results };
+        recording.results.extend(coming.recv().await);
+        if recording.results.is_empty() {
             return Ok(Vec::new());
         }
-        let mut replay = Replay::new(Driver::open(pair.lab, pair.new, &tour.setting).await?, &itinerary.appetite);
+        let mut replay = Replay::new(Driver::open(pair.lab, pair.new, &recording.setting).await?, &plan.options);
         let mut index = 0;
-        while index < tour.stops.len() && Instant::now() < itinerary.deadline + OVERTIME {
-            replay.repeat(&Judge { diff: self.diff, charter: &self.charter, tour: &tour }, index).await?;
+        while index < recording.results.len() && Instant::now() < plan.deadline + OVERTIME {
+            replay.repeat(&Judge { diff: self.diff, purpose: &self.purpose, recording: &recording }, index).await?;
             index += 1;
             self.explains_figures |= replay.found.explains_figures;
             if replay.found.suspicions.iter().any(|suspicion| self.halts_at(suspicion)) {
                 break;
             }
-            tour.stops.extend(coming.recv().await);
+            recording.results.extend(coming.recv().await);
         }
         drop(coming);
-        let replayed = replay.finish(&tour.setting).await?;
-        self.outline.add(&tour);
+        let replayed = replay.finish(&recording.setting).await?;
+        self.outline.add(&recording);
         self.actions += index;
-        self.has_parted |= replayed.has_parted;
-        self.wrote |= tour.stops.iter().flat_map(|stop| &stop.requests).any(is_write);
+        self.data_differs |= replayed.data_differs;
+        self.wrote |= recording.results.iter().flat_map(|result| &result.requests).any(is_write);
         replayed.changes.into_iter().for_each(|change| self.note_change(change));
         self.suspicions.extend(replayed.suspicions);
         Ok(replayed.follow_ups)
@@ -167,8 +167,9 @@ impl<'a> Survey<'a> {
             self.note_change(explained.symptom.description);
         }
         // The first that was seen is the likeliest to be a cause of the others, unless it is only a difference in text.
-        suspicions
-            .sort_by_key(|suspicion| suspicion.symptom.defect > Defect::WrongPlace && suspicion.draft.legs.len() > 12);
+        suspicions.sort_by_key(|suspicion| {
+            suspicion.symptom.defect > Defect::WrongPlace && suspicion.draft.waypoints.len() > 12
+        });
         suspicions
     }
 }
@@ -176,7 +177,7 @@ impl<'a> Survey<'a> {
 impl Suspicion {
     /// What the journey checks, as a phrase to name it by.
     pub fn title(&self) -> String {
-        let Leg { made, to, .. } = &self.draft.last;
+        let Waypoint { made, to, .. } = &self.draft.last;
         title(made, &made.home.url, to)
     }
 

@@ -7,15 +7,15 @@ use std::time::Instant;
 use anyhow::Result;
 use tokio::sync::mpsc::UnboundedSender;
 
-use super::diff::Diff;
-use super::driver::{Driver, Stop, Tour};
-use super::effects::was_taken;
-use super::moves::{self, Appetite, Intent, Move};
 use super::route::{is_lasting, route};
-use super::values;
-use super::view::View;
-use super::words::page_of;
+use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Journey};
+use crate::page::driver::{Driver, MoveResult, Recording};
+use crate::page::effects::was_taken;
+use crate::page::moves::{self, Intent, Move, MoveOptions};
+use crate::page::values;
+use crate::page::view::View;
+use crate::page::words::page_of;
 use crate::trial::{Lab, Subject};
 
 /// New tabs that a walk may open to get back to moves that it had to leave behind.
@@ -35,7 +35,7 @@ const MAX_REVISITS: usize = 2;
 
 /// What one walk is to do. Counts bound it first, so that it goes the same way on a busy machine.
 #[derive(Clone)]
-pub struct Itinerary {
+pub struct WalkPlan {
     /// Has the viewport, clock and storage.
     pub setting: Journey,
     /// Made first: a page load, a sign-in or a journey's steps.
@@ -44,7 +44,7 @@ pub struct Itinerary {
     pub entries: Vec<String>,
     /// Not counting the opening.
     pub max_moves: usize,
-    pub appetite: Appetite,
+    pub options: MoveOptions,
     /// See many pages, rather than much of each.
     pub links_first: bool,
     pub deadline: Instant,
@@ -56,9 +56,9 @@ struct Pending {
     touched: bool,
     /// The move that brought it into sight, if loading the page does not.
     opener: Option<Move>,
-    /// The tour, and how many of its stops came before.
+    /// The recording, and how many of its results came before.
     seen: (usize, usize),
-    /// This tour cannot get back to it.
+    /// This recording cannot get back to it.
     stranded: bool,
 }
 
@@ -73,8 +73,8 @@ pub struct Walker<'a> {
     lab: &'a Lab,
     subject: &'a Subject,
     diff: &'a Diff,
-    pub itinerary: Itinerary,
-    tours: Vec<Tour>,
+    pub plan: WalkPlan,
+    recordings: Vec<Recording>,
     moves_left: usize,
     tried: BTreeSet<String>,
     /// Moves made on each page and in each list.
@@ -92,14 +92,14 @@ pub struct Walker<'a> {
 }
 
 impl<'a> Walker<'a> {
-    pub fn new(lab: &'a Lab, subject: &'a Subject, diff: &'a Diff, itinerary: Itinerary) -> Walker<'a> {
+    pub fn new(lab: &'a Lab, subject: &'a Subject, diff: &'a Diff, plan: WalkPlan) -> Walker<'a> {
         Walker {
             lab,
             subject,
             diff,
-            moves_left: itinerary.max_moves,
-            itinerary,
-            tours: Vec::new(),
+            moves_left: plan.max_moves,
+            plan,
+            recordings: Vec::new(),
             tried: BTreeSet::new(),
             spent: BTreeMap::new(),
             pending: Vec::new(),
@@ -113,30 +113,30 @@ impl<'a> Walker<'a> {
     }
 
     /// Walks in a new tab until nothing is left within reach, or the listener goes. `None` once the whole walk is over.
-    pub async fn next_tour(&mut self, listener: Option<UnboundedSender<Stop>>) -> Result<Option<Tour>> {
+    pub async fn next_tour(&mut self, listener: Option<UnboundedSender<MoveResult>>) -> Result<Option<Recording>> {
         let Some(opening) = self.next_opening() else { return Ok(None) };
-        let mut driver = Driver::open(self.lab, self.subject, &self.itinerary.setting).await?;
+        let mut driver = Driver::open(self.lab, self.subject, &self.plan.setting).await?;
         driver.listener = listener;
         for step in &opening {
-            if !driver.make(step).await?.is_some_and(Stop::went_through) {
+            if !driver.make(step).await?.is_some_and(MoveResult::went_through) {
                 break;
             }
         }
         while self.has_budget() && !driver.is_abandoned() {
             self.look_for_code(&driver).await;
-            self.note(&driver.stops);
+            self.note(&driver.results);
             if !self.advance(&mut driver).await? {
                 break;
             }
         }
-        let tour = driver.finish(&self.itinerary.setting).await?;
-        self.tours.push(tour.clone());
-        Ok(Some(tour))
+        let recording = driver.finish(&self.plan.setting).await?;
+        self.recordings.push(recording.clone());
+        Ok(Some(recording))
     }
 
     fn has_budget(&self) -> bool {
         let is_covered = self.since_touched.is_some_and(|moves| moves >= AFTERMATH) && !self.has_touched_waiting();
-        self.moves_left > 0 && !is_covered && Instant::now() < self.itinerary.deadline
+        self.moves_left > 0 && !is_covered && Instant::now() < self.plan.deadline
     }
 
     fn has_touched_waiting(&self) -> bool {
@@ -146,7 +146,7 @@ impl<'a> Walker<'a> {
                 && left.offer.intent <= Intent::Follow
                 && !self.tried.contains(&left.offer.key)
         };
-        !self.itinerary.entries.is_empty() || self.pending.iter().any(waits)
+        !self.plan.entries.is_empty() || self.pending.iter().any(waits)
     }
 
     fn touches(&self, offer: &Move) -> bool {
@@ -154,22 +154,22 @@ impl<'a> Walker<'a> {
     }
 
     fn next_opening(&mut self) -> Option<Vec<Move>> {
-        if self.tours.is_empty() {
-            return Some(self.itinerary.opening.clone());
+        if self.recordings.is_empty() {
+            return Some(self.plan.opening.clone());
         }
-        if !self.has_budget() || self.tours.len() >= MAX_TOURS {
+        if !self.has_budget() || self.recordings.len() >= MAX_TOURS {
             return None;
         }
         let is_worth_a_tour = |left: &Pending| {
             let is_slight = matches!(left.offer.intent, Intent::Misfill(_) | Intent::Retreat);
-            self.is_wanted(&left.offer) && (left.touched || !(is_slight || self.itinerary.appetite.variety))
+            self.is_wanted(&left.offer) && (left.touched || !(is_slight || self.plan.options.variety))
         };
         let worthy = self.pending.iter().enumerate().filter(|(_, left)| is_worth_a_tour(left));
         let (index, _) = worthy.min_by_key(|(_, left)| (!left.touched, left.offer.intent.clone()))?;
-        let (tour, stops) = self.pending.remove(index).seen;
+        let (recording, results) = self.pending.remove(index).seen;
         self.pages.clear();
         self.pending.iter_mut().for_each(|left| left.stranded = true);
-        let opening = route(&self.tours[tour].stops[..stops]);
+        let opening = route(&self.recordings[recording].results[..results]);
         self.moves_left = self.moves_left.checked_sub(opening.len())?;
         Some(opening)
     }
@@ -208,24 +208,24 @@ impl<'a> Walker<'a> {
     /// The next page that the diff names, once this page has only links left.
     fn next_entry(&mut self, view: &Arc<View>) -> Option<String> {
         let pages = &self.pages;
-        self.itinerary.entries.retain(|entry| !pages.iter().any(|page| page_of(&page.url) == page_of(entry)));
+        self.plan.entries.retain(|entry| !pages.iter().any(|page| page_of(&page.url) == page_of(entry)));
         // A link is the better way there, since that is how users come.
         let leads_there = |offer: Move| {
             let href = offer.control().and_then(|control| control.href.as_deref()).map(page_of);
-            offer.intent < Intent::Follow || self.itinerary.entries.iter().any(|entry| href == Some(page_of(entry)))
+            offer.intent < Intent::Follow || self.plan.entries.iter().any(|entry| href == Some(page_of(entry)))
         };
         let is_done_here = || !self.best_here(view, &Intent::Follow).is_some_and(leads_there);
-        (!self.itinerary.entries.is_empty() && is_done_here()).then(|| self.itinerary.entries.remove(0))
+        (!self.plan.entries.is_empty() && is_done_here()).then(|| self.plan.entries.remove(0))
     }
 
     fn best_here(&self, view: &Arc<View>, limit: &Intent) -> Option<Move> {
-        let offers = moves::offered(view, &self.itinerary.appetite).into_iter();
+        let offers = moves::offered(view, &self.plan.options).into_iter();
         offers.filter(|offer| offer.intent <= *limit && self.is_wanted(offer)).min_by_key(|offer| self.rank(offer))
     }
 
     fn best_elsewhere(&self, view: &View, limit: &Intent) -> Option<usize> {
         let is_worth_the_way =
-            |left: &Pending| left.touched || left.offer.intent != Intent::Retreat || !self.itinerary.appetite.variety;
+            |left: &Pending| left.touched || left.offer.intent != Intent::Retreat || !self.plan.options.variety;
         let within_reach = |left: &Pending| {
             !left.stranded && left.offer.intent <= *limit && is_worth_the_way(left) && self.is_wanted(&left.offer)
         };
@@ -238,11 +238,11 @@ impl<'a> Walker<'a> {
             Intent::Misfill(_) => Intent::Misfill(String::new()),
             // A second walk takes fields before buttons, to meet them in other states. So does one that has just
             // paged or sorted, since filters interact with those.
-            Intent::Adjust if self.itinerary.appetite.variety || offer.home.url.contains('?') => Intent::Load,
+            Intent::Adjust if self.plan.options.variety || offer.home.url.contains('?') => Intent::Load,
             intent => intent.clone(),
         };
         let touched = self.touches(offer);
-        (self.itinerary.links_first && intent != Intent::Follow && !touched, intent, !touched)
+        (self.plan.links_first && intent != Intent::Follow && !touched, intent, !touched)
     }
 
     fn is_wanted(&self, offer: &Move) -> bool {
@@ -253,7 +253,7 @@ impl<'a> Walker<'a> {
         // Where a link leads is compared without following it.
         let leads_nowhere_new = offer.control().is_some_and(|control| {
             let Some(href) = control.href.as_deref().map(address) else { return false };
-            let is_record = control.item.is_some() && !control.furniture;
+            let is_record = control.item.is_some() && !control.in_layout;
             href == address(&offer.home.url) || (self.visited.contains(&href) && !touched && !is_record)
         });
         let has_room = |(account, limit): (String, usize)| {
@@ -274,47 +274,47 @@ impl<'a> Walker<'a> {
         }
         let made = self.make(driver, &offer).await?;
         self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
-        let Some(stop) = made else { return Ok(()) };
-        self.learn_from(&stop);
-        let asked = !stop.dialogs.is_empty() && stop.after.is_unchanged_from(&stop.before);
+        let Some(result) = made else { return Ok(()) };
+        self.learn_from(&result);
+        let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
         // Doing it twice shows what only a second record, or the page after next, brings out.
-        let is_worth_repeating = self.itinerary.appetite.variety
+        let is_worth_repeating = self.plan.options.variety
             && matches!(offer.intent, Intent::Submit | Intent::Press)
-            && stop.stayed_on_document()
-            && stop.had_effect()
+            && result.stayed_on_document()
+            && result.had_effect()
             && !offer.control().is_some_and(|control| control.opens);
         let again = match offer.accepting() {
             Some(accepting) if asked => Some(accepting),
             _ if is_worth_repeating => {
-                moves::offered(&stop.after, &self.itinerary.appetite).into_iter().find(|next| next.key == offer.key)
+                moves::offered(&result.after, &self.plan.options).into_iter().find(|next| next.key == offer.key)
             }
             _ => None,
         };
         if let Some(again) = again {
-            self.note(&driver.stops);
+            self.note(&driver.results);
             self.make(driver, &again).await?;
         }
         Ok(())
     }
 
-    async fn make(&mut self, driver: &mut Driver, next: &Move) -> Result<Option<Stop>> {
+    async fn make(&mut self, driver: &mut Driver, next: &Move) -> Result<Option<MoveResult>> {
         self.moves_left = self.moves_left.saturating_sub(1);
-        let stop = driver.make(next).await?.cloned();
-        self.age += usize::from(stop.as_ref().is_some_and(Stop::stored_something));
+        let result = driver.make(next).await?.cloned();
+        self.age += usize::from(result.as_ref().is_some_and(MoveResult::stored_something));
         self.since_touched = self.since_touched.map(|moves| moves + 1);
-        Ok(stop)
+        Ok(result)
     }
 
     /// Takes back or rules out other moves, by how this one went.
-    fn learn_from(&mut self, stop: &Stop) {
-        let Move { key, intent, .. } = &stop.made;
-        if *intent == Intent::Adjust && stop.had_effect() {
+    fn learn_from(&mut self, result: &MoveResult) {
+        let Move { key, intent, .. } = &result.made;
+        if *intent == Intent::Adjust && result.had_effect() {
             self.tried.insert(format!("{key}{}", moves::WITH_ENTER));
-        } else if let Some(typing) = key.strip_suffix(moves::SEND).filter(|_| !stop.made.sends_password()) {
+        } else if let Some(typing) = key.strip_suffix(moves::SEND).filter(|_| !result.made.sends_password()) {
             // A field that is sent with Enter need not also be typed in.
             self.tried.insert(typing.to_owned());
-        } else if *intent == Intent::Submit && stop.made.sends_password() {
-            if was_taken(stop) || stop.before.page() != stop.after.page() {
+        } else if *intent == Intent::Submit && result.made.sends_password() {
+            if was_taken(result) || result.before.page() != result.after.page() {
                 let refused = std::mem::take(&mut self.refused_sign_ins);
                 self.tried.retain(|tried| !refused.contains(tried));
             } else {
@@ -328,11 +328,11 @@ impl<'a> Walker<'a> {
         self.pending[index].stranded = true;
         let Pending { offer, opener, .. } = &self.pending[index];
         let (key, url, opener) = (offer.key.clone(), offer.home.url.clone(), opener.clone());
-        for step in way_to(&url, &driver.stops, 3).into_iter().flatten().chain(opener) {
+        for step in way_to(&url, &driver.results, 3).into_iter().flatten().chain(opener) {
             self.make(driver, &step).await?;
-            let offers = moves::offered(&driver.view(), &self.itinerary.appetite);
+            let offers = moves::offered(&driver.view(), &self.plan.options);
             if let Some(offer) = offers.into_iter().find(|offer| offer.key == key) {
-                self.note(&driver.stops);
+                self.note(&driver.results);
                 return self.attempt(driver, offer).await;
             }
         }
@@ -340,27 +340,31 @@ impl<'a> Walker<'a> {
     }
 
     /// Remembers the page, and the moves on it for later.
-    fn note(&mut self, stops: &[Stop]) {
-        let Some(stop) = stops.last().filter(|stop| stop.went_through()) else { return };
-        let view = &stop.after;
-        let answers_a_write =
-            stop.requests.iter().rfind(|request| request.resource == "document").is_some_and(super::driver::is_write);
+    fn note(&mut self, results: &[MoveResult]) {
+        let Some(result) = results.last().filter(|result| result.went_through()) else { return };
+        let view = &result.after;
+        let answers_a_write = result
+            .requests
+            .iter()
+            .rfind(|request| request.resource == "document")
+            .is_some_and(crate::page::driver::is_write);
         self.visited.insert(address(&view.url));
         match self.pages.iter_mut().find(|page| page_of(&page.url) == view.page()) {
-            Some(page) if !stop.stayed_on_document() => page.age = self.age,
-            None if is_lasting(&view.url, stops) && !answers_a_write => {
+            Some(page) if !result.stayed_on_document() => page.age = self.age,
+            None if is_lasting(&view.url, results) && !answers_a_write => {
                 let revisits_left = if view.is_blank_form() { 0 } else { MAX_REVISITS };
                 self.pages.push(Page { url: view.url.clone(), age: self.age, revisits_left });
             }
             _ => {}
         }
-        let opener = (stop.stayed_on_document() && stop.before.url == view.url).then(|| stop.made.clone());
-        for offer in moves::offered(view, &self.itinerary.appetite) {
+        let opener = (result.stayed_on_document() && result.before.url == view.url).then(|| result.made.clone());
+        for offer in moves::offered(view, &self.plan.options) {
             let known = self.pending.iter().position(|left| left.offer.key == offer.key);
-            let is_stale = |index: usize| self.pending[index].stranded && self.pending[index].seen.0 < self.tours.len();
+            let is_stale =
+                |index: usize| self.pending[index].stranded && self.pending[index].seen.0 < self.recordings.len();
             if !self.tried.contains(&offer.key) && known.is_none_or(is_stale) {
                 self.pending.retain(|left| left.offer.key != offer.key);
-                let (touched, seen) = (self.touches(&offer), (self.tours.len(), stops.len()));
+                let (touched, seen) = (self.touches(&offer), (self.recordings.len(), results.len()));
                 self.pending.push(Pending { offer, touched, opener: opener.clone(), seen, stranded: false });
             }
         }
@@ -374,10 +378,10 @@ impl<'a> Walker<'a> {
             return;
         }
         self.searched_for_code = true;
-        let code = &mut self.itinerary.appetite.code;
-        *code = driver.stops.iter().find_map(|stop| values::find_code(&stop.after.all_text));
+        let code = &mut self.plan.options.code;
+        *code = driver.results.iter().find_map(|result| values::find_code(&result.after.all_text));
         let requests =
-            driver.stops.iter().rev().flat_map(|stop| &stop.requests).filter(|request| request.method == "GET");
+            driver.results.iter().rev().flat_map(|result| &result.requests).filter(|request| request.method == "GET");
         let mut files: Vec<_> =
             requests.filter(|request| matches!(request.resource.as_str(), "fetch" | "xhr" | "script")).collect();
         files.sort_by_key(|request| request.resource == "script");
@@ -400,7 +404,7 @@ fn address(url: &str) -> String {
 fn account(offer: &Move) -> Option<(String, usize)> {
     let control = offer.control()?;
     match offer.intent {
-        Intent::Follow if control.item.is_some() && !control.furniture => {
+        Intent::Follow if control.item.is_some() && !control.in_layout => {
             let folder = page_of(control.href.as_deref()?).rsplit_once('/')?.0.trim_end_matches("/#").to_owned();
             Some((format!("{} {folder}", control.slot), if folder.is_empty() { MAX_IN_MENU } else { MAX_RECORDS }))
         }
@@ -410,8 +414,8 @@ fn account(offer: &Move) -> Option<(String, usize)> {
 }
 
 /// Moves that lead to `url`. A new record's page is reached by links, because its address differs from run to run.
-fn way_to(url: &str, stops: &[Stop], hops: usize) -> Option<Vec<Move>> {
-    let here = &stops.last()?.after;
+fn way_to(url: &str, results: &[MoveResult], hops: usize) -> Option<Vec<Move>> {
+    let here = &results.last()?.after;
     let link_on = |view: &Arc<View>| {
         let link = view.controls.iter().find(|control| control.is_usable() && control.href.as_deref() == Some(url))?;
         (view.url != url).then(|| Move::click(view, link))
@@ -419,14 +423,14 @@ fn way_to(url: &str, stops: &[Stop], hops: usize) -> Option<Vec<Move>> {
     if here.url == url {
         return Some(vec![Move::load(Action::Reload)]);
     }
-    if is_lasting(url, stops) {
+    if is_lasting(url, results) {
         return Some(vec![Move::goto(url)]);
     }
     if let Some(link) = link_on(here) {
         return Some(vec![link]);
     }
-    let link = stops.iter().rev().find_map(|stop| link_on(&stop.after))?;
-    let mut way = way_to(&link.home.url, stops, hops.checked_sub(1)?)?;
+    let link = results.iter().rev().find_map(|result| link_on(&result.after))?;
+    let mut way = way_to(&link.home.url, results, hops.checked_sub(1)?)?;
     way.push(link);
     Some(way)
 }

@@ -11,6 +11,7 @@ const LAYERS: &[&[&str]] = &[
     &["source", "ledger"],
     &["gate", "sandbox", "browser", "llm", "memory", "demo"],
     &["trial", "scenario", "telemetry"],
+    &["page"],
     &["compare", "history", "diagnose"],
     &["explore"],
     &["experiment"],

@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
-use crate::explore::{Diff, hasty};
+use crate::page::driver::hasty;
 use crate::trial::Lab;
 
 /// Each trial builds and starts the app.

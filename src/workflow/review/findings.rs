@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use crate::base::redact;
+use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{EvidenceId, Finding, Side};
-use crate::explore::{Diff, identifier};
 use crate::ledger::Ledger;
+use crate::page::words::identifier;
 
 /// A cause of more hunks than this is not narrow enough to point at.
 const MAX_CAUSE: usize = 3;

@@ -6,10 +6,12 @@ use serde_json::json;
 
 use super::inquest::{Claim, Inquest};
 use super::scripting::{Brief, DRAFTS, reads_source};
+use crate::compare::diff::Diff;
 use crate::data::evidence::{FailureKind, JourneyResult};
 use crate::data::journey::{Action, Journey};
-use crate::explore::{Diff, Outline, hasty};
+use crate::explore::Outline;
 use crate::llm::{Model, object_schema};
+use crate::page::driver::hasty;
 use crate::source::Source;
 
 const MAX_HYPOTHESES: usize = 5;

@@ -8,11 +8,14 @@ use super::cause;
 use super::copies::Copies;
 use super::findings::{self, Proved, Runs};
 use crate::browser::{Pictures, RunOptions};
+use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{Review, Stage};
-use crate::explore::{Diff, Shows, Suspicion, hasty, identifier};
+use crate::explore::{Shows, Suspicion};
 use crate::ledger::Ledger;
+use crate::page::driver::hasty;
+use crate::page::words::identifier;
 use crate::trial::{Lab, Subject};
 use crate::workflow::Run;
 

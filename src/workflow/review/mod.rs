@@ -17,10 +17,12 @@ use anyhow::Result;
 use self::copies::Copies;
 use self::inquest::Inquest;
 use super::{Conclusion, Run};
+use crate::compare::diff::{Diff, File};
+use crate::compare::judge::Purpose;
 use crate::data::journey::{Journey, Suite};
 use crate::data::patch::Overwrite;
 use crate::data::record::{Event, Review, Stage, Status};
-use crate::explore::{Charter, Diff, File, Itinerary, Limits, Login, Round, Survey, plain_walk};
+use crate::explore::{Limits, Login, Round, Survey, WalkPlan, plain_walk};
 use crate::propose::Proposers;
 use crate::trial::Lab;
 
@@ -89,15 +91,15 @@ async fn investigate<'a>(run: &Run, inquest: &mut Inquest<'a>, limits: &Limits) 
     inquest.try_own_journeys().await?;
     let login = Login::find(lab, inquest.copies.level_pair().await?.old, limits.login.as_deref()).await?;
     let plain = plain_walk(lab, diff, login.as_ref(), limits);
-    let mut survey = Survey::new(diff, Charter::Review);
+    let mut survey = Survey::new(diff, Purpose::Review);
     // Findings with one cause are merged, so one hunk can have only one.
     survey.halts = diff.hunks.len() == 1;
     for round in Round::called_for(diff, &plain) {
-        let itinerary = round.itinerary(&plain, diff, &survey.outline);
+        let plan = round.plan(&plain, diff, &survey.outline);
         let mut is_walked = false;
         while !is_walked && !inquest.has_explained_every_hunk() && Instant::now() < plain.deadline {
             run.ledger.progress(&round.to_string());
-            is_walked = walk(&mut survey, inquest, itinerary.clone()).await?;
+            is_walked = walk(&mut survey, inquest, plan.clone()).await?;
         }
     }
     if Instant::now() >= plain.deadline && !inquest.has_explained_every_hunk() {
@@ -111,12 +113,12 @@ async fn investigate<'a>(run: &Run, inquest: &mut Inquest<'a>, limits: &Limits) 
 }
 
 /// Makes one walk and tries its suspicions. False if it halted at the first, as no later walk will.
-async fn walk(survey: &mut Survey<'_>, inquest: &mut Inquest<'_>, itinerary: Itinerary) -> Result<bool> {
-    survey.walk(inquest.copies.level_pair().await?, itinerary, FOLLOW_UPS).await?;
+async fn walk(survey: &mut Survey<'_>, inquest: &mut Inquest<'_>, plan: WalkPlan) -> Result<bool> {
+    survey.walk(inquest.copies.level_pair().await?, plan, FOLLOW_UPS).await?;
     let has_halted = survey.has_halted();
     survey.halts &= !has_halted;
     inquest.copies.note_writes(survey.wrote);
-    if survey.has_parted || has_halted {
+    if survey.data_differs || has_halted {
         inquest.copies.wipe();
     }
     inquest.try_suspicions(survey.take_suspicions()).await?;

@@ -1,36 +1,38 @@
 //! Compares what two copies show after the same move. Text that the diff spells out is wording; the rest was computed.
 
 use super::{Defect, Ruling, Symptom};
+use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Conditions, Locator};
-use crate::explore::diff::Diff;
-use crate::explore::driver::Stop;
-use crate::explore::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
-use crate::explore::moves::{Intent, css};
-use crate::explore::values::{AWKWARD, MARKUP};
-use crate::explore::view::{Cell, Control, Item, Kind};
-use crate::explore::words::{self, UNIQUE, quote};
+use crate::page::driver::MoveResult;
+use crate::page::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
+use crate::page::moves::{Intent, css};
+use crate::page::values::{AWKWARD, MARKUP};
+use crate::page::view::{Control, Item, Kind, TextBlock};
+use crate::page::words::{self, UNIQUE, quote};
 
 struct Comparison<'a> {
     diff: &'a Diff,
-    old: &'a Stop,
-    new: &'a Stop,
+    old: &'a MoveResult,
+    new: &'a MoveResult,
     /// Text that only the old copy shows, and that nothing has taken the place of.
-    lost: Vec<&'a Cell>,
-    gained: Vec<&'a Cell>,
+    lost: Vec<&'a TextBlock>,
+    gained: Vec<&'a TextBlock>,
     ruling: Ruling,
 }
 
-pub fn compare(diff: &Diff, old: &Stop, new: &Stop) -> Ruling {
-    let (lost, gained) = (old.after.cells_not_in(&new.after), new.after.cells_not_in(&old.after));
+pub fn compare(diff: &Diff, old: &MoveResult, new: &MoveResult) -> Ruling {
+    let (lost, gained) = (old.after.blocks_not_in(&new.after), new.after.blocks_not_in(&old.after));
     let mut comparison = Comparison { diff, old, new, lost, gained, ruling: Ruling::default() };
     comparison.typed_text();
     comparison.mangled_text();
     let pairs = comparison.take_pairs();
     // Under a new caption, the same place may rightly show another thing.
-    let is_caption = |cell: &Cell| !cell.control && !cell.furniture && !cell.live && diff.adds_text(&cell.text);
-    let has_new_caption = pairs.iter().map(|(_, is)| is).chain(&comparison.gained).any(|cell| is_caption(cell));
-    let has_new_figure = comparison.gained.iter().any(|cell| !cell.furniture && !words::numbers(&cell.text).is_empty());
-    let is_recounted = |(was, is): &(&Cell, &Cell)| words::numbers(&was.text) != words::numbers(&is.text);
+    let is_caption =
+        |block: &TextBlock| !block.control && !block.in_layout && !block.live && diff.adds_text(&block.text);
+    let has_new_caption = pairs.iter().map(|(_, is)| is).chain(&comparison.gained).any(|block| is_caption(block));
+    let has_new_figure =
+        comparison.gained.iter().any(|block| !block.in_layout && !words::numbers(&block.text).is_empty());
+    let is_recounted = |(was, is): &(&TextBlock, &TextBlock)| words::numbers(&was.text) != words::numbers(&is.text);
     comparison.ruling.explains_figures = has_new_caption && has_new_figure && pairs.iter().any(is_recounted);
     for (was, is) in pairs {
         comparison.replaced_text(was, is, has_new_caption);
@@ -54,7 +56,7 @@ impl<'a> Comparison<'a> {
             Action::ExpectNoText(text) => !self.new.before.shows(text),
             _ => {
                 self.old.stayed_on_document()
-                    && self.old.before.cells_not_in(&self.new.before).is_empty()
+                    && self.old.before.blocks_not_in(&self.new.before).is_empty()
                     && !self.old.had_effect()
             }
         };
@@ -78,9 +80,9 @@ impl<'a> Comparison<'a> {
     }
 
     /// Pairs each lost text with the one that took its place.
-    fn take_pairs(&mut self) -> Vec<(&'a Cell, &'a Cell)> {
-        let title = |cell: &Cell| cell.item.as_ref().map(|item| words::skeleton(&item.title));
-        type Test<'t> = &'t dyn Fn(&Cell, &Cell) -> bool;
+    fn take_pairs(&mut self) -> Vec<(&'a TextBlock, &'a TextBlock)> {
+        let title = |block: &TextBlock| block.item.as_ref().map(|item| words::skeleton(&item.title));
+        type Test<'t> = &'t dyn Fn(&TextBlock, &TextBlock) -> bool;
         let tests: [Test; 3] = [
             &|was, is| was.css == is.css && title(was) == title(is) && (was.has_id() || resembles(was, is)),
             &|was, is| was.slot == is.slot && was.item.is_some() && title(was) == title(is),
@@ -100,7 +102,7 @@ impl<'a> Comparison<'a> {
         pairs
     }
 
-    fn replaced_text(&mut self, was: &Cell, is: &Cell, has_new_caption: bool) {
+    fn replaced_text(&mut self, was: &TextBlock, is: &TextBlock, has_new_caption: bool) {
         let (old_words, new_words) = (words::word_set(&was.steady), words::word_set(&is.steady));
         let (old_numbers, new_numbers) = (words::numbers(&was.text), words::numbers(&is.text));
         let junk = pattern!(r"(?-u:\b)(undefined|NaN|null|Invalid Date)(?-u:\b)|\[object ");
@@ -133,25 +135,25 @@ impl<'a> Comparison<'a> {
     /// What the user typed is no longer shown.
     fn typed_text(&mut self) {
         let typed = pattern!(r"[A-Za-z]+[ ._]\{\{unique\}\}");
-        for cell in self.lost.clone() {
+        for block in self.lost.clone() {
             let Some(value) =
-                typed.find_iter(&cell.text).map(|value| value.as_str()).find(|value| !self.new.after.holds(value))
+                typed.find_iter(&block.text).map(|value| value.as_str()).find(|value| !self.new.after.holds(value))
             else {
                 continue;
             };
             let first_word = value.split([' ', '.', '_']).next().unwrap_or(value);
             let is_shortened = self.gained.iter().any(|other| other.text.contains(first_word));
-            let around = typed.replace_all(&cell.text, "");
+            let around = typed.replace_all(&block.text, "");
             if !is_shortened && !self.diff.removes_text(&around) && !self.diff.removes_markup() {
                 let what = format!("no longer shows {}, which the user typed", quote(value));
-                self.suspect(Defect::LostData, &cell.slot, what, Some(Action::ExpectText(value.to_owned())));
+                self.suspect(Defect::LostData, &block.slot, what, Some(Action::ExpectText(value.to_owned())));
             }
         }
     }
 
     /// What the user typed is shown with its odd characters changed, or read as markup.
     fn mangled_text(&mut self) {
-        let is_cut_short = |cell: &Cell| cell.text.contains('…') || cell.text.contains("...");
+        let is_cut_short = |block: &TextBlock| block.text.contains('…') || block.text.contains("...");
         let mangled = self.lost.iter().find_map(|was| {
             let tail = [MARKUP, AWKWARD].into_iter().find(|tail| was.text.contains(tail))?;
             let is = self.gained.iter().find(|is| is.css == was.css && is.is_typed() && !is_cut_short(is))?;
@@ -166,14 +168,14 @@ impl<'a> Comparison<'a> {
     /// An element is still there, and has lost its text to nothing.
     fn emptied_text(&mut self) {
         let (diff, view) = (self.diff, &self.new.after);
-        let is_emptied = |cell: &&Cell| {
-            let is_taken_out = diff.removes_text(&cell.text) && !diff.adds_text(&cell.text);
-            view.blanks.contains(&cell.css) && !view.holds(words::steady_part(&cell.text)) && !is_taken_out
+        let is_emptied = |block: &&TextBlock| {
+            let is_taken_out = diff.removes_text(&block.text) && !diff.adds_text(&block.text);
+            view.blanks.contains(&block.css) && !view.holds(words::steady_part(&block.text)) && !is_taken_out
         };
         let is_plain = self.gained.is_empty() && !diff.removes_markup() && !diff.changes_records();
-        if let Some(cell) = self.lost.iter().copied().find(is_emptied).filter(|_| is_plain) {
-            let what = format!("shows nothing where it showed {}", quote(&cell.text));
-            self.suspect(Defect::LostData, &cell.slot, what, shown_unlike(cell, view));
+        if let Some(block) = self.lost.iter().copied().find(is_emptied).filter(|_| is_plain) {
+            let what = format!("shows nothing where it showed {}", quote(&block.text));
+            self.suspect(Defect::LostData, &block.slot, what, shown_unlike(block, view));
         }
     }
 
@@ -240,7 +242,7 @@ impl<'a> Comparison<'a> {
         if sorts
             && self.lost.is_empty()
             && reordering(&old.before, &new.before).is_none()
-            && old.before.cells_not_in(&old.after).iter().all(|cell| cell.item.is_none())
+            && old.before.blocks_not_in(&old.after).iter().all(|block| block.item.is_none())
         {
             self.suspect(
                 Defect::WrongResult,
@@ -275,25 +277,28 @@ impl<'a> Comparison<'a> {
         let (old, new) = (self.old, self.new);
         if old.made.navigates()
             || self.diff.removes_markup()
-            || self.gained.iter().any(|cell| !new.before.shows(&cell.text) && self.diff.adds_text(&cell.text))
+            || self.gained.iter().any(|block| !new.before.shows(&block.text) && self.diff.adds_text(&block.text))
         {
             return;
         }
-        let appeared = old.after.cells_not_in(&old.before);
-        let is_missing = |cell: &Cell| {
-            self.lost.iter().any(|lost| std::ptr::eq(*lost, cell)) && !new.after.shows(words::steady_part(&cell.text))
+        let appeared = old.after.blocks_not_in(&old.before);
+        let is_missing = |block: &TextBlock| {
+            self.lost.iter().any(|lost| std::ptr::eq(*lost, block)) && !new.after.shows(words::steady_part(&block.text))
         };
-        let all_missing =
-            old.stayed_on_document() && appeared.iter().all(|cell| is_missing(cell) && !new.before.shows(&cell.text));
-        let telling = |cell: &&&Cell| {
-            cell.item.is_none() && (cell.live || all_missing) && is_missing(cell) && !self.diff.removes_text(&cell.text)
+        let all_missing = old.stayed_on_document()
+            && appeared.iter().all(|block| is_missing(block) && !new.before.shows(&block.text));
+        let telling = |block: &&&TextBlock| {
+            block.item.is_none()
+                && (block.live || all_missing)
+                && is_missing(block)
+                && !self.diff.removes_text(&block.text)
         };
-        if let Some(cell) = appeared.iter().find(telling) {
+        if let Some(block) = appeared.iter().find(telling) {
             self.suspect(
                 Defect::NoEffect,
-                &cell.slot,
-                format!("no longer shows {}", quote(&cell.text)),
-                shown_unlike(cell, &new.after),
+                &block.slot,
+                format!("no longer shows {}", quote(&block.text)),
+                shown_unlike(block, &new.after),
             );
         }
     }
@@ -301,18 +306,24 @@ impl<'a> Comparison<'a> {
     /// What the move used to put away, such as a dialog, stays.
     fn lingering_text(&mut self) {
         let (old, new) = (self.old, self.new);
-        let mut vanished = old.before.cells_not_in(&old.after);
-        vanished.retain(|cell| cell.item.is_none() && !old.after.cells.iter().any(|now| now.css == cell.css));
-        let lingers =
-            |cell: &&Cell| new.before.shows(&cell.text) && self.gained.iter().any(|other| other.steady == cell.steady);
+        let mut vanished = old.before.blocks_not_in(&old.after);
+        vanished.retain(|block| block.item.is_none() && !old.after.blocks.iter().any(|now| now.css == block.css));
+        let lingers = |block: &&TextBlock| {
+            new.before.shows(&block.text) && self.gained.iter().any(|other| other.steady == block.steady)
+        };
         if old.stayed_on_document()
             && new.stayed_on_document()
             && !self.diff.changes_records()
             && vanished.iter().all(lingers)
-            && let Some((cell, expectation)) =
-                vanished.iter().find_map(|cell| Some((cell, gone_from(cell, &old.after)?)))
+            && let Some((block, expectation)) =
+                vanished.iter().find_map(|block| Some((block, gone_from(block, &old.after)?)))
         {
-            self.suspect(Defect::NoEffect, &cell.slot, format!("still shows {}", quote(&cell.text)), Some(expectation));
+            self.suspect(
+                Defect::NoEffect,
+                &block.slot,
+                format!("still shows {}", quote(&block.text)),
+                Some(expectation),
+            );
         }
     }
 
@@ -325,8 +336,8 @@ impl<'a> Comparison<'a> {
             else {
                 continue;
             };
-            let earlier = |stop: &Stop, control: &Control| {
-                stop.before.counterpart(control, &stop.after).map(|control| control.value.clone())
+            let earlier = |result: &MoveResult, control: &Control| {
+                result.before.counterpart(control, &result.after).map(|control| control.value.clone())
             };
             let is_lost = was.value.contains(UNIQUE) && !old.made.controls().any(|used| used.css == was.css);
             let is_kept = was.value.is_empty()
@@ -352,16 +363,18 @@ impl<'a> Comparison<'a> {
 
     fn note_wording(&mut self) {
         let removed =
-            self.lost.iter().filter(|cell| self.diff.removes_text(&cell.text) && !self.new.after.shows(&cell.text));
+            self.lost.iter().filter(|block| self.diff.removes_text(&block.text) && !self.new.after.shows(&block.text));
         let added =
-            self.gained.iter().filter(|cell| self.diff.adds_text(&cell.text) && !self.old.after.shows(&cell.text));
-        let notes = removed.map(|cell| (cell, "is no longer shown")).chain(added.map(|cell| (cell, "is new")));
-        self.ruling.changes.extend(notes.map(|(cell, how)| format!("{} {how}", quote(words::steady_part(&cell.text)))));
+            self.gained.iter().filter(|block| self.diff.adds_text(&block.text) && !self.old.after.shows(&block.text));
+        let notes = removed.map(|block| (block, "is no longer shown")).chain(added.map(|block| (block, "is new")));
+        self.ruling
+            .changes
+            .extend(notes.map(|(block, how)| format!("{} {how}", quote(words::steady_part(&block.text)))));
     }
 }
 
 /// Whether two texts in the same place are versions of one text, rather than one pushed aside by another.
-fn resembles(was: &Cell, is: &Cell) -> bool {
+fn resembles(was: &TextBlock, is: &TextBlock) -> bool {
     let (old, new) = (words::word_set(&was.steady), words::word_set(&is.steady));
     was.item.is_some()
         || (was.live && is.live)

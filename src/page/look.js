@@ -6,7 +6,7 @@
  */
 function look(engine, { basePath, targets }) {
   const MAX_CONTROLS = 400;
-  const MAX_CELLS = 800;
+  const MAX_BLOCKS = 800;
   const NATIVE = "a[href], button, input:not([type=hidden]), select, textarea, summary";
   const WIDGET = ["button", "link", "tab", "menuitem", "menuitemcheckbox", "menuitemradio", "option", "switch",
     "checkbox", "radio", "treeitem"].map((role) => `[role=${role}]`).join();
@@ -14,7 +14,7 @@ function look(engine, { basePath, targets }) {
   const CONTROL = `${NATIVE}, ${WIDGET}, ${EDITABLE}, [onclick]`;
   const FIELD = "input:not([type=hidden], [type=submit], [type=button], [type=reset], [type=image]), select, textarea";
   const BUTTON = "button, input[type=submit], input[type=button], input[type=image], [role=button]";
-  const FURNITURE = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
+  const LAYOUT = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
   const LIVE = "[role=status], [role=alert], [aria-live], output, .flash, .alert, .error, .toast, .errorlist";
   const OWN_TEXT = `${CONTROL}, ${LIVE}, label`;
   const STATE_ATTRIBUTES = ["aria-expanded", "aria-selected", "aria-pressed", "aria-checked", "aria-sort", "data-theme",
@@ -216,7 +216,7 @@ function look(engine, { basePath, targets }) {
       class: attribute("class"),
       leaves: kind === "link" ? href === null || element.hasAttribute("download") : Boolean(form) && action === null,
       popup: attribute("target") === "_blank",
-      furniture: Boolean(element.closest(FURNITURE)),
+      in_layout: Boolean(element.closest(LAYOUT)),
       opens: element.matches("summary, [aria-expanded], [aria-haspopup], [aria-controls], [popovertarget], [role=tab]"),
       hover: state === "hidden" || item ? hoverHost(element) : null,
       form: form && cssOf(form),
@@ -243,7 +243,7 @@ function look(engine, { basePath, targets }) {
   }
 
   /** Visible text, with the inline runs of one block joined. */
-  function readCells() {
+  function readBlocks() {
     /** @type {(element: Element) => Element} */
     const blockOf = cached((element) => {
       const parent = parentOf(element);
@@ -259,7 +259,7 @@ function look(engine, { basePath, targets }) {
       if (last?.block === block) last.text += node.data;
       else if (node.data.trim()) runs.push({ block, text: node.data });
     }
-    return runs.slice(0, MAX_CELLS).map(({ block, text }) => {
+    return runs.slice(0, MAX_BLOCKS).map(({ block, text }) => {
       const item = itemOf(block);
       return {
         text: tidy(text).slice(0, 300),
@@ -268,7 +268,7 @@ function look(engine, { basePath, targets }) {
         item: item && { title: titleOf(item), css: cssOf(item), list: slotOf(item) },
         heading: Boolean(block.closest("h1, h2, h3, [role=heading]")),
         live: Boolean(block.closest(LIVE)),
-        furniture: Boolean(block.closest(FURNITURE)),
+        in_layout: Boolean(block.closest(LAYOUT)),
         control: Boolean(block.closest(`${CONTROL}, label`)),
       };
     });
@@ -306,7 +306,7 @@ function look(engine, { basePath, targets }) {
     url: local(location.href) ?? "",
     title: tidy(document.title),
     controls: elements.filter(isControl).slice(0, MAX_CONTROLS).map(describe),
-    cells: readCells(),
+    blocks: readBlocks(),
     all_text: tidy(texts.map((node) => node.data).join("")).slice(0, 50_000),
     blanks: elements.filter(isBlank).slice(0, MAX_CONTROLS).map(cssOf),
     flips: readFlips(),

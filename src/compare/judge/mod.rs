@@ -7,13 +7,13 @@ mod forms;
 use std::collections::BTreeSet;
 
 use super::diff::Diff;
-use super::driver::{Stop, Tour};
-use super::effects::{effects, was_taken};
-use super::moves::{Intent, key_of};
-use super::view::{Cell, Control, State, View};
-use super::words::{self, page_of};
 use crate::data::evidence::{FailureKind, Request};
 use crate::data::journey::{Action, Locator};
+use crate::page::driver::{MoveResult, Recording};
+use crate::page::effects::{effects, was_taken};
+use crate::page::moves::{Intent, key_of};
+use crate::page::view::{Control, State, TextBlock, View};
+use crate::page::words::{self, page_of};
 
 /// Kinds of defect, the surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -55,7 +55,7 @@ pub struct Ruling {
 }
 
 /// What may be held against the new copy.
-pub enum Charter {
+pub enum Purpose {
     /// Whatever the diff does not show to be meant.
     Review,
     /// A fix is meant to change behaviour, and its copy has other data. Only what plainly worked and plainly broke.
@@ -71,9 +71,9 @@ pub enum Charter {
 
 pub struct Judge<'a> {
     pub diff: &'a Diff,
-    pub charter: &'a Charter,
-    /// The tour on the old copy.
-    pub tour: &'a Tour,
+    pub purpose: &'a Purpose,
+    /// The recording on the old copy.
+    pub recording: &'a Recording,
 }
 
 impl Ruling {
@@ -94,10 +94,10 @@ impl Ruling {
 }
 
 impl Judge<'_> {
-    /// Whether the stop at `index` is one that the new copy can be held to.
+    /// Whether the new copy can be held to the move at `index`.
     pub fn binds(&self, index: usize) -> bool {
-        let old = &self.tour.stops[index];
-        let Charter::Fix { repaired, .. } = self.charter else { return old.went_through() };
+        let old = &self.recording.results[index];
+        let Purpose::Fix { repaired, .. } = self.purpose else { return old.went_through() };
         let is_repaired = |control: &Control| repaired.iter().any(|locator| control.answers_to(locator));
         old.went_through()
             && self.is_sound(index)
@@ -106,16 +106,17 @@ impl Judge<'_> {
             && !old.made.control().is_some_and(is_repaired)
     }
 
-    /// Whether the page after the stop at `index` is a fair model. One that a bug has broken is none for its fix.
+    /// Whether the page after the move at `index` is a fair model. One that a bug has broken is none for its fix.
     pub fn is_sound(&self, index: usize) -> bool {
-        let stops = &self.tour.stops[..=index];
+        let results = &self.recording.results[..=index];
         let breaks_page = |request: &Request| !matches!(request.resource.as_str(), "image" | "font" | "media");
-        let is_faulty = |stop: &Stop| !stop.exceptions.is_empty() || stop.failed_requests().any(breaks_page);
-        let loaded = stops.iter().rposition(|stop| !stop.stayed_on_document()).unwrap_or(0);
-        matches!(self.charter, Charter::Review) || !stops[loaded..].iter().any(is_faulty)
+        let is_faulty =
+            |result: &MoveResult| !result.exceptions.is_empty() || result.failed_requests().any(breaks_page);
+        let loaded = results.iter().rposition(|result| !result.stayed_on_document()).unwrap_or(0);
+        matches!(self.purpose, Purpose::Review) || !results[loaded..].iter().any(is_faulty)
     }
 
-    pub fn rule(&self, old: &Stop, new: &Stop) -> Ruling {
+    pub fn rule(&self, old: &MoveResult, new: &MoveResult) -> Ruling {
         if let Some(ruling) = self.failure(old, new).or_else(|| self.errors(old, new)) {
             return ruling;
         }
@@ -123,7 +124,7 @@ impl Judge<'_> {
         if let Some(ruling) = rules.iter().find_map(|rule| rule(self, old, new)) {
             return ruling;
         }
-        if matches!(self.charter, Charter::Fix { .. }) {
+        if matches!(self.purpose, Purpose::Fix { .. }) {
             return Ruling::default();
         }
         let rules = [Self::open_door, Self::refused, Self::lost_write, Self::destination];
@@ -131,18 +132,18 @@ impl Judge<'_> {
     }
 
     /// Rules on a move that the new copy cannot make, because `control` is missing from `view` or cannot be used there.
-    pub fn unreachable(&self, old: &Stop, control: &Control, view: &View, state: Option<State>) -> Ruling {
+    pub fn unreachable(&self, old: &MoveResult, control: &Control, view: &View, state: Option<State>) -> Ruling {
         let place = old.before.page();
         if state.is_none() && self.is_removed(control) {
             return Ruling::redesign(format!("{control} was removed"));
         }
         let has_double =
             control.href.is_some() && view.controls.iter().any(|other| other.is_usable() && other.href == control.href);
-        let is_data = state.is_none() && control.item.is_some() && !control.furniture;
-        let may_be_meant = matches!(self.charter, Charter::Fix { hides: true, .. });
+        let is_data = state.is_none() && control.item.is_some() && !control.in_layout;
+        let may_be_meant = matches!(self.purpose, Purpose::Fix { hides: true, .. });
         let mattered = old.had_effect() && !matches!(old.made.intent, Intent::Misfill(_));
         let row_is_left =
-            || matches!(self.charter, Charter::Review) && control.item.as_ref().is_some_and(|title| view.shows(title));
+            || matches!(self.purpose, Purpose::Review) && control.item.as_ref().is_some_and(|title| view.shows(title));
         if has_double || may_be_meant || !mattered || (is_data && !row_is_left()) {
             return Ruling { redesigned: true, ..Ruling::default() };
         }
@@ -152,12 +153,12 @@ impl Judge<'_> {
             Some(State::Disabled) => "is now disabled",
             Some(State::Covered | State::Usable) => "can no longer be used, since something is in the way",
         };
-        let width = self.tour.setting.viewport[0];
+        let width = self.recording.setting.viewport[0];
         let screen = if width < 600 { format!(" at a width of {width} pixels") } else { String::new() };
         let description = format!("{control} on {place} {how}{screen}");
         // A list that now fits needs no "Previous", and one that is no longer empty no "Add your first".
-        let is_other_state = old.before.url != view.url || !view.cells_not_in(&old.before).is_empty();
-        let follows_from_fix = matches!(self.charter, Charter::Fix { changes_code: true, .. }) && is_other_state;
+        let is_other_state = old.before.url != view.url || !view.blocks_not_in(&old.before).is_empty();
+        let follows_from_fix = matches!(self.purpose, Purpose::Fix { changes_code: true, .. }) && is_other_state;
         if follows_from_fix && state != Some(State::Covered) {
             return Ruling::redesign(description);
         }
@@ -173,19 +174,19 @@ impl Judge<'_> {
     /// Whether the author took the control out. A fix has no business doing that.
     pub fn is_removed(&self, control: &Control) -> bool {
         let names = [&control.name, &control.id, &control.field.key];
-        matches!(self.charter, Charter::Review)
+        matches!(self.purpose, Purpose::Review)
             && (self.diff.removes_markup()
                 || self.diff.removes_text(&control.name)
                 || names.iter().any(|name| self.diff.edits_near(name)))
     }
 
     /// What the move caused on the old copy, less the wording that the author changed.
-    fn unworded_effects(&self, old: &Stop) -> Vec<Action> {
+    fn unworded_effects(&self, old: &MoveResult) -> Vec<Action> {
         let is_reworded = |effect: &Action| matches!(effect, Action::ExpectText(text) if self.diff.removes_text(text));
         effects(old).into_iter().filter(|effect| !is_reworded(effect)).collect()
     }
 
-    fn failure(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    fn failure(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let failure = new.failure.as_ref()?;
         let state = match failure.kind {
             FailureKind::Hidden => State::Hidden,
@@ -207,9 +208,9 @@ impl Judge<'_> {
     }
 
     /// The move now raises a question or a step that the author added.
-    fn new_steps(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    fn new_steps(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let asks = old.dialogs.is_empty() && !new.dialogs.is_empty();
-        let appeared = new.after.cells_not_in(&new.before);
+        let appeared = new.after.blocks_not_in(&new.before);
         let is_new = |control: &Control| {
             control.is_usable()
                 && self.diff.adds_text(&control.name)
@@ -219,24 +220,25 @@ impl Judge<'_> {
         let opens_more =
             !old.made.navigates() && old.made.intent != Intent::Press && new.after.controls.iter().any(is_new);
         let stalls = effects(old).first().is_some_and(|effect| !effects(new).contains(effect));
-        let says_why = was_taken(old) && !was_taken(new) && appeared.iter().any(|cell| self.diff.adds_text(&cell.text));
+        let says_why =
+            was_taken(old) && !was_taken(new) && appeared.iter().any(|block| self.diff.adds_text(&block.text));
         let holds_back = stalls && new.stayed_on_document() && new.after.controls.iter().any(is_new);
         (asks || says_why || holds_back || (opens_more && stalls))
             .then(|| Ruling::redesign(format!("{} now leads to a new step or message", old.made)))
     }
 
     /// The move still updates what it did, in a part of the page that was already tucked away, as in a closed menu.
-    fn out_of_sight(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
-        let is_tucked_away = |cell: &&Cell| {
-            let earlier = old.before.cells.iter().find(|earlier| earlier.css == cell.css);
+    fn out_of_sight(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
+        let is_tucked_away = |block: &&TextBlock| {
+            let earlier = old.before.blocks.iter().find(|earlier| earlier.css == block.css);
             earlier.is_some_and(|earlier| new.before.holds(&earlier.text) && !new.before.shows(&earlier.text))
-                && new.after.holds(&cell.text)
+                && new.after.holds(&block.text)
         };
-        let appeared = old.after.cells_not_in(&old.before);
+        let appeared = old.after.blocks_not_in(&old.before);
         (!appeared.is_empty() && appeared.iter().all(is_tucked_away)).then(Ruling::default)
     }
 
-    fn no_effect(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    fn no_effect(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let is_idle =
             new.after.is_unchanged_from(&new.before) && new.writes().next().is_none() && new.dialogs.is_empty();
         let only_restyled = old.after.is_unchanged_from(&old.before) && old.writes().next().is_none();
@@ -249,14 +251,14 @@ impl Judge<'_> {
         }
         // It has nothing to do where the copies already differed, or where a fix has done it beforehand.
         let is_there_already = old.after.page() == new.after.page()
-            && old.after.cells_not_in(&new.after).is_empty()
-            && new.after.cells_not_in(&old.after).is_empty();
+            && old.after.blocks_not_in(&new.after).is_empty()
+            && new.after.blocks_not_in(&old.after).is_empty();
         let differed = !old
             .before
-            .cells_not_in(&new.before)
+            .blocks_not_in(&new.before)
             .iter()
-            .all(|cell| cell.item.is_none() || self.diff.removes_text(&cell.text));
-        let is_fix = matches!(self.charter, Charter::Fix { .. });
+            .all(|block| block.item.is_none() || self.diff.removes_text(&block.text));
+        let is_fix = matches!(self.purpose, Purpose::Fix { .. });
         if (is_there_already && !only_restyled && old.writes().next().is_none())
             || (differed && old.stayed_on_document() && (is_fix || old.made.intent == Intent::Adjust))
         {
@@ -273,11 +275,11 @@ impl Judge<'_> {
         Some(Ruling::defect(Defect::NoEffect, description, expectations))
     }
 
-    fn destination(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    fn destination(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let (was, is) = (old.after.page(), new.after.page());
-        let heading = |view: &View| view.heading().map(|cell| cell.steady.clone());
-        let shared = old.after.cells.len() - old.after.cells_not_in(&new.after).len();
-        if was == is || (heading(&old.after) == heading(&new.after) && shared * 10 >= old.after.cells.len() * 8) {
+        let heading = |view: &View| view.heading().map(|block| block.steady.clone());
+        let shared = old.after.blocks.len() - old.after.blocks_not_in(&new.after).len();
+        if was == is || (heading(&old.after) == heading(&new.after) && shared * 10 >= old.after.blocks.len() * 8) {
             return None;
         }
         let change = format!("{} now leads to {is}, not to {was}", old.made);
@@ -288,7 +290,7 @@ impl Judge<'_> {
             return Some(Ruling::redesign(change));
         };
         // The link was not renamed, and it now leads to another page that the site already had.
-        let links = || self.tour.stops.iter().flat_map(|stop| &stop.after.controls);
+        let links = || self.recording.results.iter().flat_map(|result| &result.after.controls);
         let was_known = links().any(|other| other.href.as_deref().map(page_of).as_ref() == Some(&is));
         let describes = |view: &View| {
             let about = words::words(&format!("{} {}", view.url, heading(view).unwrap_or_default())).concat();

@@ -16,8 +16,8 @@ use crate::data::evidence::{Failure, Request};
 use crate::data::journey::{Action, Journey, Locator, Step};
 use crate::trial::{Lab, Subject, Visit};
 
-const LOOK: &str = include_str!("page/look.js");
-const NAME: &str = include_str!("page/name.js");
+const LOOK: &str = include_str!("look.js");
+const NAME: &str = include_str!("name.js");
 /// Long enough for a debounce, and too short to wait until a passing message has gone again.
 const SETTLE_LIMIT: Duration = Duration::from_millis(1400);
 
@@ -27,14 +27,14 @@ pub struct Driver {
     unique: String,
     /// How many requests, exceptions and dialogs belong to earlier moves.
     seen: [usize; 3],
-    pub stops: Vec<Stop>,
-    /// Gets each stop as it is made.
-    pub listener: Option<UnboundedSender<Stop>>,
+    pub results: Vec<MoveResult>,
+    /// Gets each result as it is made.
+    pub listener: Option<UnboundedSender<MoveResult>>,
 }
 
 /// A move, and what came of it.
 #[derive(Clone, Debug)]
-pub struct Stop {
+pub struct MoveResult {
     pub made: Move,
     pub before: Arc<View>,
     pub after: Arc<View>,
@@ -49,10 +49,10 @@ pub struct Stop {
 
 /// The moves made in one tab.
 #[derive(Clone)]
-pub struct Tour {
+pub struct Recording {
     /// Has the viewport, clock and storage, and no steps.
     pub setting: Journey,
-    pub stops: Vec<Stop>,
+    pub results: Vec<MoveResult>,
 }
 
 /// Options for runs that only raise suspicions.
@@ -68,11 +68,11 @@ impl Driver {
     pub async fn open(lab: &Lab, subject: &Subject, setting: &Journey) -> Result<Driver> {
         let visit = subject.open(setting, &hasty(lab)).await?;
         let unique = visit.evidence().unique;
-        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], stops: Vec::new(), listener: None })
+        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], results: Vec::new(), listener: None })
     }
 
     pub fn view(&self) -> Arc<View> {
-        self.stops.last().map(|stop| stop.after.clone()).unwrap_or_default()
+        self.results.last().map(|result| result.after.clone()).unwrap_or_default()
     }
 
     /// Whether the listener has heard enough.
@@ -81,7 +81,7 @@ impl Driver {
     }
 
     /// Makes a move, which may come from another run or copy. `None` means that one of its controls is not here.
-    pub async fn make(&mut self, wanted: &Move) -> Result<Option<&Stop>> {
+    pub async fn make(&mut self, wanted: &Move) -> Result<Option<&MoveResult>> {
         let before = self.view();
         let mut made = self.bind(wanted).await?;
         let Some(portable) = self.aim(&mut made).await? else { return Ok(None) };
@@ -105,18 +105,18 @@ impl Driver {
         let dialogs = evidence.dialogs.iter().skip(dialogs).map(|message| self.clean(message)).collect();
         let fault = failure.as_ref().map(|failure| &failure.message);
         tracing::debug!(copy = self.base.port(), intent = ?made.intent, to = after.url, fault, "{made}");
-        let stop = Stop { made, before, after, requests, exceptions, dialogs, failure, portable };
+        let result = MoveResult { made, before, after, requests, exceptions, dialogs, failure, portable };
         // A listener that has gone shows in `is_abandoned`.
         if let Some(listener) = &self.listener {
-            let _ = listener.send(stop.clone());
+            let _ = listener.send(result.clone());
         }
-        self.stops.push(stop);
-        Ok(self.stops.last())
+        self.results.push(result);
+        Ok(self.results.last())
     }
 
-    pub async fn finish(self, setting: &Journey) -> Result<Tour> {
+    pub async fn finish(self, setting: &Journey) -> Result<Recording> {
         self.visit.finish().await?;
-        Ok(Tour { setting: setting.clone(), stops: self.stops })
+        Ok(Recording { setting: setting.clone(), results: self.results })
     }
 
     /// Finds the controls that a scripted move's locators mean, so that it can be made on a copy that renames them.
@@ -195,7 +195,7 @@ impl Driver {
     }
 }
 
-impl Stop {
+impl MoveResult {
     /// The status of the document that the move loaded.
     pub fn status(&self) -> Option<u16> {
         let here = self.after.url.split('#').next().unwrap_or_default();

@@ -1,30 +1,32 @@
 //! Rules on what the two copies take, refuse and send.
 
-use super::{Charter, Defect, Judge, Ruling};
+use super::{Defect, Judge, Purpose, Ruling};
 use crate::data::evidence::Request;
 use crate::data::journey::{Action, Locator};
-use crate::explore::driver::{Stop, is_write};
-use crate::explore::effects::{self, PAUSE, answered, was_taken};
-use crate::explore::moves::{Intent, css};
-use crate::explore::values::is_search;
-use crate::explore::view::Control;
-use crate::explore::words::{numbers, page_of, path_pattern, quote};
+use crate::page::driver::{MoveResult, is_write};
+use crate::page::effects::{self, PAUSE, answered, was_taken};
+use crate::page::moves::{Intent, css};
+use crate::page::values::is_search;
+use crate::page::view::Control;
+use crate::page::words::{numbers, page_of, path_pattern, quote};
 
 impl Judge<'_> {
     /// A check or a question that stood between the user and a mistake is gone.
-    pub(super) fn guards(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    pub(super) fn guards(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         if let Intent::Misfill(flaw) = &old.made.intent {
-            let works_at_all = matches!(self.charter, Charter::Review)
-                || self.tour.stops.iter().any(|stop| {
-                    stop.made.intent == Intent::Submit && stop.before.page() == old.before.page() && was_taken(stop)
+            let works_at_all = matches!(self.purpose, Purpose::Review)
+                || self.recording.results.iter().any(|result| {
+                    result.made.intent == Intent::Submit
+                        && result.before.page() == old.before.page()
+                        && was_taken(result)
                 });
             return Some(match (was_taken(old), was_taken(new)) {
                 (false, true) if works_at_all => {
                     let description = format!("the form on {} now accepts {flaw}", old.before.page());
                     let mut expectations = effects::refusal(old);
                     if expectations.first() == Some(&PAUSE) {
-                        let answer = new.after.cells_not_in(&new.before);
-                        expectations.extend(answer.iter().find_map(|cell| effects::gone_from(cell, &old.after)));
+                        let answer = new.after.blocks_not_in(&new.before);
+                        expectations.extend(answer.iter().find_map(|block| effects::gone_from(block, &old.after)));
                     }
                     Ruling::defect(Defect::Unguarded, description, expectations)
                 }
@@ -35,8 +37,8 @@ impl Judge<'_> {
         let question = old.dialogs.first().filter(|_| new.dialogs.is_empty())?;
         let held_back = old.writes().next().is_none() && old.after.is_unchanged_from(&old.before);
         let went_ahead = new.writes().next().is_some()
-            || new.after.cells_not_in(&new.before).len() < new.before.cells_not_in(&new.after).len();
-        let is_meant = matches!(self.charter, Charter::Review) && self.diff.removes_text(question);
+            || new.after.blocks_not_in(&new.before).len() < new.before.blocks_not_in(&new.after).len();
+        let is_meant = matches!(self.purpose, Purpose::Review) && self.diff.removes_text(question);
         if !held_back || !went_ahead || is_meant {
             return Some(Ruling::redesign(format!(
                 "{} no longer opens the browser's dialog {}",
@@ -44,13 +46,16 @@ impl Judge<'_> {
                 quote(question)
             )));
         }
-        let survivor =
-            old.after.cells_not_in(&new.after).into_iter().find_map(|cell| effects::shown_unlike(cell, &new.after))?;
+        let survivor = old
+            .after
+            .blocks_not_in(&new.after)
+            .into_iter()
+            .find_map(|block| effects::shown_unlike(block, &new.after))?;
         Some(Ruling::defect(Defect::Unguarded, format!("{} no longer asks first", old.made), vec![PAUSE, survivor]))
     }
 
     /// What took a password no longer does.
-    pub(super) fn open_door(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    pub(super) fn open_door(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         if !old.after.asks_for_password() || new.after.asks_for_password() || !new.went_through() {
             return None;
         }
@@ -73,7 +78,7 @@ impl Judge<'_> {
     }
 
     /// What the author added to the move's form that may rightly hold it back: a field, a rule or a button.
-    pub(super) fn stricter_form(&self, old: &Stop, new: &Stop) -> Option<String> {
+    pub(super) fn stricter_form(&self, old: &MoveResult, new: &MoveResult) -> Option<String> {
         let used: Vec<&Control> = new.made.controls().collect();
         let form = used.iter().find_map(|control| control.form.as_deref())?;
         let mut members = new.before.controls.iter().filter(|control| control.form.as_deref() == Some(form));
@@ -97,19 +102,20 @@ impl Judge<'_> {
         Some(format!("the form on {} has a new field, button or rule: {added}", old.before.page()))
     }
 
-    pub(super) fn refused(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    pub(super) fn refused(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let message =
-            new.after.cells_not_in(&old.after).into_iter().find(|cell| cell.live || !new.before.shows(&cell.text));
+            new.after.blocks_not_in(&old.after).into_iter().find(|block| block.live || !new.before.shows(&block.text));
         let stays = new.after.page() == new.before.page()
-            && new.after.cells_not_in(&new.before).iter().all(|cell| !cell.is_typed());
+            && new.after.blocks_not_in(&new.before).iter().all(|block| !block.is_typed());
         if old.made.intent != Intent::Submit || !was_taken(old) || was_taken(new) || !stays {
             return None;
         }
         if let Some(change) = self.stricter_form(old, new) {
             return Some(Ruling::redesign(change));
         }
-        let message = message
-            .filter(|cell| !self.tour.stops.iter().any(|stop| was_taken(stop) && stop.after.shows(&cell.text)))?;
+        let message = message.filter(|block| {
+            !self.recording.results.iter().any(|result| was_taken(result) && result.after.shows(&block.text))
+        })?;
         // Other new text may be a mere counter.
         let is_reason = message.live || numbers(&message.text).is_empty();
         let reason = if is_reason { format!(", with {}", quote(&message.text)) } else { String::new() };
@@ -119,7 +125,7 @@ impl Judge<'_> {
         (!expectations.is_empty()).then(|| Ruling::defect(Defect::Refused, description, expectations))
     }
 
-    pub(super) fn lost_write(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    pub(super) fn lost_write(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let carries_input = |request: &&Request| request.resource == "document" || old.made.intent != Intent::Press;
         let write =
             old.writes().find(carries_input).filter(|_| !old.made.navigates() && !new.requests.iter().any(is_write))?;

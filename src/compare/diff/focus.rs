@@ -6,9 +6,9 @@ use regex::Regex;
 
 use super::Diff;
 use crate::data::config::Config;
-use crate::explore::moves::Move;
-use crate::explore::view::Control;
-use crate::explore::words;
+use crate::page::moves::Move;
+use crate::page::view::Control;
+use crate::page::words;
 
 const MAX_ENTRIES: usize = 8;
 /// A longer line is generated, and would name everything.

@@ -5,8 +5,8 @@ mod focus;
 use std::collections::{BTreeMap, BTreeSet};
 
 use self::focus::Focus;
-use super::words;
 use crate::data::patch::{Overwrite, Place, changed_lines, splice};
+use crate::page::words;
 use crate::source::SourceFile;
 
 const CONTEXT_LINES: usize = 3;

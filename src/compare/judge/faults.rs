@@ -1,15 +1,15 @@
 //! Rules on the errors that only the new copy has: error pages, exceptions and failed requests.
 
-use super::{Charter, Defect, Judge, Ruling};
+use super::{Defect, Judge, Purpose, Ruling};
 use crate::data::evidence::Request;
 use crate::data::journey::Action;
-use crate::explore::driver::{Stop, is_write};
-use crate::explore::effects::{self, PAUSE, answered};
-use crate::explore::moves::Intent;
-use crate::explore::words::{path_pattern, quote};
+use crate::page::driver::{MoveResult, is_write};
+use crate::page::effects::{self, PAUSE, answered};
+use crate::page::moves::Intent;
+use crate::page::words::{path_pattern, quote};
 
 impl Judge<'_> {
-    pub(super) fn errors(&self, old: &Stop, new: &Stop) -> Option<Ruling> {
+    pub(super) fn errors(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let made = &old.made;
         let is_misfill = matches!(made.intent, Intent::Misfill(_));
         let is_fault = |status: u16| status >= if is_misfill { 500 } else { 400 };
@@ -25,13 +25,14 @@ impl Judge<'_> {
             return Some(Ruling::defect(Defect::ErrorPage, description, expectations));
         }
         // A fix may lead to a page, or let code run, that has faults of its own.
-        if matches!(self.charter, Charter::Fix { .. }) && (old.after.page() != new.after.page() || !old.had_effect()) {
+        if matches!(self.purpose, Purpose::Fix { .. }) && (old.after.page() != new.after.page() || !old.had_effect()) {
             return None;
         }
-        let known = || self.tour.stops.iter();
+        let known = || self.recording.results.iter();
         let first_line = |message: &str| message.lines().next().unwrap_or_default().to_owned();
-        let is_known =
-            |message: &str| known().flat_map(|stop| &stop.exceptions).any(|old| first_line(old) == first_line(message));
+        let is_known = |message: &str| {
+            known().flat_map(|result| &result.exceptions).any(|old| first_line(old) == first_line(message))
+        };
         if let Some(thrown) = new.exceptions.iter().find(|message| old.exceptions.is_empty() && !is_known(message)) {
             let mut expectations = self.unworded_effects(old);
             expectations.extend([PAUSE, Action::ExpectNoErrors]);
@@ -42,7 +43,8 @@ impl Judge<'_> {
             one.method == other.method && path_pattern(&one.url) == path_pattern(&other.url)
         };
         let is_new = |failed: &&Request| {
-            failed.status.is_some_and(is_fault) && !known().flat_map(Stop::failed_requests).any(|old| same(old, failed))
+            failed.status.is_some_and(is_fault)
+                && !known().flat_map(MoveResult::failed_requests).any(|old| same(old, failed))
         };
         new.failed_requests().filter(is_new).find_map(|failed| {
             let succeeded = |request: &Request| request.status.is_some_and(|status| status < 400);
@@ -54,9 +56,9 @@ impl Judge<'_> {
             let replaced = missed.into_iter().max_by(|one, other| likeness(one).total_cmp(&likeness(other)))?;
             if new
                 .after
-                .cells_not_in(&new.before)
+                .blocks_not_in(&new.before)
                 .iter()
-                .any(|cell| is_write(failed) && self.diff.adds_text(&cell.text))
+                .any(|block| is_write(failed) && self.diff.adds_text(&block.text))
             {
                 return Some(Ruling::redesign(format!("{made} is now answered with a new message")));
             }

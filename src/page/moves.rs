@@ -53,7 +53,7 @@ pub enum Intent {
 
 /// How much of a page is on offer.
 #[derive(Clone, Debug, Default)]
-pub struct Appetite {
+pub struct MoveOptions {
     /// Bad values to try in each form.
     pub misfills: usize,
     /// Also those that the browser itself refuses. A comparison need not try them, since it sees the rules.
@@ -218,10 +218,10 @@ impl std::fmt::Display for Move {
 pub fn key_of(view: &View, control: &Control) -> String {
     if let Some(href) = &control.href {
         let query = href.split_once('?').map(|(_, query)| words::skeleton(query)).unwrap_or_default();
-        let name = if control.item.is_some() && !control.furniture { "" } else { &control.skeleton };
+        let name = if control.item.is_some() && !control.in_layout { "" } else { &control.skeleton };
         return format!("{}?{query} {name}", words::page_of(href));
     }
-    let page = if control.furniture { String::new() } else { words::page_of(&path_pattern(&view.url)) };
+    let page = if control.in_layout { String::new() } else { words::page_of(&path_pattern(&view.url)) };
     match control.item.as_deref() {
         Some(title) if title != control.name => format!("{page} {}", control.slot),
         _ if control.skeleton.is_empty() => format!("{page} {} {}", control.slot, control.name),
@@ -249,46 +249,46 @@ fn is_off_limits(control: &Control) -> bool {
 }
 
 /// Every move that the page offers, in the page's order. Several may share a key.
-pub fn offered(view: &Arc<View>, appetite: &Appetite) -> Vec<Move> {
+pub fn offered(view: &Arc<View>, options: &MoveOptions) -> Vec<Move> {
     let mut controls: Vec<&Control> = view.controls.iter().filter(|control| !is_off_limits(control)).collect();
-    if appetite.variety {
+    if options.variety {
         controls.reverse();
     }
     // A record that the walk made itself can be made again in every run of a journey.
     controls.sort_by_key(|control| {
-        (control.furniture, !control.item.as_deref().is_some_and(|title| title.contains(UNIQUE)))
+        (control.in_layout, !control.item.as_deref().is_some_and(|title| title.contains(UNIQUE)))
     });
-    let mut moves: Vec<Move> = controls.into_iter().flat_map(|control| using(view, control, appetite)).collect();
+    let mut moves: Vec<Move> = controls.into_iter().flat_map(|control| using(view, control, options)).collect();
     moves.extend(rename_in_place(view));
     moves
 }
 
 /// The moves that `control` sets off.
-fn using(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> {
+fn using(view: &Arc<View>, control: &Control, options: &MoveOptions) -> Vec<Move> {
     let form = control.form.as_deref();
     let fields: Vec<&Control> =
         form.into_iter().flat_map(|form| view.fields_of(form)).filter(|field| field.is_usable()).collect();
     let button = view.controls.iter().find(|other| sends(other) && other.form == control.form);
     if sends(control) && !fields.is_empty() {
         let is_first = button.is_some_and(|button| button.css == control.css);
-        let misfills = if is_first { appetite.misfills } else { 0 };
-        return submissions(view, control, &fields, &Appetite { misfills, ..appetite.clone() });
+        let misfills = if is_first { options.misfills } else { 0 };
+        return submissions(view, control, &fields, &MoveOptions { misfills, ..options.clone() });
     }
-    let waits_for_button = button.is_some() && !appetite.variety;
+    let waits_for_button = button.is_some() && !options.variety;
     match control.kind {
         _ if !control.is_usable() => Vec::new(),
         Kind::Link | Kind::Button => vec![Move::click(view, control)],
         _ if waits_for_button || control.is_password() => Vec::new(),
         Kind::Toggle => vec![Move::new(view, control, "", Intent::Adjust, vec![Act::click(control)])],
         Kind::Select | Kind::Field => {
-            let Some(value) = value_for(view, control, appetite) else { return Vec::new() };
+            let Some(value) = value_for(view, control, options) else { return Vec::new() };
             let fill = Act::fill(control, value);
             let mut moves = vec![Move::new(view, control, "", Intent::Adjust, vec![fill.clone()])];
             let is_line = matches!(control.field.r#type.as_str(), "text" | "search" | "email");
             if is_line && button.is_none() && values::is_search(control) {
                 moves.push(Move::new(view, control, WITH_ENTER, Intent::Adjust, vec![fill, Act::enter(control)]));
             } else if is_line && button.is_none() {
-                moves.extend(submissions(view, control, &[control], appetite));
+                moves.extend(submissions(view, control, &[control], options));
             }
             moves
         }
@@ -304,9 +304,9 @@ fn sends(control: &Control) -> bool {
 }
 
 /// The form sent by `trigger`, first with bad values and then with good ones.
-fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetite: &Appetite) -> Vec<Move> {
+fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], options: &MoveOptions) -> Vec<Move> {
     let has_password = fields.iter().any(|field| field.is_password());
-    if appetite.signed_in && has_password {
+    if options.signed_in && has_password {
         return Vec::new();
     }
     let mut groups_chosen = std::collections::BTreeSet::new();
@@ -317,7 +317,7 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetit
         Kind::Field if has_password => {
             values::fitting(&Control { value: String::new(), ..field.clone() }, 0).map(|value| Act::fill(field, value))
         }
-        _ => value_for(view, field, appetite).map(|value| Act::fill(field, value)),
+        _ => value_for(view, field, options).map(|value| Act::fill(field, value)),
     };
     let good: Vec<Act> = fields.iter().take(20).filter_map(|field| enter(field)).collect();
     let send = |mut acts: Vec<Act>, variant: &str, intent| {
@@ -331,7 +331,7 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetit
             continue;
         };
         let mut bad_values = values::unfitting(field, fields.iter().any(|other| other.field.required));
-        bad_values.retain(|bad| appetite.declared_misfills || !(bad.declared && trigger.validates));
+        bad_values.retain(|bad| options.declared_misfills || !(bad.declared && trigger.validates));
         for (rank, bad) in bad_values.into_iter().enumerate() {
             let (mut acts, flaw) = (good.clone(), format!("{} {}", bad.flaw, field.caption()));
             acts[index] = Act::fill(field, bad.value);
@@ -339,27 +339,27 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], appetit
         }
     }
     misfills.sort_by_key(|(rank, _)| *rank);
-    let misfills = misfills.into_iter().map(|(_, misfill)| misfill).take(appetite.misfills);
+    let misfills = misfills.into_iter().map(|(_, misfill)| misfill).take(options.misfills);
     misfills.chain([send(good, SEND, Intent::Submit)]).collect()
 }
 
-fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<String> {
+fn value_for(view: &View, control: &Control, options: &MoveOptions) -> Option<String> {
     if control.kind == Kind::Select {
         let mut others = control.field.options.iter().filter(|option| **option != control.value);
-        return if appetite.variety { others.next() } else { others.next_back() }.cloned();
+        return if options.variety { others.next() } else { others.next_back() }.cloned();
     }
-    if values::wants_code(control) && appetite.code.is_some() {
-        return appetite.code.clone();
+    if values::wants_code(control) && options.code.is_some() {
+        return options.code.clone();
     }
     if values::is_search(control) {
-        let titles = view.cells.iter().filter(|cell| !cell.furniture).filter_map(|cell| cell.item.as_ref());
+        let titles = view.blocks.iter().filter(|block| !block.in_layout).filter_map(|block| block.item.as_ref());
         let mut terms = titles.flat_map(|item| item.title.split(' ')).filter(|term| {
             term.chars().count() >= 4
                 && term.chars().all(char::is_alphabetic)
                 && !term.eq_ignore_ascii_case(&control.value)
         });
         // The second walk types in lower case, which a search should not mind.
-        let term = if appetite.variety { terms.next().map(str::to_lowercase) } else { terms.next().map(String::from) };
+        let term = if options.variety { terms.next().map(str::to_lowercase) } else { terms.next().map(String::from) };
         if term.is_some() {
             return term;
         }
@@ -368,25 +368,25 @@ fn value_for(view: &View, control: &Control, appetite: &Appetite) -> Option<Stri
     let fields: Vec<&Control> = control.form.iter().flat_map(|form| view.fields_of(form)).collect();
     let place = fields.iter().position(|field| field.css == control.css).unwrap_or(0);
     let start: usize = fields.first().unwrap_or(&control).caption().bytes().map(usize::from).sum();
-    let variant = start + 2 * place + usize::from(appetite.variety);
+    let variant = start + 2 * place + usize::from(options.variety);
     let value = values::fitting(control, variant)?;
     let is_free_text = value.ends_with(&format!(" {UNIQUE}")) && control.field.pattern.is_empty();
-    let has_room = control.field.max_length.is_none_or(|length| length >= value.len() + appetite.tail.len());
-    Some(if is_free_text && has_room { value + appetite.tail } else { value })
+    let has_room = control.field.max_length.is_none_or(|length| length >= value.len() + options.tail.len());
+    Some(if is_free_text && has_room { value + options.tail } else { value })
 }
 
 /// A double click on a record that the walk made, which is how many lists edit in place.
 fn rename_in_place(view: &Arc<View>) -> Option<Move> {
-    let cell = view.cells.iter().find(|cell| cell.is_typed() && cell.item.is_some())?;
+    let block = view.blocks.iter().find(|block| block.is_typed() && block.item.is_some())?;
     // Such an item has controls of its own, and its text is none of them.
-    let title = cell.item.as_ref().map(|item| &item.title);
+    let title = block.item.as_ref().map(|item| &item.title);
     let mut own = view.controls.iter().filter(|control| control.item.as_ref() == title).peekable();
-    if own.peek().is_none() || own.any(|control| control.css == cell.css || control.name == cell.text) {
+    if own.peek().is_none() || own.any(|control| control.css == block.css || control.name == block.text) {
         return None;
     }
-    let text = Control { name: cell.text.clone(), css: cell.css.clone(), ..Control::default() };
-    let target = Locator { text: Some(cell.text.clone()), ..Locator::default() };
-    let key = format!("{}|double", key_of(view, &Control { slot: cell.slot.clone(), name: String::new(), ..text }));
+    let text = Control { name: block.text.clone(), css: block.css.clone(), ..Control::default() };
+    let target = Locator { text: Some(block.text.clone()), ..Locator::default() };
+    let key = format!("{}|double", key_of(view, &Control { slot: block.slot.clone(), name: String::new(), ..text }));
     Some(Move {
         key,
         intent: Intent::Adjust,
@@ -397,8 +397,8 @@ fn rename_in_place(view: &Arc<View>) -> Option<Move> {
 }
 
 /// The moves that put `control` to the test: its own, and those of its form.
-pub fn involving(view: &Arc<View>, control: &Control, appetite: &Appetite) -> Vec<Move> {
-    let mut moves = offered(view, &Appetite { misfills: usize::MAX, declared_misfills: true, ..appetite.clone() });
+pub fn involving(view: &Arc<View>, control: &Control, options: &MoveOptions) -> Vec<Move> {
+    let mut moves = offered(view, &MoveOptions { misfills: usize::MAX, declared_misfills: true, ..options.clone() });
     moves.retain(|offer| match &offer.intent {
         Intent::Misfill(flaw) if control.takes_input() => flaw.ends_with(control.caption()),
         _ => offer.controls().any(|used| used.css == control.css),

@@ -1,4 +1,4 @@
-//! What a page offers and shows at one moment, as `page/look.js` reports it.
+//! What a page offers and shows at one moment, as `look.js` reports it.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ pub struct View {
     pub url: String,
     pub title: String,
     pub controls: Vec<Control>,
-    pub cells: Vec<Cell>,
+    pub blocks: Vec<TextBlock>,
     /// Hidden text too.
     pub all_text: String,
     /// The selectors of the elements that have nothing in them.
@@ -43,7 +43,7 @@ pub struct Control {
     pub leaves: bool,
     pub popup: bool,
     /// It is in the header, footer or navigation that pages share.
-    pub furniture: bool,
+    pub in_layout: bool,
     /// It declares that it opens a menu, panel or tab.
     pub opens: bool,
     /// The selector of what must be hovered to show it.
@@ -107,7 +107,7 @@ pub struct Field {
 /// A run of visible text.
 #[derive(Clone, Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Cell {
+pub struct TextBlock {
     pub text: String,
     pub css: String,
     pub slot: String,
@@ -115,7 +115,7 @@ pub struct Cell {
     pub heading: bool,
     /// It is a message: a status, an alert or the like.
     pub live: bool,
-    pub furniture: bool,
+    pub in_layout: bool,
     /// It is the caption of a control.
     pub control: bool,
     #[serde(skip)]
@@ -151,12 +151,12 @@ impl View {
         let mut view: View = serde_json::from_str(json).ok()?;
         let foreign = |text: &str, item: Option<&str>| is_leftover(text) || item.is_some_and(is_leftover);
         view.controls.retain(|control| !foreign(&control.name, control.item.as_deref()));
-        view.cells.retain(|cell| !foreign(&cell.text, cell.item.as_ref().map(|item| item.title.as_str())));
+        view.blocks.retain(|block| !foreign(&block.text, block.item.as_ref().map(|item| item.title.as_str())));
         for control in &mut view.controls {
             control.skeleton = words::skeleton(&control.name);
             control.item_skeleton = control.item.as_deref().map(words::skeleton);
         }
-        view.cells.iter_mut().for_each(|cell| cell.steady = words::steady(&cell.text));
+        view.blocks.iter_mut().for_each(|block| block.steady = words::steady(&block.text));
         view.url.truncate(view.url.trim_end_matches(['#', '?']).len());
         Some(view)
     }
@@ -165,15 +165,15 @@ impl View {
         page_of(&self.url)
     }
 
-    pub fn heading(&self) -> Option<&Cell> {
-        let headings = || self.cells.iter().filter(|cell| cell.heading);
-        headings().find(|cell| !cell.furniture).or_else(|| headings().next())
+    pub fn heading(&self) -> Option<&TextBlock> {
+        let headings = || self.blocks.iter().filter(|block| block.heading);
+        headings().find(|block| !block.in_layout).or_else(|| headings().next())
     }
 
     /// Whether a `text` locator would find this text in sight.
     pub fn shows(&self, text: &str) -> bool {
         let text = text.to_lowercase();
-        self.cells.iter().any(|cell| cell.text.to_lowercase().contains(&text))
+        self.blocks.iter().any(|block| block.text.to_lowercase().contains(&text))
     }
 
     /// Whether the text is in the document, in sight or not.
@@ -181,23 +181,23 @@ impl View {
         self.shows(text) || self.all_text.to_lowercase().contains(&text.to_lowercase())
     }
 
-    /// The cells that `other` does not have, wherever on the page.
-    pub fn cells_not_in<'a>(&'a self, other: &View) -> Vec<&'a Cell> {
-        let mut unmatched: Vec<&Cell> = other.cells.iter().collect();
-        let mut take = |same: &dyn Fn(&Cell) -> bool| {
-            unmatched.iter().position(|cell| same(cell)).map(|index| unmatched.remove(index)).is_some()
+    /// The blocks that `other` does not have, wherever on the page.
+    pub fn blocks_not_in<'a>(&'a self, other: &View) -> Vec<&'a TextBlock> {
+        let mut unmatched: Vec<&TextBlock> = other.blocks.iter().collect();
+        let mut take = |same: &dyn Fn(&TextBlock) -> bool| {
+            unmatched.iter().position(|block| same(block)).map(|index| unmatched.remove(index)).is_some()
         };
-        let mut cells: Vec<&Cell> = self.cells.iter().collect();
-        cells.retain(|cell| !take(&|twin| twin.steady == cell.steady && twin.css == cell.css));
+        let mut blocks: Vec<&TextBlock> = self.blocks.iter().collect();
+        blocks.retain(|block| !take(&|twin| twin.steady == block.steady && twin.css == block.css));
         // An element with an id is that element, so a value that moved to another one is a difference.
-        cells.retain(|cell| !take(&|twin| twin.steady == cell.steady && !(cell.has_id() && twin.has_id())));
-        cells
+        blocks.retain(|block| !take(&|twin| twin.steady == block.steady && !(block.has_id() && twin.has_id())));
+        blocks
     }
 
     /// The items of each list, in order.
     pub fn lists(&self) -> BTreeMap<&str, Vec<&Item>> {
         let mut lists: BTreeMap<&str, Vec<&Item>> = BTreeMap::new();
-        for item in self.cells.iter().filter_map(|cell| cell.item.as_ref()) {
+        for item in self.blocks.iter().filter_map(|block| block.item.as_ref()) {
             let items = lists.entry(&item.list).or_default();
             if !items.contains(&item) {
                 items.push(item);
@@ -213,10 +213,10 @@ impl View {
     /// Whether the page is a form and little else, so that what the app stores is unlikely to show on it.
     pub fn is_blank_form(&self) -> bool {
         let fields = || self.controls.iter().filter(|control| control.kind == Kind::Field && control.is_usable());
-        let texts = self.cells.iter().filter(|cell| !cell.furniture && !cell.control);
+        let texts = self.blocks.iter().filter(|block| !block.in_layout && !block.control);
         fields().any(|field| field.form.is_some())
             && fields().all(|field| field.value.is_empty())
-            && self.cells.iter().all(|cell| cell.furniture || cell.item.is_none())
+            && self.blocks.iter().all(|block| block.in_layout || block.item.is_none())
             && texts.count() <= 4
             && fields().count() > 1
     }
@@ -261,7 +261,7 @@ impl View {
             view.controls.iter().map(|control| (control.skeleton.as_str(), control.state == State::Hidden))
         }
         self.url == earlier.url
-            && self.cells.iter().map(|cell| &cell.steady).eq(earlier.cells.iter().map(|cell| &cell.steady))
+            && self.blocks.iter().map(|block| &block.steady).eq(earlier.blocks.iter().map(|block| &block.steady))
             && controls(self).eq(controls(earlier))
     }
 }
@@ -323,7 +323,7 @@ impl std::fmt::Display for Control {
     }
 }
 
-impl Cell {
+impl TextBlock {
     pub fn has_id(&self) -> bool {
         self.css.starts_with('#') && !self.css.contains(' ')
     }
