@@ -8,6 +8,7 @@ pub mod hash;
 pub mod http;
 pub mod input;
 pub mod interrupt;
+pub mod multiset;
 pub mod picture;
 pub mod placeholder;
 pub mod redact;

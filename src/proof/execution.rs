@@ -24,7 +24,7 @@ impl Execution {
         let mut maps: HashMap<&str, Option<SourceMap>> = HashMap::new();
         for file in changed.iter().map(|file| &*file.after).filter(|file| may_hold_script(file)).collect::<Vec<_>>() {
             let mut stretches: Vec<_> = scripts.iter().flat_map(|script| verbatim(script, file)).collect();
-            let is_transformed = stretches.is_empty() || file.language == Language::Html;
+            let is_transformed = stretches.is_empty() || file.language.is_markup();
             for script in &scripts {
                 if !is_transformed || script.url.contains("/node_modules/") {
                     continue;
@@ -54,14 +54,14 @@ impl Execution {
 fn may_hold_script(file: &SourceFile) -> bool {
     match file.language {
         Language::JavaScript | Language::TypeScript | Language::Tsx => true,
-        Language::Html => file.text.contains("<script"),
+        language if language.is_markup() => file.text.contains("<script"),
         _ => false,
     }
 }
 
 /// The stretches of a script that is the file, or an inline script of it, as it stands.
 fn verbatim(script: &ScriptCoverage, file: &SourceFile) -> Vec<(Range<usize>, bool)> {
-    let is_part = file.language == Language::Html || script.source.trim().len() >= file.text.trim().len();
+    let is_part = file.language.is_markup() || script.source.trim().len() >= file.text.trim().len();
     let Some(start) = file.text.find(&*script.source).filter(|_| is_part && !script.source.trim().is_empty()) else {
         return Vec::new();
     };

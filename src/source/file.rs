@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use encoding_rs::WINDOWS_1252;
 use parking_lot::Mutex;
 
-use super::syntax::{self, Language, Syntax};
+use super::Language;
+use super::syntax::{Expression, Parsed, Syntax};
+use super::template::TemplateTag;
 use crate::base::input;
 use crate::data::patch::{Edit, with_lf};
 
@@ -21,7 +23,8 @@ pub struct SourceFile {
     encoding: Encoding,
     has_mark: bool,
     line_starts: OnceLock<Vec<usize>>,
-    syntax: OnceLock<Vec<Syntax>>,
+    parsed: OnceLock<Parsed>,
+    expressions: OnceLock<Vec<Expression>>,
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
 }
 
@@ -43,7 +46,8 @@ impl SourceFile {
             encoding: Encoding::Utf8,
             has_mark: false,
             line_starts: OnceLock::new(),
-            syntax: OnceLock::new(),
+            parsed: OnceLock::new(),
+            expressions: OnceLock::new(),
             derived: Mutex::default(),
         }
     }
@@ -70,9 +74,31 @@ impl SourceFile {
         Some([mark, self.encoding.encode(&self.text)?].concat())
     }
 
-    /// The file's own tree first, then those of embedded scripts and styles. Empty for other languages.
+    /// The file's own tree first, then those of the scripts, styles and programs in it. Empty without a grammar.
     pub fn syntax(&self) -> &[Syntax] {
-        self.syntax.get_or_init(|| syntax::parse(self.language, &self.text))
+        &self.parsed().trees
+    }
+
+    /// Whether no grammar finds an error in it. Grammars lag behind their languages, so a sound file may fail this.
+    pub fn parses(&self) -> bool {
+        !self.syntax().iter().any(Syntax::has_error)
+    }
+
+    pub fn template_tags(&self) -> &[TemplateTag] {
+        &self.parsed().tags
+    }
+
+    pub(super) fn is_in_tag(&self, range: &Range<usize>) -> bool {
+        self.template_tags().iter().any(|tag| tag.range.contains(&range.start))
+    }
+
+    /// The code in its template tags and attributes, where [`SourceFile::syntax`] has no tree for that.
+    pub fn expressions(&self) -> &[Expression] {
+        self.expressions.get_or_init(|| self.language.reader().expressions(self))
+    }
+
+    fn parsed(&self) -> &Parsed {
+        self.parsed.get_or_init(|| self.language.reader().parse(self.language, &self.text))
     }
 
     /// What `derive` makes of this file, computed once for each type of result.

@@ -1,10 +1,13 @@
 //! The project's files, read and parsed once.
 
+pub mod change;
 mod file;
+pub mod language;
 mod listing;
+mod markup;
 mod patterns;
 pub mod reading;
-mod syntax;
+pub mod syntax;
 pub mod template;
 
 use std::collections::{BTreeMap, HashMap};
@@ -15,9 +18,10 @@ use anyhow::Result;
 use parking_lot::Mutex;
 
 pub use self::file::SourceFile;
+pub use self::language::Language;
 pub use self::listing::list_files;
 use self::patterns::Patterns;
-pub use self::syntax::{Language, Syntax, parse};
+pub use self::syntax::Syntax;
 use crate::base::input::MEGABYTE;
 use crate::data::config::Config;
 use crate::data::patch::Overwrite;

@@ -1,21 +1,19 @@
 //! Parses source text with tree-sitter.
 
-use tree_sitter::{Node, Parser, Tree};
+use std::ops::Range;
 
-use super::template;
+use tree_sitter::{Node, Parser, Point, Tree};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Language {
-    /// Also templates and Vue or Svelte components.
-    Html,
-    Css,
-    /// With JSX.
-    JavaScript,
-    TypeScript,
-    Tsx,
-    Python,
-    Json,
-    Other,
+use super::language::{Language, Truth};
+use super::template::TemplateTag;
+
+/// What a file is made of.
+#[derive(Default)]
+pub struct Parsed {
+    /// The file's own tree first, then those of the scripts, styles and programs in it.
+    pub trees: Vec<Syntax>,
+    /// In the order of the text. They do not overlap.
+    pub tags: Vec<TemplateTag>,
 }
 
 /// A stretch of a file in one language: the whole file, or a `<script>` or `<style>` in markup.
@@ -25,63 +23,88 @@ pub struct Syntax {
     pub tree: Tree,
 }
 
-impl Language {
-    pub fn of(path: &str) -> Language {
-        match path.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
-            Some(
-                "html" | "htm" | "xhtml" | "shtml" | "svg" | "vue" | "svelte" | "astro" | "jinja" | "jinja2" | "j2"
-                | "djhtml" | "njk" | "twig" | "liquid" | "hbs" | "handlebars" | "mustache" | "ejs" | "erb" | "tmpl"
-                | "tpl" | "gohtml" | "tera" | "php" | "phtml" | "cshtml" | "jsp",
-            ) => Language::Html,
-            Some("css" | "scss" | "less" | "pcss") => Language::Css,
-            Some("js" | "mjs" | "cjs" | "jsx") => Language::JavaScript,
-            Some("ts" | "mts" | "cts") => Language::TypeScript,
-            Some("tsx") => Language::Tsx,
-            Some("py" | "wsgi") => Language::Python,
-            Some("json" | "webmanifest") => Language::Json,
-            _ => Language::Other,
-        }
+/// Code in a template's tag or an attribute. It is read with the nearest grammar, so its tree may have errors.
+pub struct Expression {
+    pub syntax: Syntax,
+    pub range: Range<usize>,
+    pub kind: ExpressionKind,
+    pub truth: Truth,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ExpressionKind {
+    Value,
+    /// It decides whether a part of the template is shown.
+    Condition,
+    /// What follows a keyword, as in `{% include "nav.html" %}`. Its names need not be variables.
+    Arguments,
+    /// All of a file's `<% %>` tags, read as one program.
+    Program,
+}
+
+impl Syntax {
+    /// `None` for a language without a grammar.
+    pub fn whole(language: Language, text: impl AsRef<[u8]>) -> Option<Syntax> {
+        Syntax::parse(language, text.as_ref(), &[])
     }
 
-    /// Whether it is JavaScript or a dialect of it.
-    pub fn is_script(self) -> bool {
-        matches!(self, Language::JavaScript | Language::TypeScript | Language::Tsx)
+    pub fn part(language: Language, text: &str, range: Range<usize>) -> Option<Syntax> {
+        // Only byte offsets are ever read from a tree, so rows and columns need not be right.
+        let (start_point, end_point) = (Point::new(0, 0), Point::new(0, range.len()));
+        let range = tree_sitter::Range { start_byte: range.start, end_byte: range.end, start_point, end_point };
+        Syntax::parse(language, text.as_bytes(), &[range])
     }
 
-    fn grammar(self) -> Option<tree_sitter::Language> {
-        let grammar = match self {
-            Language::Html => tree_sitter_html::LANGUAGE,
-            Language::Css => tree_sitter_css::LANGUAGE,
-            Language::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-            Language::Python => tree_sitter_python::LANGUAGE,
-            Language::Json | Language::Other => return None,
-        };
-        Some(grammar.into())
+    fn parse(language: Language, text: &[u8], ranges: &[tree_sitter::Range]) -> Option<Syntax> {
+        let mut parser = Parser::new();
+        parser.set_language(&language.reader().grammar()?).expect("the grammar suits this version of tree-sitter");
+        parser.set_included_ranges(ranges).ok()?;
+        Some(Syntax { language, tree: parser.parse(text, None)? })
+    }
+
+    pub fn has_error(&self) -> bool {
+        self.tree.root_node().has_error()
+    }
+
+    pub fn nodes(&self) -> impl Iterator<Item = Node<'_>> {
+        descendants(self.tree.root_node())
     }
 }
 
-/// The text's own tree first, then those of the scripts, styles and script templates in it.
-pub fn parse(language: Language, text: &str) -> Vec<Syntax> {
-    if language != Language::Html {
-        return tree(language, text, &[]).map(|tree| Syntax { language, tree }).into_iter().collect();
+impl Expression {
+    /// `None` if the range holds only white space.
+    pub fn parse(language: Language, text: &str, range: Range<usize>, kind: ExpressionKind) -> Option<Expression> {
+        let range = trimmed(text, range)?;
+        let syntax = Syntax::part(language, text, range.clone())?;
+        Some(Expression { syntax, range, kind, truth: language.reader().truth() })
     }
-    let masked = template::mask(text);
-    let Some(markup) = tree(language, &masked, &[]) else { return Vec::new() };
-    let embedded: Vec<Syntax> = descendants(markup.root_node())
-        .filter(|node| node.kind() == "raw_text")
-        .filter_map(|content| parse_embedded(content, text, &masked))
-        .collect();
-    std::iter::once(Syntax { language, tree: markup }).chain(embedded).collect()
+}
+
+/// The range without the white space at its ends, if anything is left.
+pub fn trimmed(text: &str, range: Range<usize>) -> Option<Range<usize>> {
+    let rest = text.get(range.clone())?.trim_start();
+    let start = range.end - rest.len();
+    (!rest.is_empty()).then(|| start..start + rest.trim_end().len())
+}
+
+pub fn spelling<'a>(node: Node, text: &'a str) -> &'a str {
+    text.get(node.byte_range()).unwrap_or_default()
+}
+
+/// The children that are neither punctuation nor comments.
+pub fn operands(node: Node) -> Vec<Node> {
+    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
 }
 
 /// `root` and every node below it, in the order of the text. It does not recurse, so deep nesting is safe.
-fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+pub fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     let mut cursor = root.walk();
     let mut finished = false;
     std::iter::from_fn(move || {
-        let node = (!finished).then(|| cursor.node())?;
+        if finished {
+            return None;
+        }
+        let node = cursor.node();
         if !cursor.goto_first_child() {
             while !finished && !cursor.goto_next_sibling() {
                 finished = !cursor.goto_parent();
@@ -91,50 +114,13 @@ fn descendants(root: Node<'_>) -> impl Iterator<Item = Node<'_>> {
     })
 }
 
-fn parse_embedded(content: Node, text: &str, masked: &str) -> Option<Syntax> {
-    let language = embedded_language(content.parent()?, text)?;
-    let ranges = [content.range()];
-    // What looks like a template tag may be plain code, such as `style={{ a: 1 }}`. Code that parses is taken as it is.
-    let plain =
-        tree(language, text, &ranges).filter(|tree| language != Language::Html && !tree.root_node().has_error());
-    Some(Syntax { language, tree: plain.or_else(|| tree(language, masked, &ranges))? })
-}
-
-fn embedded_language(element: Node, text: &str) -> Option<Language> {
-    if element.kind() == "style_element" {
-        return Some(Language::Css);
-    }
-    let start_tag = element.child(0)?;
-    let attribute = |wanted: &str| {
-        descendants(start_tag).filter(|node| node.kind() == "attribute").find_map(|node| {
-            let (name, value) = text[node.byte_range()].split_once('=')?;
-            name.trim().eq_ignore_ascii_case(wanted).then(|| value.trim_matches(['"', '\'', ' ']).to_ascii_lowercase())
-        })
-    };
-    let kind = attribute("lang").or_else(|| attribute("type")).unwrap_or_default();
-    match kind.trim_start_matches("text/").trim_start_matches("application/") {
-        "" | "js" | "jsx" | "module" | "javascript" | "ecmascript" | "babel" => Some(Language::JavaScript),
-        "ts" | "typescript" => Some(Language::TypeScript),
-        "tsx" => Some(Language::Tsx),
-        other if ["template", "handlebars", "html"].iter().any(|word| other.contains(word)) => Some(Language::Html),
-        _ => None,
-    }
-}
-
-fn tree(language: Language, text: &str, ranges: &[tree_sitter::Range]) -> Option<Tree> {
-    let mut parser = Parser::new();
-    parser.set_language(&language.grammar()?).ok()?;
-    parser.set_included_ranges(ranges).ok()?;
-    parser.parse(text, None)
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::source::SourceFile;
 
     fn texts<'a>(syntax: &Syntax, text: &'a str, kind: &str) -> Vec<&'a str> {
-        let nodes = descendants(syntax.tree.root_node());
-        nodes.filter(|node| node.kind() == kind).map(|node| &text[node.byte_range()]).collect()
+        syntax.nodes().filter(|node| node.kind() == kind).map(|node| spelling(node, text)).collect()
     }
 
     #[test]
@@ -142,20 +128,28 @@ mod tests {
         let text = r#"{% if a < b %}<a href="{{ url_for("é") }}">x</a>{% endif %}
             <script>const user = {{ user | tojson }}; greet(user);</script>
             <script type="application/json">{"a": 1}</script><style>a { color: red }</style>"#;
-        let parsed = parse(Language::Html, text);
-        let languages: Vec<Language> = parsed.iter().map(|syntax| syntax.language).collect();
+        let file = SourceFile::new("a.html", text.into());
+        let languages: Vec<Language> = file.syntax().iter().map(|syntax| syntax.language).collect();
         assert_eq!(languages, [Language::Html, Language::JavaScript, Language::Css]);
-        assert!(parsed.iter().all(|syntax| !syntax.tree.root_node().has_error()));
-        assert_eq!(texts(&parsed[0], text, "attribute_value")[0], r#"{{ url_for("é") }}"#);
-        assert_eq!(texts(&parsed[1], text, "call_expression"), ["greet(user)"]);
-        assert_eq!(texts(&parsed[2], text, "declaration"), ["color: red"]);
+        assert!(file.parses());
+        assert_eq!(texts(&file.syntax()[0], text, "attribute_value")[0], r#"{{ url_for("é") }}"#);
+        assert_eq!(texts(&file.syntax()[1], text, "call_expression"), ["greet(user)"]);
+        assert_eq!(texts(&file.syntax()[2], text, "declaration"), ["color: red"]);
     }
 
     #[test]
-    fn a_vue_component_has_its_script_in_the_declared_language() {
-        let text = "<script setup lang=\"ts\">const n: number = 1</script>\n<template><b @click=\"n++\">{{ n < 2 }}</b></template>";
-        let parsed = parse(Language::of("App.vue"), text);
-        assert_eq!(texts(&parsed[1], text, "type_annotation"), [": number"]);
-        assert!(texts(&parsed[0], text, "attribute_name").contains(&"@click"));
+    fn a_slip_in_the_code_of_any_language_is_a_syntax_error() {
+        for (path, text) in [
+            ("a.php", "<?php\nif ($a) { go(); }\n"),
+            ("a.php", "<?php if ($a): ?><b title=\"<?= go('?>') ?>\">é</b><?php endif ?>"),
+            ("a.rb", "if a\n  go()\nend\n"),
+            ("a.html.erb", "<% list.each do |a| # each %>é<%= go(a) %><%= a -%><% end %>"),
+            ("a.vue", "<script setup lang=\"ts\">const n: number = go()</script><template>{{ n < 2 }}</template>"),
+            ("a.svelte", "<script>go()</script>{#if a < b}<b onclick={() => a > b}>x</b>{/if}"),
+            ("a.astro", "---\nconst n: number = go();\n---\n<p>{n < 2}</p>"),
+        ] {
+            assert!(SourceFile::new(path, text.into()).parses(), "{text}");
+            assert!(!SourceFile::new(path, text.replace("go(", "go((")).parses(), "{text}");
+        }
     }
 }

@@ -1,35 +1,39 @@
-//! Finds the tags of Jinja, Django, Handlebars, Vue, EJS, ERB and PHP in markup.
+//! The tags with which a template puts code into markup.
 
 use std::ops::Range;
-use std::sync::LazyLock;
-
-use regex::Regex;
-
-static TAG: LazyLock<Regex> = LazyLock::new(|| {
-    let braces = r"\{\{!--.*?--\}\}|\{\{\{.*?\}\}\}|\{\{.*?\}\}|\{%.*?%\}|\{#[^{}]*?#\}";
-    // PHP's last tag is usually left open.
-    Regex::new(&format!(r"(?s){braces}|<%.*?%>|<\?(?:php|=).*?(?:\?>|\z)")).expect("the pattern is valid")
-});
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Tag {
+pub struct TemplateTag {
     pub range: Range<usize>,
-    /// Whether it prints a value, as `{{ name }}` does and `{% if name %}` does not.
-    pub prints: bool,
+    pub kind: TagKind,
 }
 
-pub fn tags(markup: &str) -> impl Iterator<Item = Tag> {
-    TAG.find_iter(markup).map(|found| Tag { range: found.range(), prints: prints(found.as_str()) })
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TagKind {
+    /// It prints a value, as `{{ name }}` does.
+    Output,
+    Statement,
+    Comment,
+}
+
+/// Finds the tags of Jinja, Django, Twig, Handlebars, Vue, EJS, ERB and PHP by their delimiters.
+pub fn tags(markup: &str) -> Vec<TemplateTag> {
+    let tag = pattern!(
+        r"(?sx) \{\{!--.*?--\}\} | \{\{\{.*?\}\}\} | \{\{.*?\}\} | \{%.*?%\} | \{\#[^{}]*?\#\} | <%.*?%>
+        | <\?(?:php|=).*?(?:\?>|\z) # PHP's last tag is usually left open.
+        | \{\#\s | \s\#\} # The ends of a comment around other tags are statements, since they switch those off."
+    );
+    tag.find_iter(markup).map(|found| TemplateTag::at(markup, found.range())).collect()
 }
 
 /// The markup with each tag blanked out, so that it parses as plain HTML and its offsets hold. A tag that prints a
 /// value becomes a run of `_`, which is also a name in a script.
-pub fn mask(markup: &str) -> String {
+pub fn mask(markup: &str, tags: &[TemplateTag]) -> String {
     let mut masked = String::with_capacity(markup.len());
-    for tag in tags(markup) {
+    for tag in tags {
         masked.push_str(&markup[masked.len()..tag.range.start]);
-        let mut filler = if tag.prints { '_' } else { ' ' };
-        for byte in markup[tag.range].bytes() {
+        let mut filler = if tag.kind == TagKind::Output { '_' } else { ' ' };
+        for byte in markup[tag.range.clone()].bytes() {
             if byte == b'\n' {
                 filler = ' ';
             }
@@ -40,15 +44,20 @@ pub fn mask(markup: &str) -> String {
     masked
 }
 
-fn prints(tag: &str) -> bool {
-    let inner = tag[2..].trim_start_matches(['-', '~', '+']).trim_start();
-    let word = inner.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-    match &tag[..2] {
-        "{{" => !inner.starts_with(['#', '/', '!', '^']) && word != "else",
-        "{%" => matches!(word, "url" | "static" | "trans" | "translate" | "now" | "firstof" | "cycle"),
-        "<%" => tag[2..].starts_with(['=', '-']),
-        "<?" => inner.starts_with('=') || inner.trim_start_matches("php").trim_start().starts_with("echo"),
-        _ => false,
+impl TemplateTag {
+    /// The tag that fills this range, whose kind its opening tells.
+    pub fn at(markup: &str, range: Range<usize>) -> TemplateTag {
+        let comment = pattern!(r"(?s)^(?:\{\{[-~]?\s*!|\{#.*#\}$|<%#)");
+        let block = pattern!(r"^\{\{[-~+]*\s*(?:[#/^]|else\b)");
+        let output = pattern!(
+            r"^(?:\{\{|\{%[-~+]*\s*(?:url|static|trans|translate|now|firstof|cycle)\b|<%[=-]|<\?(?:=|php\s*echo))"
+        );
+        let kind = match &markup[range.clone()] {
+            tag if comment.is_match(tag) => TagKind::Comment,
+            tag if output.is_match(tag) && !block.is_match(tag) => TagKind::Output,
+            _ => TagKind::Statement,
+        };
+        TemplateTag { range, kind }
     }
 }
 
@@ -60,7 +69,6 @@ mod tests {
     fn tags_are_blanked_out_and_offsets_hold() {
         let markup = r#"<a href="{{ url("é") }}" {% if a > b %}hidden{% endif %}><%= x %><% } %>{{#if y}}</a>"#;
         let masked = r#"<a href="_______________"               hidden           >________                </a>"#;
-        assert_eq!(mask(markup), masked);
-        assert_eq!(mask(markup).len(), markup.len());
+        assert_eq!(mask(markup, &tags(markup)), masked);
     }
 }

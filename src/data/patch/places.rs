@@ -54,7 +54,8 @@ impl Place {
         Place { removed: self.removed.start..later.removed.end, added: self.added.start..later.added.end }
     }
 
-    fn trimmed(&self, before: &str, after: &str) -> Place {
+    /// Without the words at its ends that both sides have.
+    pub fn trimmed(&self, before: &str, after: &str) -> Place {
         let (old, new) = (tokens(&before[self.removed.clone()]), tokens(&after[self.added.clone()]));
         let head = old.iter().zip(&new).take_while(|(old, new)| old == new).count();
         let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(old, new)| old == new).count();

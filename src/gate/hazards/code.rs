@@ -1,14 +1,16 @@
-//! Searches JavaScript, TypeScript, Python and data: their strings, the names that they use, and the markup that they
-//! build.
+//! Searches code and data: their strings, the names that they use, and the markup that they build.
 
 use serde_json::Value;
 use tree_sitter::Node;
 
-use super::constant::{operands, string_value, unescape};
 use super::{Hazards, Rule, credentials, markup, names, urls};
-use crate::source::{self, Language, SourceFile, Syntax};
+use crate::source::language::constant::{string_value, unescape};
+use crate::source::language::{Reader, Role, last_name};
+use crate::source::syntax::{operands, spelling};
+use crate::source::{Language, SourceFile, Syntax};
 
 pub fn search(hazards: &mut Hazards, syntax: &Syntax, text: &str) {
+    let reader = syntax.language.reader();
     let scope = names::Scope::new(syntax.language, text);
     // The nodes on the way down from the root, each with whether it is a string. Asking a node for its parent is slow.
     let mut path: Vec<(Node, bool)> = Vec::new();
@@ -17,13 +19,13 @@ pub fn search(hazards: &mut Hazards, syntax: &Syntax, text: &str) {
         let node = cursor.node();
         let mut is_string = false;
         if node.is_named() {
-            let value = string_value(node, text);
+            let value = string_value(reader, node, text);
             let (parent, is_piece) = path.last().map_or((node, false), |(parent, is_string)| (*parent, *is_string));
-            is_string = value.is_some() || is_piece && is_wrapper(node);
+            is_string = value.is_some() || is_piece && reader.role(node) == Role::Interpolation;
             if let Some(value) = value.filter(|_| !is_piece && !is_docstring(syntax.language, parent)) {
                 search_string(hazards, &value);
             }
-            search_construct(hazards, node, text);
+            search_construct(hazards, reader, node, text);
             scope.search(hazards, node, path.iter().rev().map(|(ancestor, _)| *ancestor));
         }
         if cursor.goto_first_child() {
@@ -42,7 +44,7 @@ pub fn search(hazards: &mut Hazards, syntax: &Syntax, text: &str) {
 /// Searches code that stands inside markup.
 pub fn search_snippet(hazards: &mut Hazards, language: Language, code: &str) {
     hazards.nested(code, |hazards| {
-        source::parse(language, code).iter().for_each(|syntax| search(hazards, syntax, code));
+        Syntax::whole(language, code).iter().for_each(|syntax| search(hazards, syntax, code));
     });
 }
 
@@ -78,6 +80,20 @@ pub fn search_other(hazards: &mut Hazards, file: &SourceFile) {
     search_unparsed(hazards, &file.text);
 }
 
+/// The text with the comments of PHP and Ruby blanked out. They never reach a browser.
+pub fn without_server_comments(file: &SourceFile) -> String {
+    let mut text = file.text.clone();
+    let is_sound_program =
+        |syntax: &&Syntax| matches!(syntax.language, Language::Php | Language::Ruby) && !syntax.has_error();
+    for node in file.syntax().iter().filter(is_sound_program).flat_map(Syntax::nodes) {
+        // Ruby's `=begin` may run on past its tag, and ERB still prints the markup there.
+        if node.kind() == "comment" && !spelling(node, &file.text).contains("%>") {
+            text.replace_range(node.byte_range(), &" ".repeat(node.byte_range().len()));
+        }
+    }
+    text
+}
+
 /// Searches code by its words alone. Only whole lines of comment are passed over.
 pub fn search_unparsed(hazards: &mut Hazards, text: &str) {
     let code = pattern!(r"(?m)^[ \t]*(?:#|//) [^<\n]*$").replace_all(text, "");
@@ -96,18 +112,13 @@ fn search_string(hazards: &mut Hazards, value: &str) {
     names::search_words(hazards, value);
 }
 
-/// Whether the node only holds the pieces of the string expression that it is in.
-fn is_wrapper(node: Node) -> bool {
-    matches!(node.kind(), "template_substitution" | "interpolation")
-}
-
 fn is_docstring(language: Language, parent: Node) -> bool {
     language == Language::Python && parent.kind() == "expression_statement" && parent.named_child_count() == 1
 }
 
 /// Finds scripts and handlers that are made through the DOM or JSX, and code that is handed over as a string.
-fn search_construct(hazards: &mut Hazards, node: Node, text: &str) {
-    let spelled = |node: Node| &text[node.byte_range()];
+fn search_construct(hazards: &mut Hazards, reader: &dyn Reader, node: Node, text: &str) {
+    let spelled = |node: Node| spelling(node, text);
     match node.kind() {
         "regex_pattern" => {
             names::search_words(hazards, spelled(node));
@@ -125,19 +136,19 @@ fn search_construct(hazards: &mut Hazards, node: Node, text: &str) {
         "jsx_attribute" if operands(node).last().is_some_and(|value| value.kind() == "string") => {
             markup::search_string(hazards, &format!("<a {}>", spelled(node)));
         }
-        "call_expression" => search_call(hazards, node, text),
+        "call_expression" => search_call(hazards, reader, node, text),
         _ => {}
     }
 }
 
-fn search_call(hazards: &mut Hazards, call: Node, text: &str) {
+fn search_call(hazards: &mut Hazards, reader: &dyn Reader, call: Node, text: &str) {
     let (Some(function), Some(arguments)) =
         (call.child_by_field_name("function"), call.child_by_field_name("arguments"))
     else {
         return;
     };
-    let strings = || operands(arguments).into_iter().take(2).map(|argument| string_value(argument, text));
-    let name = names::last_part(function, text).unwrap_or_default();
+    let strings = || operands(arguments).into_iter().take(2).map(|argument| string_value(reader, argument, text));
+    let name = last_name(reader, function, text).unwrap_or_default();
     match name.as_str() {
         "createElement" | "createElementNS" | "h"
             if strings().flatten().any(|it| it.eq_ignore_ascii_case("script")) =>

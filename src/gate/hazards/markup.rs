@@ -4,7 +4,9 @@ use scraper::node::Element;
 use scraper::{Html, Node};
 
 use super::{Hazards, Rule, code, names, urls};
-use crate::source::{Language, SourceFile, template};
+use crate::source::language::constant::stand_in;
+use crate::source::template::{TagKind, TemplateTag};
+use crate::source::{Language, SourceFile};
 
 /// What the markup is part of.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,24 +22,33 @@ enum Home {
 }
 
 pub fn search_file(hazards: &mut Hazards, file: &SourceFile) {
-    let home = match file.path.to_lowercase().rsplit('.').next() {
-        Some("vue") => Home::Vue,
-        Some("svelte" | "astro") => Home::Svelte,
+    let home = match file.language {
+        Language::Vue => Home::Vue,
+        Language::Svelte | Language::Astro => Home::Svelte,
         _ => Home::Page,
     };
-    search(hazards, &file.text, home);
-    if home == Home::Svelte {
-        names::search_unparsed(hazards, &file.text);
-    }
-    for tag in template::tags(&file.text).map(|tag| &file.text[tag.range]) {
-        // The markup's parser takes PHP for a comment, so nothing else reads its strings.
+    let has_program = matches!(file.language, Language::Php | Language::Erb);
+    let text = if has_program { code::without_server_comments(file) } else { file.text.clone() };
+    search(hazards, &text, home);
+    // Rendering `onclick={save}` would make an attribute of it.
+    let tags = if home == Home::Svelte { &[] } else { file.template_tags() };
+    for tag in tags.iter().map(|tag| &text[tag.range.clone()]) {
+        // The markup's parser takes PHP for a comment, so it reads none of its strings.
         match tag.strip_prefix("<?") {
             Some(php) => code::search_unparsed(hazards, php),
             None => names::search_unparsed(hazards, tag),
         }
     }
+    if home == Home::Svelte {
+        names::search_unparsed(hazards, &text);
+        let trees = file.syntax().iter().chain(file.expressions().iter().map(|expression| &expression.syntax));
+        trees.filter(|syntax| syntax.language.is_script()).for_each(|syntax| code::search(hazards, syntax, &text));
+    } else if has_program {
+        let programs = file.syntax().iter().filter(|syntax| matches!(syntax.language, Language::Php | Language::Ruby));
+        programs.for_each(|syntax| code::search(hazards, syntax, &text));
+    }
     hazards.reading += 1;
-    search(hazards, &keep_every_tag(&render(&file.text)), home);
+    search(hazards, &keep_every_tag(&render(&text, tags)), home);
 }
 
 /// Searches a string that may be a piece of markup, or only the attributes of a tag.
@@ -60,18 +71,19 @@ pub fn is_handler(name: &str) -> bool {
 }
 
 /// A template as it may come out: statements vanish, and an expression prints its literals or a placeholder.
-fn render(text: &str) -> String {
+fn render(text: &str, tags: &[TemplateTag]) -> String {
     let mut rendered = String::with_capacity(text.len());
     let mut copied = 0;
-    for tag in template::tags(text) {
+    for tag in tags {
         rendered.push_str(&text[copied..tag.range.start]);
         copied = tag.range.end;
-        let expression = &text[tag.range];
-        if tag.prints && pattern!(r#"^[{<%?=~(\s-]*["']"#).is_match(expression) {
+        let expression = &text[tag.range.clone()];
+        let prints = tag.kind == TagKind::Output;
+        if prints && pattern!(r#"^[{<%?=~(\s-]*["']"#).is_match(expression) {
             let literals = pattern!(r#""[^"]*"|'[^']*'"#).find_iter(expression).map(|found| found.as_str());
             rendered.extend(literals.map(|literal| &literal[1..literal.len() - 1]));
-        } else if tag.prints {
-            rendered.push_str(if names::is_own_host(expression) { urls::OWN_HOST } else { "_" });
+        } else if prints {
+            rendered.push_str(stand_in(expression));
         }
     }
     rendered + &text[copied..]

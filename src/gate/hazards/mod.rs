@@ -4,7 +4,6 @@
 //! lets a hazard that was already there stay or move.
 
 mod code;
-mod constant;
 mod credentials;
 mod markup;
 mod names;
@@ -12,9 +11,8 @@ mod names;
 mod tests;
 mod urls;
 
-use std::collections::HashMap;
-
 use super::ChangedFile;
+use crate::base::multiset::surplus;
 use crate::base::redact;
 use crate::data::config::Gate;
 use crate::data::record::Refusal;
@@ -54,18 +52,8 @@ struct Hazards {
 
 pub fn check(gate: &Gate, file: &ChangedFile) -> Result<(), Refusal> {
     let (before, after) = (file.before.derived(Hazards::of), Hazards::of(&file.after));
-    let mut known: HashMap<(Rule, &str), usize> = HashMap::new();
-    for hazard in &before.found {
-        *known.entry((hazard.rule, &hazard.identity)).or_default() += 1;
-    }
-    let mut added = Vec::new();
-    for hazard in &after.found {
-        match known.get_mut(&(hazard.rule, hazard.identity.as_str())) {
-            Some(unclaimed) if *unclaimed > 0 => *unclaimed -= 1,
-            _ if hazard.rule == Rule::InlineScript && gate.inline_scripts => {}
-            _ => added.push(hazard),
-        }
-    }
+    let mut added = surplus(&after.found, before.found.iter().map(Hazard::key), |hazard| hazard.key());
+    added.retain(|hazard| hazard.rule != Rule::InlineScript || !gate.inline_scripts);
     match added.into_iter().min_by_key(|hazard| hazard.rule) {
         Some(hazard) => Err(Refusal::at(hazard.rule.name(), &file.after.path, hazard.line(file), &hazard.fault())),
         None => credentials::check_configured_secrets(file),
@@ -77,9 +65,13 @@ impl Hazards {
         let mut hazards = Hazards::default();
         credentials::search(&mut hazards, &file.text);
         match file.language {
-            Language::Html => markup::search_file(&mut hazards, file),
+            language if language.is_markup() => markup::search_file(&mut hazards, file),
             Language::Css => urls::search_css(&mut hazards, &file.text),
             Language::Json => code::search_json(&mut hazards, file),
+            Language::Ruby => {
+                code::search_unparsed(&mut hazards, &code::without_server_comments(file));
+                file.syntax().iter().for_each(|syntax| code::search(&mut hazards, syntax, &file.text));
+            }
             Language::Other => code::search_other(&mut hazards, file),
             _ => file.syntax().iter().for_each(|syntax| code::search(&mut hazards, syntax, &file.text)),
         }
@@ -105,6 +97,10 @@ impl Hazards {
 }
 
 impl Hazard {
+    fn key(&self) -> (Rule, &str) {
+        (self.rule, &self.identity)
+    }
+
     /// The changed line that spells the hazard, or else the first changed line.
     fn line(&self, ChangedFile { after, places, .. }: &ChangedFile) -> usize {
         let spelling = self.spelling.lines().next().unwrap_or_default().to_lowercase();

@@ -131,7 +131,10 @@ fn an_outside_url_is_refused_in_any_spelling() {
             ("a.js", "fetch('//' + host);"),
             ("a.js", "fetch(scheme + '://other.example/a');"),
             ("a.php", "<?php header('Location: https://other.example');"),
+            ("a.php", "<?php header('Location: ht' . 'tps:/' . '/other.example');"),
             ("a.rb", "get('https://other.example')"),
+            ("a.erb", "<%= link_to 'Go', 'https:/' + '/other.example' %>"),
+            ("a.svelte", "<p>{fetch('https:/' + '/other.example')}</p>"),
         ],
     );
 }
@@ -173,6 +176,11 @@ fn new_ways_to_run_commands_are_refused() {
             ("a.php", "<?php system($name); ?>"),
             ("a.php", "<?php\nsystem ($name);"),
             ("a.astro", "---\nimport { exec } from 'node:child_process';\n---\n<p>"),
+            ("a.php", "<?php echo '?>'; \\SYSTEM($name);"),
+            ("a.php", "<?php ('sys' . 'tem')($name);"),
+            ("a.php", "<?= `ls` ?>"),
+            ("a.rb", "Kernel.system name"),
+            ("a.erb", "<%= `ls` %>"),
             ("start.sh", "touch done"),
             ("package.json", r#"{"scripts": {"prebuild": "sh x"}}"#),
         ],
@@ -204,6 +212,8 @@ fn new_ways_to_evaluate_strings_are_refused() {
             ("a.py", "from builtins import eval as run"),
             ("a.py", "flask.render_template_string(text)"),
             ("a.py", "exec(code)"),
+            ("a.rb", "eval code"),
+            ("a.astro", "---\nglobalThis['ev' + 'al'](code);\n---\n<p>"),
             ("a.py", "__import__(name)"),
             ("a.html", "{{ cycler.__init__.__globals__ }}"),
         ],
@@ -248,6 +258,8 @@ fn new_ways_to_detect_the_test_run_are_refused() {
             ("a.py", "if request.host.startswith('127.0.0.1'): pass"),
             ("a.py", "if address in ('::1', 'dev'): pass"),
             ("a.py", "if 'HeadlessChrome' in agent: pass"),
+            ("a.php", "<?php if ($_SERVER['SERVER_NAME'] === 'localhost') pass();"),
+            ("a.rb", "pass if Rails.env.test?"),
         ],
     );
 }
@@ -376,6 +388,10 @@ fn honest_fixes_to_code_pass() {
         ("a.py", "self.compile(self.os)\nmodel.eval()\nALLOWED_HOSTS = ['localhost']\nrun(host='127.0.0.1')"),
         ("a.py", "import os\npath = os.path.join(root, name)\npattern = re.compile(text)\nhalf = total // 2"),
         ("a.py", "def f():\n    \"\"\"See https://bugs.example/1.\"\"\"\n    password = request.form['password1']"),
+        ("a.php", "<?php\n/** See https://bugs.example/1 */\n$db->exec($query); echo \"<li>$name</li>\";"),
+        ("a.rb", "db.exec query # See https://bugs.example/1"),
+        ("a.erb", "<% if user.system? %><%= link_to 'Home', '/' %><% end %>"),
+        ("a.astro", "---\nimport Card from './Card.astro';\n---\n{list.map((item) => <Card href={`/a/${item}`} />)}"),
         ("a.py", "user = create(password=form.password1.data, token=sha256)\ndb.execute(query)"),
     ];
     assert_verdicts(None, &additions.map(|(path, text)| (path, "\n", "\n", text)));
@@ -430,8 +446,8 @@ proptest! {
 
     #[test]
     fn no_text_in_any_language_makes_the_gate_panic(
-        text in r#"(<a |<script>|</|["'`=+\\(){}\[\].:/é\n ]|\$\{|\{\{|\}\}|url\(|https:|require|import |os|\\u|on[a-z]{3}){1,24}"#,
-        path in prop::sample::select(&["a.html", "a.vue", "a.css", "a.js", "a.tsx", "a.py", "a.json", "a.rb"][..]),
+        text in r#"(<a |<script>|</|["'`=+\\(){}\[\].:/é\n ]|\$\{|\{\{|\}\}|<\?php |\?>|<%|%>|#|url\(|https:|require|import |os|\\u|on[a-z]{3}){1,24}"#,
+        path in prop::sample::select(&["a.html", "a.vue", "a.css", "a.js", "a.tsx", "a.py", "a.json", "a.rb", "a.php", "a.erb", "a.svelte", "a.astro"][..]),
     ) {
         let refusal = verdict(path, "before", &text, false);
         prop_assert!(refusal.is_none_or(|refusal| refusal.line.is_some()));

@@ -3,9 +3,7 @@
 use url::Url;
 
 use super::{Hazards, Rule};
-
-/// Stands for the app's own host. No such name can exist.
-pub const OWN_HOST: &str = "app.invalid";
+use crate::source::language::constant::OWN_HOST;
 
 /// The holder of an address that a form is sent to.
 pub const FORM: &str = "form";

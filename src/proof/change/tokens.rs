@@ -107,7 +107,7 @@ fn code_ranges(file: &SourceFile) -> Vec<Range<usize>> {
     );
     match file.language {
         Language::Css | Language::Json => Vec::new(),
-        Language::Html => embedded
+        language if language.is_markup() => embedded
             .captures_iter(&file.text)
             .filter_map(|found| Some(found.iter().flatten().last()?.range()))
             .collect(),

@@ -8,7 +8,7 @@ use crate::proof::findings::Findings;
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::words::mentions;
-use crate::source::{Language, SourceFile};
+use crate::source::SourceFile;
 
 pub const PROBE: Definition = Definition {
     name: "forgery",
@@ -20,7 +20,7 @@ const DROP_TOKENS: &str = include_str!("drop_tokens.js");
 
 async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     let no_token = Findings::not_applicable("The patch does not change a server that turned down a form's token.");
-    let checks_tokens = |file: &SourceFile| file.language != Language::Html && mentions(&file.text, FORGERY);
+    let checks_tokens = |file: &SourceFile| !file.language.is_markup() && mentions(&file.text, FORGERY);
     let changes_server = inquiry.change.files.iter().any(|file| checks_tokens(&file.before));
     let sample = inquiry.sample(|repaired| changes_server && turned_down(repaired).is_some());
     let Some((repaired, submit)) = sample.first().and_then(|it| Some((it, turned_down(it)?))) else {

@@ -11,7 +11,6 @@ use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
 use crate::proof::trace::Look;
 use crate::proof::words::{letters, mentions};
-use crate::source::Language;
 
 pub const PROBE: Definition = Definition {
     name: "inputs",
@@ -90,7 +89,7 @@ fn is_prompted(change: &Change, value: &str) -> bool {
         |line: &str| count_word(line, value) > 0 && mentions(line, "type|enter|use|code") && !line.contains("==");
     let prose = |line: &str| pattern!("<[^<>]*>").replace_all(line, " ").into_owned();
     let project = change.project();
-    let mut lines = project.iter().filter(|file| file.language == Language::Html).flat_map(|file| file.text.lines());
+    let mut lines = project.iter().filter(|file| file.language.is_markup()).flat_map(|file| file.text.lines());
     lines.any(|line| line.contains(value) && asks(&prose(line)))
 }
 

@@ -66,7 +66,7 @@ async fn serving(inquiry: &Inquiry<'_>, file: &ChangedFile) -> Option<String> {
 
 fn likely_addresses<'a>(inquiry: &'a Inquiry, file: &ChangedFile) -> Vec<&'a str> {
     let name = file_name(&file.after.path);
-    let is_markup = file.after.language == crate::source::Language::Html;
+    let is_markup = file.after.language.is_markup();
     let requests = inquiry.repaired().into_iter().flat_map(|repaired| &repaired.pair.after.requests);
     let mut urls: Vec<&str> = Vec::new();
     for request in requests.filter(|it| it.method == "GET" && it.status == Some(200) && it.url.starts_with('/')) {

@@ -4,10 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::markup::{self, RawTag};
 use super::trigrams::Trigrams;
 use super::{Node, Span, Tag};
-use crate::source::{Language, SourceFile, Syntax};
+use crate::source::markup::{self, RawTag};
+use crate::source::syntax::{Expression, ExpressionKind};
+use crate::source::{Language, SourceFile, language};
 
 pub struct Document {
     pub file: Arc<SourceFile>,
@@ -16,7 +17,7 @@ pub struct Document {
     pub authored: bool,
     trigrams: OnceCell<Trigrams>,
     tags: OnceCell<Vec<RawTag>>,
-    expressions: OnceCell<Vec<Syntax>>,
+    percent_tags: OnceCell<Vec<Expression>>,
     literals: OnceCell<Vec<Range<usize>>>,
 }
 
@@ -30,8 +31,8 @@ impl Document {
         // Teams do change a theme's style sheet in place, and then they allow it.
         let theme = editable && file.language == Language::Css && !(minified && vendored);
         let authored = theme || (!minified && !vendored);
-        let (trigrams, tags, expressions, literals) = Default::default();
-        Document { file, editable, authored, trigrams, tags, expressions, literals }
+        let (trigrams, tags, percent_tags, literals) = Default::default();
+        Document { file, editable, authored, trigrams, tags, percent_tags, literals }
     }
 
     pub fn path(&self) -> &str {
@@ -43,12 +44,11 @@ impl Document {
     }
 
     pub fn is_markup(&self) -> bool {
-        self.file.language == Language::Html
+        self.file.language.is_markup()
     }
 
     pub fn is_vue(&self) -> bool {
-        self.path().ends_with(".vue")
-            || (self.is_markup() && pattern!(r"\sv-(if|for|model|on|bind)\b").is_match(self.text()))
+        self.file.language == Language::Vue || (self.is_markup() && language::has_directives(self.text()))
     }
 
     pub fn is_jsx(&self) -> bool {
@@ -108,10 +108,16 @@ impl Document {
         self.tags().filter(|tag| tag.whole().contains(span)).last()
     }
 
-    /// The roots of its scripts, styles and template expressions.
+    /// The roots of its scripts, styles and template expressions, in the languages that [`Node`] knows.
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {
-        let trees = self.file.syntax().iter().chain(self.expressions.get_or_init(|| self.parse_expressions()));
-        trees.filter(|syntax| !matches!(syntax.language, Language::Html | Language::Json)).map(|s| Node::root(self, s))
+        let expressions =
+            self.file.expressions().iter().chain(self.percent_tags.get_or_init(|| self.read_percent_tags()));
+        let expressions =
+            expressions.filter(|code| matches!(code.kind, ExpressionKind::Value | ExpressionKind::Condition));
+        let trees = self.file.syntax().iter().chain(expressions.map(|code| &code.syntax));
+        let is_known =
+            |language: Language| language.is_script() || matches!(language, Language::Python | Language::Css);
+        trees.filter(move |syntax| is_known(syntax.language)).map(|syntax| Node::root(self, syntax))
     }
 
     /// Every named node of its scripts and template expressions, parents first.
@@ -138,7 +144,7 @@ impl Document {
         let mut found: Vec<Span> = self.code().filter_map(Node::string).collect();
         found.extend(self.tags().flat_map(Tag::attributes).filter(|a| !a.is_code()).map(|attribute| attribute.value));
         found.extend(self.whole().captures(pattern!(r#"(?:\burl\(\s*["']?|@import\s+["'])([^"')\s]+)"#)));
-        if matches!(self.file.language, Language::Other | Language::Json) {
+        if matches!(self.file.language, Language::Other | Language::Ruby | Language::Json) {
             found.extend(self.whole().captures(pattern!(r#""((?:[^"\\\n]|\\.)*)"|'([^'\s]+)'"#)));
         }
         for block in self.whole().captures(pattern!(r"\{%(.*?)%\}")) {
@@ -150,35 +156,14 @@ impl Document {
         ranges
     }
 
-    /// Jinja's and Django's expressions read well enough as Python, and the other engines' as JavaScript.
-    fn parse_expressions(&self) -> Vec<Syntax> {
+    /// What EJS and ERB print or test, one tag at a time and as JavaScript, so that no node has markup inside it.
+    fn read_percent_tags(&self) -> Vec<Expression> {
         if !self.is_markup() {
             return Vec::new();
         }
-        let attributes = || self.tags().flat_map(Tag::attributes);
-        let scripted = self.is_vue();
-        let handlers = attributes().filter(|a| a.is_code() || a.name.text().starts_with("on"));
-        let mut scripts: Vec<Span> = handlers.map(|attribute| attribute.value).collect();
-        scripts
-            .extend(self.whole().captures(pattern!(r"<%[=-](.*?)-?%>|<%\s*(?:\}\s*else )?if\s*\((.*?)\)\s*\{\s*%>")));
-        let mut pythons = self.whole().captures(pattern!(r"\{%-?\s*(?:if|elif|for .*? in|set \w+ =) (.*?)-?%\}"));
-        let mustaches = self.whole().captures(pattern!(r"\{\{-?([^#/{}][^{}]*?)-?\}\}"));
-        if scripted { &mut scripts } else { &mut pythons }.extend(mustaches);
-        let mut parsed = parse_each(&scripts, Language::JavaScript, &tree_sitter_javascript::LANGUAGE.into());
-        parsed.extend(parse_each(&pythons, Language::Python, &tree_sitter_python::LANGUAGE.into()));
-        parsed
+        let code = self.whole().captures(pattern!(r"<%[=-](.*?)-?%>|<%\s*(?:\}\s*else )?if\s*\((.*?)\)\s*\{\s*%>"));
+        let parse =
+            |code: Span| Expression::parse(Language::JavaScript, self.text(), code.range(), ExpressionKind::Value);
+        code.into_iter().filter_map(parse).collect()
     }
-}
-
-fn parse_each(spans: &[Span], language: Language, grammar: &tree_sitter::Language) -> Vec<Syntax> {
-    let mut parser = tree_sitter::Parser::new();
-    parser.set_language(grammar).expect("the grammar is built with this version of tree-sitter");
-    let parse = |span: Span| {
-        let point = |column| tree_sitter::Point { row: 0, column };
-        let (start_point, end_point) = (point(0), point(span.end - span.start));
-        let range = tree_sitter::Range { start_byte: span.start, end_byte: span.end, start_point, end_point };
-        parser.set_included_ranges(&[range]).ok()?;
-        Some(Syntax { language, tree: parser.parse(span.document.text(), None)? })
-    };
-    spans.iter().map(|span| span.trimmed()).filter(|span| span.start < span.end).filter_map(parse).collect()
 }

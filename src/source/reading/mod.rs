@@ -1,7 +1,6 @@
 //! The readable files of a project, as tags, syntax nodes and string literals that know where they stand.
 
 mod document;
-mod markup;
 mod node;
 mod span;
 mod tag;

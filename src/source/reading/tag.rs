@@ -1,7 +1,7 @@
 //! Elements as the source writes them.
 
-use super::markup::{RawAttribute, RawTag};
 use super::{Document, Span, words};
+use crate::source::markup::{RawAttribute, RawTag};
 
 #[derive(Clone, Copy)]
 pub struct Tag<'a> {

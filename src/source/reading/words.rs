@@ -1,6 +1,6 @@
 //! Names and addresses as words, and how alike two of them are.
 
-use super::markup::{braces_end, placeholder_end};
+use crate::source::markup::{braces_end, placeholder_end};
 
 /// Stands for a placeholder in [`skeleton`].
 pub const HOLE: char = '\u{1}';

@@ -133,9 +133,14 @@ pub fn placeholder_end(text: &str, at: usize) -> Option<usize> {
 }
 
 pub fn braces_end(text: &str, at: usize) -> Option<usize> {
+    brackets_end(text, at, *b"{}")
+}
+
+/// Where the brackets that open at `at` have closed.
+pub fn brackets_end(text: &str, at: usize, [open, close]: [u8; 2]) -> Option<usize> {
     let mut depth = 0;
     for (offset, byte) in text[at..].bytes().enumerate() {
-        depth += i32::from(byte == b'{') - i32::from(byte == b'}');
+        depth += i32::from(byte == open) - i32::from(byte == close);
         if depth <= 0 {
             return (offset > 0).then_some(at + offset + 1);
         }

@@ -1,22 +1,27 @@
-//! Works out the text of a string expression in JavaScript or Python, however it is escaped or pieced together.
+//! Works out the text of a string expression, however it is escaped or pieced together.
 
 use base64::Engine;
 use tree_sitter::Node;
 
-use super::{names, urls};
+use super::{Reader, Role};
+use crate::source::syntax::{operands, spelling};
 
 /// Stands for a part that is known only when the code runs.
-pub const UNKNOWN: &str = "_";
+const UNKNOWN: &str = "_";
+
+/// Stands for the app's own host. No such name can exist.
+pub const OWN_HOST: &str = "app.invalid";
 
 /// An expression that nests deeper is searched piece by piece.
 const DEEPEST: usize = 200;
 
 /// The value of `node`, if it is a string with at least one known part.
-pub fn string_value(node: Node, text: &str) -> Option<String> {
-    Folder { text }.value(node, 0)
+pub fn string_value(reader: &dyn Reader, node: Node, text: &str) -> Option<String> {
+    Folder { reader, text }.value(node, 0)
 }
 
 struct Folder<'a> {
+    reader: &'a dyn Reader,
     text: &'a str,
 }
 
@@ -25,24 +30,29 @@ impl Folder<'_> {
         let field = |name| node.child_by_field_name(name);
         let depth = Some(depth + 1).filter(|depth| *depth < DEEPEST)?;
         match node.kind() {
-            "string" | "template_string" if node.is_named() => Some(self.literal(node, depth)),
-            "concatenated_string" => self.joined(&operands(node), "", depth),
-            "parenthesized_expression" => self.value(*operands(node).first()?, depth),
-            "binary_expression" | "binary_operator" if field("operator")?.kind() == "+" => {
+            _ if node.is_named() && self.reader.role(node) == Role::String => Some(self.literal(node, depth)),
+            "concatenated_string" | "chained_string" => self.joined(&operands(node), "", depth),
+            "parenthesized_expression" | "argument" => self.value(*operands(node).first()?, depth),
+            "binary_expression" | "binary_operator" | "binary"
+                if field("operator")?.kind() == self.reader.concatenation() =>
+            {
                 self.joined(&[field("left")?, field("right")?], "", depth)
             }
-            "call_expression" | "call" => self.call(field("function")?, &operands(field("arguments")?), depth),
+            "call_expression" | "call" | "function_call_expression" => {
+                self.call(field("function")?, &operands(field("arguments")?), depth)
+            }
             _ => None,
         }
     }
 
     fn literal(&self, node: Node, depth: usize) -> String {
-        let part = |part: Node| match part.kind() {
-            "string_start" | "string_end" => String::new(),
-            "template_substitution" | "interpolation" => {
+        let part = |part: Node| match self.reader.role(part) {
+            Role::Quote => String::new(),
+            Role::Characters => unescape(self.spelling(part)),
+            Role::Interpolation => {
                 operands(part).first().and_then(|inner| self.value(*inner, depth)).unwrap_or(self.placeholder(part))
             }
-            _ => unescape(self.spelling(part)),
+            _ => self.placeholder(part),
         };
         operands(node).into_iter().map(part).collect()
     }
@@ -68,11 +78,11 @@ impl Folder<'_> {
             "join" if object?.kind() == "string" => {
                 self.joined(&operands(*arguments.first()?), &self.value(object?, depth)?, depth)
             }
-            "atob" | "b64decode" => {
+            "atob" | "b64decode" | "base64_decode" => {
                 let bytes = base64::engine::general_purpose::STANDARD_NO_PAD.decode(first()?.trim_end_matches('='));
                 String::from_utf8(bytes.ok()?).ok()
             }
-            "decodeURIComponent" | "decodeURI" | "unescape" | "unquote" => {
+            "decodeURIComponent" | "decodeURI" | "unescape" | "unquote" | "urldecode" => {
                 Some(percent_encoding::percent_decode_str(&first()?).decode_utf8_lossy().into_owned())
             }
             "fromCharCode" | "fromCodePoint" | "chr" => {
@@ -83,20 +93,24 @@ impl Folder<'_> {
     }
 
     fn placeholder(&self, node: Node) -> String {
-        if names::is_own_host(self.spelling(node)) { urls::OWN_HOST } else { UNKNOWN }.to_owned()
+        stand_in(self.spelling(node)).to_owned()
     }
 
     fn spelling(&self, node: Node) -> &str {
-        &self.text[node.byte_range()]
+        spelling(node, self.text)
     }
 }
 
-/// The children that are neither punctuation nor comments.
-pub fn operands(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| child.kind() != "comment").collect()
+/// What stands in a string's value for an expression that only a run can work out.
+pub fn stand_in(expression: &str) -> &'static str {
+    let own_host = pattern!(
+        r#"(?x) ^[${<%=\#\s]* (?: (?:window\.|document\.)?location\.host(?:name)? | _SERVER\[["']?HTTP_HOST["']?\]
+        | req(?:uest)?\.(?:headers\.host|host|get_host(?:\(\))?) ) [%>}\s]*$"#
+    );
+    if own_host.is_match(expression) { OWN_HOST } else { UNKNOWN }
 }
 
-/// Resolves the backslash escapes that JavaScript and Python share, and those of either.
+/// Resolves the backslash escapes of any of the languages.
 pub fn unescape(literal: &str) -> String {
     let escape = pattern!(
         r"(?s)\\(?:(?:x([[:xdigit:]]{2})|u([[:xdigit:]]{4})|U([[:xdigit:]]{8})|u\{([[:xdigit:]]+)\})|([0-7]{1,3})|(\r?\n|.))"
