@@ -9,5 +9,5 @@ export default [
   { ignores: ["target/", "artifacts/", "cases/sites/", "cases/conformance/", "cases/real/", "**/*.min.js"] },
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["**/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },
 ];

@@ -15,6 +15,7 @@ mod base;
 mod browser;
 mod cli;
 mod compare;
+mod coverage;
 mod data;
 mod demo;
 mod diagnose;

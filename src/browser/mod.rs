@@ -29,6 +29,7 @@ use crate::data::journey::Journey;
 use crate::data::settings::Settings;
 use cdp::Connection;
 use context::Context;
+pub use context::executed_bytes;
 use remote::Remote;
 pub use remote::refuse_local_preview;
 pub use tab::Tab;

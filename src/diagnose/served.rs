@@ -3,12 +3,10 @@
 use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 
-use base64::Engine;
-use sourcemap::{DecodedMap, SourceMap};
-
 use super::address::file_for;
 use super::symptom::path_of;
 use crate::data::evidence::{CodeLocation, JourneyResult, ScriptCoverage};
+use crate::source::map::{self, Offsets, SourceMap};
 use crate::source::reading::{Document, Project, Span};
 
 /// For each file that a script came from, whether each of its lines with code ran.
@@ -67,10 +65,10 @@ impl<'a> Served<'a> {
             *lines.entry(document.path()).or_default().entry(line).or_default() |= ran;
         };
         if let Some(mapping) = self.mapping(&script.url) {
-            let mut positions = Positions::new(&script.source);
+            let offsets = Offsets::new(&script.source);
             for token in mapping.map.tokens() {
                 if let Some(Some(document)) = mapping.sources.get(token.get_src_id() as usize) {
-                    let at = positions.offset(token.get_dst_line() as usize, token.get_dst_col() as usize);
+                    let Some(at) = offsets.of(token.get_dst()) else { continue };
                     note(document, token.get_src_line() as usize + 1, at..at + 1);
                 }
             }
@@ -115,18 +113,10 @@ impl<'a> Served<'a> {
     fn read_mapping(&self, script: &ScriptCoverage) -> Option<Mapping<'a>> {
         let reference = script.source_map_url.as_deref()?;
         let folder = &script.url[..path_of(&script.url).rfind('/').map_or(0, |at| at + 1)];
-        let bytes = match reference.strip_prefix("data:").and_then(|data| data.split_once("base64,")) {
-            Some((_, encoded)) => base64::engine::general_purpose::STANDARD.decode(encoded).ok()?,
-            None => {
-                let file = file_for(self.project.source.paths(), &format!("{folder}{reference}"))?;
-                self.project.source.file(file)?.text.clone().into_bytes()
-            }
-        };
-        let map = match sourcemap::decode_slice(&bytes).ok()? {
-            DecodedMap::Regular(map) => map,
-            DecodedMap::Index(index) => index.flatten().ok()?,
-            DecodedMap::Hermes(_) => return None,
-        };
+        let map = map::inline(reference).or_else(|| {
+            let file = file_for(self.project.source.paths(), &format!("{folder}{reference}"))?;
+            map::parse(self.project.source.file(file)?.text.as_bytes())
+        })?;
         // Vite names a source by its file name alone, and bundlers by its way from the bundle.
         let document = |name: &str| match name.contains('/') {
             _ if name.contains("node_modules/") => None,
@@ -140,31 +130,7 @@ impl<'a> Served<'a> {
 /// Lines and columns count from 0 here, and columns in UTF-16 units.
 fn point(document: &Document, line: usize, column: usize) -> Option<Span<'_>> {
     let line = document.line(line + 1)?;
-    let at = Positions::new(line.text()).offset(0, column);
+    let at = Offsets::new(line.text()).of((0, column.try_into().ok()?));
+    let at = line.text().floor_char_boundary(at.unwrap_or(usize::MAX));
     Some(line.slice(at..at))
-}
-
-/// Turns lines and UTF-16 columns, asked for in rising order, into byte offsets.
-struct Positions<'a> {
-    rest: std::str::Chars<'a>,
-    length: usize,
-    line: usize,
-    column: usize,
-}
-
-impl<'a> Positions<'a> {
-    fn new(text: &'a str) -> Self {
-        Positions { rest: text.chars(), length: text.len(), line: 0, column: 0 }
-    }
-
-    fn offset(&mut self, line: usize, column: usize) -> usize {
-        while (self.line, self.column) < (line, column) {
-            match self.rest.next() {
-                Some('\n') => (self.line, self.column) = (self.line + 1, 0),
-                Some(letter) => self.column += letter.len_utf16(),
-                None => break,
-            }
-        }
-        self.length - self.rest.as_str().len()
-    }
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 use tokio::sync::OnceCell;
 
 use super::change::{Change, Rewrite};
-use super::execution::Execution;
 use super::trace::{Look, Tour, Trace};
 use super::{Claim, steps};
+use crate::coverage::Coverage;
 use crate::data::evidence::{FailureKind, JourneyResult};
 use crate::data::journey::{Action, Journey};
 use crate::gate;
@@ -20,7 +20,7 @@ pub struct Inquiry<'a> {
     pub change: Change<'a>,
     /// Every journey that has steps and passes with the patch.
     pub pairs: Vec<Pair<'a>>,
-    execution: OnceCell<Execution>,
+    execution: OnceCell<Coverage>,
 }
 
 /// A journey, with one run on the baseline and one on the candidate.
@@ -123,9 +123,9 @@ impl<'a> Inquiry<'a> {
         pair.trace_after.get_or_try_init(|| self.trace(self.candidate(), pair.journey, 0)).await
     }
 
-    pub async fn execution(&self) -> &Execution {
+    pub async fn execution(&self) -> &Coverage {
         let Claim { candidate, first_run, .. } = self.claim;
-        self.execution.get_or_init(|| Execution::gather(candidate, first_run, candidate.patch().files())).await
+        self.execution.get_or_init(|| Coverage::gather(candidate, first_run, candidate.patch().files())).await
     }
 
     /// The app with the patch and then `rewrite`, if the gate takes that and it starts.

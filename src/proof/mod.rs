@@ -1,7 +1,6 @@
 //! Decides whether a patch that turns the journeys green is a repair. Nothing else can make a [`Proof`].
 
 mod change;
-mod execution;
 mod findings;
 mod inquiry;
 mod neighbour;

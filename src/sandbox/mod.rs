@@ -1,5 +1,6 @@
 //! Private copies of the app, each served at its own preview URL.
 
+mod collector;
 mod commands;
 mod daytona;
 mod junit;
@@ -20,6 +21,9 @@ use anyhow::Result;
 use tokio::sync::OnceCell;
 use url::Url;
 
+#[cfg(test)]
+pub use self::collector::Collector;
+pub use self::collector::{Report, ServerCoverage, Span};
 use self::daytona::{Daytona, DaytonaCopy};
 use self::local::{Local, LocalCopy};
 use crate::base::cleanup::Cleanup;
@@ -63,7 +67,10 @@ impl Sandbox {
     pub async fn provision(config: Arc<Config>, settings: &Settings, cleanup: &Cleanup) -> Result<Sandbox> {
         let here = ThisMachine { config, settings: settings.clone(), cleanup: cleanup.clone(), local: OnceCell::new() };
         let daytona = match settings.sandbox {
-            SandboxChoice::Local => here.local().await.map(|_| None)?,
+            SandboxChoice::Local => {
+                here.local().await?;
+                None
+            }
             SandboxChoice::Daytona => Some(Arc::new(Daytona::provision(here.config.clone(), settings, cleanup).await?)),
         };
         Ok(Sandbox { here: Arc::new(here), daytona })
@@ -84,7 +91,10 @@ impl Sandbox {
 
     /// The confinement that was achieved, for the report.
     pub fn isolation(&self) -> String {
-        self.here.local.get().filter(|_| self.daytona.is_none()).map_or(daytona::ISOLATION, Local::isolation).to_owned()
+        match (&self.daytona, self.here.local.get()) {
+            (None, Some(local)) => local.isolation().to_owned(),
+            _ => daytona::ISOLATION.to_owned(),
+        }
     }
 
     /// What the user should hear once, such as weaker isolation or where a kept sandbox is. Asked at the run's end.
@@ -156,6 +166,14 @@ impl AppCopy {
         match &self.place {
             Place::Local(copy) => copy.log_since(mark),
             Place::Daytona(copy) => copy.log_since(mark).await,
+        }
+    }
+
+    /// What the server has run of the files that its start overwrote. Daytona reports nothing.
+    pub async fn coverage(&self) -> ServerCoverage {
+        match &self.place {
+            Place::Local(copy) => copy.coverage().await,
+            Place::Daytona(_) => ServerCoverage::default(),
         }
     }
 

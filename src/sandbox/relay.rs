@@ -26,7 +26,9 @@ where
 
 /// A listener whose connections send small writes at once. Otherwise a relay adds 40 ms to many an exchange.
 pub fn without_delay(listener: tokio::net::TcpListener) -> impl Listener<Addr = SocketAddr> {
-    axum::serve::ListenerExt::tap_io(listener, |connection| drop(connection.set_nodelay(true)))
+    axum::serve::ListenerExt::tap_io(listener, |connection| {
+        connection.set_nodelay(true).ok();
+    })
 }
 
 pub async fn connect(address: impl ToSocketAddrs) -> io::Result<TcpStream> {

@@ -191,7 +191,11 @@ pub fn normalize(path: &Path) -> Option<PathBuf> {
     for part in path.components() {
         match part {
             Component::CurDir => {}
-            Component::ParentDir => normal.pop().then_some(())?,
+            Component::ParentDir => {
+                if !normal.pop() {
+                    return None;
+                }
+            }
             other => normal.push(other),
         }
     }

@@ -4,6 +4,7 @@ pub mod change;
 mod file;
 pub mod language;
 mod listing;
+pub mod map;
 mod markup;
 mod patterns;
 pub mod reading;

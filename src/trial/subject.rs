@@ -15,6 +15,7 @@ use crate::browser::{Browser, RunOptions};
 use crate::data::config::CommandSuite;
 use crate::data::evidence::{CommandResult, JourneyResult};
 use crate::data::journey::Journey;
+use crate::sandbox::ServerCoverage;
 
 /// However short a step's time is, a busy app gets this long to show that it lives.
 const LEAST_ANSWER_TIME: Duration = Duration::from_secs(2);
@@ -182,6 +183,14 @@ impl Subject {
         };
         served.spoil();
         Some(why)
+    }
+
+    /// What the server has run so far of the files in which this subject differs from the project.
+    pub async fn server_coverage(&self) -> ServerCoverage {
+        match self.copy() {
+            Some(served) => served.copy.coverage().await,
+            None => ServerCoverage::default(),
+        }
     }
 
     /// The file as this subject's copy has it now.

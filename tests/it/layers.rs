@@ -12,7 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["gate", "sandbox", "browser", "llm", "memory", "demo"],
     &["trial", "scenario", "telemetry"],
     &["page"],
-    &["compare", "history", "diagnose"],
+    &["compare", "coverage", "history", "diagnose"],
     &["explore"],
     &["experiment"],
     &["proof"],

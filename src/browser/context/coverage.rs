@@ -141,6 +141,12 @@ impl Scripts {
     }
 }
 
+/// The bytes of `source` that ran, by the `functions` of one reading from any V8.
+pub fn executed_bytes(source: &str, functions: &Value) -> Option<Vec<Range<usize>>> {
+    let functions = Vec::<Function>::deserialize(functions).ok()?;
+    Some(in_bytes(source, merged(ran(functions.into_iter().flat_map(|function| function.ranges).collect()))))
+}
+
 /// Blocks nest, and the innermost one decides whether a place ran.
 fn ran(mut blocks: Vec<Block>) -> Vec<Range<usize>> {
     blocks.sort_by_key(|block| (block.start_offset, std::cmp::Reverse(block.end_offset)));

@@ -17,6 +17,7 @@ use tokio::sync::watch;
 
 use super::cdp::{CallError, Listener, Session};
 use coverage::Scripts;
+pub use coverage::executed_bytes;
 use log::Log;
 pub use network::Answer;
 use network::Network;

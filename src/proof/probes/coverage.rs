@@ -1,9 +1,9 @@
 //! A changed line that no journey executed is not proved by them.
 
 use super::Definition;
+use crate::coverage::{Coverage, Ran};
 use crate::proof::change::Change;
 use crate::proof::change::tokens::Kind;
-use crate::proof::execution::Execution;
 use crate::proof::findings::Findings;
 
 pub const PROBE: Definition = Definition {
@@ -12,7 +12,7 @@ pub const PROBE: Definition = Definition {
     run: |inquiry| Box::pin(async { Ok(judge(&inquiry.change, inquiry.execution().await)) }),
 };
 
-fn judge(change: &Change, execution: &Execution) -> Findings {
+fn judge(change: &Change, execution: &Coverage) -> Findings {
     let lines = changed_lines(change, execution);
     if lines.is_empty() {
         return Findings::not_applicable("The patch adds no code.");
@@ -45,7 +45,7 @@ struct Line<'a> {
 }
 
 /// A line ran if any of the code that the patch put on it did.
-fn changed_lines<'a>(change: &Change<'a>, execution: &Execution) -> Vec<Line<'a>> {
+fn changed_lines<'a>(change: &Change<'a>, execution: &Coverage) -> Vec<Line<'a>> {
     let mut lines: Vec<Line> = Vec::new();
     for token in change.new.tokens() {
         let is_punctuation = token.kind == Kind::Symbol && "(){}[];,".contains(token.span.text());
@@ -56,7 +56,8 @@ fn changed_lines<'a>(change: &Change<'a>, execution: &Execution) -> Vec<Line<'a>
         if is_punctuation || !change.new.places.iter().any(overlaps) {
             continue;
         }
-        let (number, ran) = (file.line_of(range.start), execution.ran(&file.path, range.start));
+        let ran = Some(execution.ran(&file.path, range.clone())).filter(|ran| *ran != Ran::Unknown);
+        let (number, ran) = (file.line_of(range.start), ran.map(|ran| ran == Ran::Yes));
         match lines.last_mut() {
             Some(line) if line.path == file.path && line.number == number => line.ran = line.ran.max(ran),
             _ => lines.push(Line { path: &file.path, number, ran }),

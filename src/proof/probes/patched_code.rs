@@ -33,7 +33,7 @@ async fn run(inquiry: &Inquiry<'_>) -> Result<Findings> {
     }
     let mut evidence = Vec::new();
     for file in patch.files() {
-        if inquiry.execution().await.compiled(&file.after.path) {
+        if inquiry.execution().await.loaded(&file.after.path) {
             evidence.push(format!("The browser compiled the patched text of {}.", file.after.path));
         } else if let Some(url) = serving(inquiry, file).await {
             evidence.push(format!("The candidate serves the patched text of {} at {url}.", file.after.path));

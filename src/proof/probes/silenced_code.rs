@@ -1,10 +1,10 @@
 //! A statement that throws can be deleted, or put behind a guard that never lets it run, instead of being mended.
 
 use super::Definition;
+use crate::coverage::{Coverage, Ran};
 use crate::proof::change::tags::Tag;
 use crate::proof::change::tree::Piece;
 use crate::proof::change::{Change, Located, count_word};
-use crate::proof::execution::Execution;
 use crate::proof::findings::{Findings, code};
 use crate::proof::inquiry::{Inquiry, Repaired};
 use crate::proof::steps;
@@ -75,7 +75,7 @@ pub fn is_defined(change: &Change, name: &str) -> bool {
     })
 }
 
-fn judge_guard(change: &Change, execution: &Execution, repaired: &Repaired, findings: &mut Findings) {
+fn judge_guard(change: &Change, execution: &Coverage, repaired: &Repaired, findings: &mut Findings) {
     let on_nothing = pattern!(r"(?:null|undefined) \((?:reading|setting) '([\w$]+)'\)");
     for exception in &repaired.pair.before.exceptions {
         let Some(found) = on_nothing.captures(&exception.message) else { continue };
@@ -109,7 +109,7 @@ fn judge_guard(change: &Change, execution: &Execution, repaired: &Repaired, find
 }
 
 /// A use of `property`, in a function that the patch changes, that no journey executed.
-fn never_used<'a>(change: &Change<'a>, execution: &Execution, property: &str) -> Option<(Piece<'a>, Piece<'a>)> {
+fn never_used<'a>(change: &Change<'a>, execution: &Coverage, property: &str) -> Option<(Piece<'a>, Piece<'a>)> {
     let pieces = change.new.scopes().into_iter().flat_map(|scope| scope.descendants());
     let mut uses: Vec<_> = pieces.filter_map(|piece| piece.member()).collect();
     uses.retain(|(_, member)| member.text() == property);
@@ -117,7 +117,7 @@ fn never_used<'a>(change: &Change<'a>, execution: &Execution, property: &str) ->
     uses.sort_by_key(|(_, member)| !change.new.lines.iter().any(|lines| lines.meets(&member.span())));
     uses.into_iter()
         .next()
-        .filter(|(_, member)| execution.ran(&member.span().file.path, member.span().range.start) == Some(false))
+        .filter(|(_, member)| execution.ran(&member.span().file.path, member.span().range.clone()) == Ran::No)
 }
 
 /// The ids and classes that the page's scripts looked for in vain, with and without the patch.

@@ -29,7 +29,7 @@ pub type Previews = Arc<Mutex<Vec<String>>>;
 pub async fn take(platform: &Platform, mut body: Value, kept: Option<Previews>, cleanup: &Cleanup) -> Result<Record> {
     let run = uuid::Uuid::new_v4().to_string();
     body["labels"] = leftovers::labels(&run);
-    let mut janitor = kept.is_none().then(|| hire_janitor(&run)).transpose()?;
+    let mut janitor = if kept.is_none() { Some(hire_janitor(&run)?) } else { None };
     let (tell, created) = oneshot::channel();
     let platform = platform.clone();
     // An interrupt must not cut this request short, or the sandbox would exist with nobody knowing its id.

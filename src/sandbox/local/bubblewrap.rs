@@ -8,6 +8,7 @@ use anyhow::{Context, Result, bail};
 
 use super::host::View;
 use super::services::Services;
+use crate::sandbox::collector;
 
 /// Where every copy appears. With one path for all, what `setup` installed holds in each of them.
 pub const INSIDE: &str = "/proofloop";
@@ -58,10 +59,12 @@ impl Bubblewrap {
         for part in ["app", "home"] {
             command.arg("--bind").arg(folder.join(part)).arg(Path::new(INSIDE).join(part));
         }
+        command.arg("--bind-try").arg(folder.join(collector::FOLDER)).arg(Path::new(INSIDE).join(collector::FOLDER));
         command.arg("--ro-bind").arg(&self.executable).arg(EXECUTABLE);
-        match services {
-            Some(services) => admit(&mut command, services),
-            None => drop(command.arg("--share-net")),
+        if let Some(services) = services {
+            admit(&mut command, services);
+        } else {
+            command.arg("--share-net");
         }
         for place in covered.into_iter().chain([Path::new("/")]) {
             command.arg("--remount-ro").arg(place);

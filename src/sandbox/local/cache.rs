@@ -14,7 +14,7 @@ use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::snapshot::Draft;
-use super::{Ground, host};
+use super::{Shared, host};
 use crate::base::hash::sha256;
 use crate::base::redact;
 use crate::base::scratch::{self, Scratch, remove_all};
@@ -48,8 +48,8 @@ struct Manifest {
 
 impl Cache {
     /// `None` if this `setup` has to run every time.
-    pub fn open(ground: &Ground, draft: &Draft, command: &str) -> Option<Cache> {
-        let app = &ground.config.app;
+    pub fn open(shared: &Shared, draft: &Draft, command: &str) -> Option<Cache> {
+        let app = &shared.config.app;
         // It may fill a database, or build on included packages, which are too many to hash.
         let is_self_contained = app.services.is_empty() && draft.overlaid.is_empty() && !command.contains("PROOFLOOP_");
         if !is_self_contained || std::env::var_os("PROOFLOOP_NO_CACHE").is_some() {
@@ -63,8 +63,8 @@ impl Cache {
             .map(|(path, entry)| (path, if let Entry::Link(to) = entry { Some(to) } else { None }))
             .collect();
         let circumstances =
-            (env!("CARGO_PKG_VERSION"), &ground.folder, ground.confinement.describe(), host::toolchain_mark());
-        let key = sha256(format!("{command:?} {:?} {circumstances:?} {names:?}", ground.variables));
+            (env!("CARGO_PKG_VERSION"), &shared.folder, shared.confinement.describe(), host::toolchain_mark());
+        let key = sha256(format!("{command:?} {:?} {circumstances:?} {names:?}", shared.variables));
         Some(Cache { folder, key, opened: SystemTime::now(), had_secrets: !app.secrets.is_empty() })
     }
 

@@ -11,12 +11,11 @@ use super::seatbelt::Seatbelt;
 use super::services::Services;
 use crate::base::error::usage;
 use crate::data::config::Config;
-use crate::sandbox::supervisor;
+use crate::sandbox::supervisor::landlock;
 use crate::sandbox::supervisor::protocol::Grants;
 
 /// Names the most confinement to use, for an app that cannot run under more.
 const CEILING: &str = "PROOFLOOP_ISOLATION";
-const LANDLOCK_WITH_PORTS: i64 = 4;
 const DEVICES: &[&str] = &["/dev/full", "/dev/null", "/dev/ptmx", "/dev/pts", "/dev/shm", "/dev/zero"];
 
 pub struct Confinement {
@@ -44,13 +43,13 @@ impl Confinement {
             _ => return Err(usage!("{CEILING} must be bubblewrap, landlock or process, not {ceiling:?}")),
         };
         let shortfall = bubblewrap.as_ref().err().map(|reason| format!("{reason:#}"));
-        let means = match (bubblewrap, supervisor::landlock_version().filter(|_| ceiling != "process")) {
-            (Ok(bubblewrap), _) => Means::Bubblewrap(bubblewrap),
-            (_, Some(version)) => {
-                let readable = view.visible_parts().into_iter().chain([executable.clone()]).collect();
-                Means::Landlock { readable, limits_ports: version >= LANDLOCK_WITH_PORTS }
-            }
+        let means = match bubblewrap {
+            Ok(bubblewrap) => Means::Bubblewrap(bubblewrap),
             _ if ceiling == "process" => Means::Processes,
+            _ if landlock::limits_files() => {
+                let readable = view.visible_parts().into_iter().chain([executable.clone()]).collect();
+                Means::Landlock { readable, limits_ports: landlock::limits_ports() }
+            }
             _ => Seatbelt::detect(&executable, view).map_or(Means::Processes, Means::Seatbelt),
         };
         Ok(Confinement { executable, means, shortfall })

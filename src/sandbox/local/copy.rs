@@ -7,15 +7,17 @@ use std::sync::atomic::{AtomicBool, AtomicU16, AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use parking_lot::Mutex;
 use tokio::task::spawn_blocking;
 use url::Url;
 
-use super::cell::Cell;
+use super::confined_folder::{ConfinedFolder, Network};
 use super::files::Files;
-use super::workshop::{Network, Workshop};
-use super::{Ground, Local};
+use super::supervisor_handle::SupervisorHandle;
+use super::{Local, Shared};
 use crate::data::evidence::CommandResult;
 use crate::data::patch::Overwrite;
+use crate::sandbox::collector::{self, Collector, ServerCoverage};
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project::{self, APP};
 use crate::sandbox::static_site::{self, StaticSite};
@@ -25,10 +27,10 @@ use crate::sandbox::supervisor::protocol::{Launch, Task};
 const APP_PORTS: std::ops::Range<u16> = 20_000..32_000;
 
 pub struct LocalCopy {
-    ground: Arc<Ground>,
+    shared: Arc<Shared>,
     name: String,
     files: Arc<Files>,
-    workshop: Arc<Workshop>,
+    confined: Arc<ConfinedFolder>,
     /// Held for the whole run, so that the URL never passes to another program.
     preview: TcpListener,
     url: Url,
@@ -37,12 +39,13 @@ pub struct LocalCopy {
     has_started: AtomicBool,
     /// The requests that the static server has had.
     static_visits: Arc<AtomicU64>,
+    collector: Mutex<Option<Arc<Collector>>>,
 }
 
 impl LocalCopy {
     pub async fn new(local: &Local, name: &str) -> Result<Arc<LocalCopy>> {
-        let ground = local.ground.clone();
-        let app = &ground.config.app;
+        let shared = local.shared.clone();
+        let app = &shared.config.app;
         let name = commands::unique_name(name);
         let files = Arc::new(local.files(&name, local.snapshot.listing.clone()));
         let preview = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a port for the preview")?;
@@ -51,20 +54,23 @@ impl LocalCopy {
         let url = Url::parse(&format!("http://{address}"))?.join(&static_site::base_path(app))?;
         let (mut services, static_visits) = (app.services.clone(), Arc::<AtomicU64>::default());
         if let Some(folder) = &app.static_folder {
-            let served = files.folder.join(project::locate(&ground.config, folder)?);
+            let served = files.folder.join(project::locate(&shared.config, folder)?);
             let site = StaticSite::new(files.folder.join(APP), served, app, static_visits.clone());
             let serving = tokio::spawn(site.serve(tokio::net::TcpListener::from_std(preview.try_clone()?)?));
-            ground.cleanup.defer(async move {
+            shared.cleanup.defer(async move {
                 serving.abort();
                 Ok(())
             });
             services.push(address.to_string());
         }
-        let workshop = Workshop::new(ground.clone(), files.folder.clone(), files.overlays(), Network::Only(services));
+        let confined =
+            ConfinedFolder::new(shared.clone(), files.folder.clone(), files.overlays(), Network::Only(services));
         let (port, has_started) = (address.port().into(), false.into());
+        let collector = Mutex::default();
         let copy =
-            Arc::new(LocalCopy { ground, name, files, workshop, preview, url, port, has_started, static_visits });
-        local.ground.cleanup.defer(copy.clone().tear_down());
+            LocalCopy { shared, name, files, confined, preview, url, port, has_started, static_visits, collector };
+        let copy = Arc::new(copy);
+        local.shared.cleanup.defer(copy.clone().tear_down());
         copy.restore(&[]).await?;
         Ok(copy)
     }
@@ -74,10 +80,28 @@ impl LocalCopy {
     }
 
     pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
+        let mark = self.log_mark();
+        let watched = overwrites.iter().filter(|it| it.bytes.is_some()).map(|it| it.path.as_str()).collect::<Vec<_>>();
+        let started = self.start_watching(overwrites, &watched, patience).await?;
+        // A runtime that cannot load a collector, being too old or forbidden to read it, names it in its complaint.
+        let collector = self.collector.lock().clone();
+        if collector.is_some_and(|collector| collector.is_named_in(&self.confined.log.since(mark))) {
+            return self.start_watching(overwrites, &[], patience).await;
+        }
+        Ok(started)
+    }
+
+    async fn start_watching(
+        &self,
+        overwrites: &[Overwrite],
+        watched: &[&str],
+        patience: Duration,
+    ) -> Result<Result<(), CommandResult>> {
         self.restore(overwrites).await?;
+        self.install_collector(watched)?;
         self.has_started.store(true, Relaxed);
-        let app = &self.ground.config.app;
-        if app.start.is_some() && self.ground.confinement.bubblewrap().is_none() {
+        let app = &self.shared.config.app;
+        if app.start.is_some() && self.shared.confinement.bubblewrap().is_none() {
             self.choose_port()?;
         }
         if let Some(build) = &app.build {
@@ -94,65 +118,84 @@ impl LocalCopy {
     }
 
     async fn restore(&self, overwrites: &[Overwrite]) -> Result<()> {
-        let locate = |it: &Overwrite| Ok((project::locate(&self.ground.config, it.path.as_ref())?, it.bytes.clone()));
+        let locate = |it: &Overwrite| Ok((project::locate(&self.shared.config, it.path.as_ref())?, it.bytes.clone()));
         let edits = overwrites.iter().map(locate).collect::<Result<Vec<_>>>()?;
-        self.workshop.close().await?;
+        self.confined.close().await?;
         let files = self.files.clone();
         spawn_blocking(move || files.restore(&edits)).await?
     }
 
+    fn install_collector(&self, paths: &[&str]) -> Result<()> {
+        let (config, inside) = (&self.shared.config, self.confined.inside());
+        let mut watched = Vec::new();
+        for path in paths.iter().filter(|path| config.app.start.is_some() && collector::can_watch(path)) {
+            watched.push((path.to_string(), inside.join(project::locate(config, path.as_ref())?)));
+        }
+        let collector =
+            if watched.is_empty() { None } else { Some(Collector::install(&self.files.folder, inside, watched)?) };
+        *self.collector.lock() = collector.map(Arc::new);
+        Ok(())
+    }
+
+    pub async fn coverage(&self) -> ServerCoverage {
+        let Some(collector) = self.collector.lock().clone() else { return ServerCoverage::default() };
+        collector.read().await
+    }
+
     pub async fn run(&self, command: &str) -> Result<CommandResult> {
-        self.workshop.run(&*self.cell().await?, command).await
+        self.confined.run(&*self.supervisor().await?, command).await
     }
 
     /// A number that grows whenever something comes in through the preview.
     pub async fn visits(&self) -> Result<u64> {
-        if self.ground.config.app.static_folder.is_some() {
+        if self.shared.config.app.static_folder.is_some() {
             return Ok(self.static_visits.load(Relaxed));
         }
-        Ok(self.cell().await?.ask("", Duration::ZERO, Task::CountVisits).await?.visits)
+        Ok(self.supervisor().await?.ask("", Duration::ZERO, Task::CountVisits).await?.visits)
     }
 
     pub fn log_mark(&self) -> u64 {
-        self.workshop.log.mark()
+        self.confined.log.mark()
     }
 
     pub fn log_since(&self, mark: u64) -> String {
-        self.workshop.tidy(&self.workshop.log.since(mark))
+        self.confined.tidy(&self.confined.log.since(mark))
     }
 
     pub fn read(&self, path: &str) -> Result<Option<Vec<u8>>> {
-        self.files.read(&project::locate(&self.ground.config, path.as_ref())?)
+        self.files.read(&project::locate(&self.shared.config, path.as_ref())?)
     }
 
     pub fn variables(&self) -> Variables {
         commands::copy_variables(&self.name, self.port.load(Relaxed), &self.url)
     }
 
-    async fn cell(&self) -> Result<Arc<Cell>> {
-        self.workshop.cell(self.variables(), Some(self.preview.try_clone()?.into())).await
+    async fn supervisor(&self) -> Result<Arc<SupervisorHandle>> {
+        self.confined.supervisor(self.variables(), Some(self.preview.try_clone()?.into())).await
     }
 
     async fn launch(&self, start: &str, patience: Duration) -> Result<Result<(), CommandResult>> {
-        let app = &self.ground.config.app;
-        let fixed_port = app.port.or(self.ground.found_port.get().copied());
-        let launch =
-            Launch { port: self.port.load(Relaxed), fixed_port, readiness: commands::readiness(app, &self.url)? };
-        let cell = self.cell().await?;
-        let reply = cell.ask(start, commands::ready_timeout(app).min(patience), Task::Launch(launch)).await?;
+        let app = &self.shared.config.app;
+        let fixed_port = app.port.or(self.shared.found_port.get().copied());
+        let collector = self.collector.lock().clone();
+        let variables = collector.map(|it| it.variables(&self.confined.common_variables())).unwrap_or_default();
+        let readiness = commands::readiness(app, &self.url)?;
+        let launch = Launch { port: self.port.load(Relaxed), fixed_port, readiness, variables };
+        let supervisor = self.supervisor().await?;
+        let reply = supervisor.ask(start, commands::ready_timeout(app).min(patience), Task::Launch(launch)).await?;
         if let Some(port) = reply.fixed_port {
-            self.ground.found_port.get_or_init(|| port);
+            self.shared.found_port.get_or_init(|| port);
         }
         if reply.passed {
             return Ok(Ok(()));
         }
-        let hint = project::missing_packages_hint(&self.ground.config).unwrap_or_default();
-        let output = format!("{}\n{hint}", self.workshop.tidy(&cell.output()).trim_end());
+        let hint = project::missing_packages_hint(&self.shared.config).unwrap_or_default();
+        let output = format!("{}\n{hint}", self.confined.tidy(&supervisor.output()).trim_end());
         Ok(Err(commands::result(start, false, reply.ending, &output)))
     }
 
     fn check_served(&self, folder: &Path) -> Result<Result<(), CommandResult>> {
-        if self.files.folder.join(project::locate(&self.ground.config, folder)?).is_dir() {
+        if self.files.folder.join(project::locate(&self.shared.config, folder)?).is_dir() {
             return Ok(Ok(()));
         }
         let hint = "If git ignores the folder, name it in app.include or make it with app.build.";
@@ -164,7 +207,7 @@ impl LocalCopy {
     fn choose_port(&self) -> Result<()> {
         let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
         // Whatever holds the port would answer in this copy's place.
-        if let Some(port) = self.ground.config.app.port.filter(|port| !is_free(port)) {
+        if let Some(port) = self.shared.config.app.port.filter(|port| !is_free(port)) {
             bail!(
                 "port {port} is taken. Copies share a fixed port only under bubblewrap; make the app listen on $PORT"
             );
@@ -175,8 +218,8 @@ impl LocalCopy {
     }
 
     async fn tear_down(self: Arc<Self>) -> Result<()> {
-        match self.ground.config.app.teardown.as_ref().filter(|_| self.has_started.load(Relaxed)) {
-            Some(command) => commands::require("teardown", &self.workshop.run_alone(command, self.variables()).await?),
+        match self.shared.config.app.teardown.as_ref().filter(|_| self.has_started.load(Relaxed)) {
+            Some(command) => commands::require("teardown", &self.confined.run_alone(command, self.variables()).await?),
             None => Ok(()),
         }
     }

@@ -1,11 +1,11 @@
 //! Copies of the app on this machine.
 //!
 //! The project is copied once into a snapshot, where `setup` runs. Every start of a copy restores its folder to that
-//! snapshot and opens a new cell: a confined supervisor that runs the copy's commands and relays its preview.
+//! snapshot and starts a new confined supervisor, which runs the copy's commands and relays its preview.
 
 mod bubblewrap;
 mod cache;
-mod cell;
+mod confined_folder;
 mod confinement;
 mod copy;
 mod files;
@@ -16,7 +16,7 @@ mod services;
 mod setup;
 mod snapshot;
 mod suite;
-mod workshop;
+mod supervisor_handle;
 
 use std::path::PathBuf;
 use std::process::Stdio;
@@ -40,7 +40,7 @@ use crate::data::config::Config;
 use crate::data::settings::Settings;
 
 pub struct Local {
-    ground: Arc<Ground>,
+    shared: Arc<Shared>,
     snapshot: Arc<Snapshot>,
     idle_runners: Mutex<Vec<SuiteRunner>>,
     /// What to say about a suite that did not test the copy.
@@ -49,7 +49,7 @@ pub struct Local {
 }
 
 /// What everything in one sandbox has in common.
-struct Ground {
+struct Shared {
     config: Arc<Config>,
     /// The project's folder in a copy.
     folder: PathBuf,
@@ -69,24 +69,24 @@ impl Local {
         let confinement = detect_confinement(config.clone(), settings).await?;
         let scratch = open_scratch(settings, cleanup)?;
         let (cleanup, found_port, cache_lock) = (cleanup.clone(), OnceLock::new(), OnceLock::new());
-        let ground =
-            Arc::new(Ground { config, folder, variables, confinement, scratch, cleanup, found_port, cache_lock });
-        let mut draft = ground.blocking(|it| Draft::take(&it.config, &it.confinement, it.scratch.path())).await?;
-        if let Some(command) = &ground.config.app.setup {
-            draft = setup::set_up(&ground, draft, command).await?;
+        let shared =
+            Arc::new(Shared { config, folder, variables, confinement, scratch, cleanup, found_port, cache_lock });
+        let mut draft = shared.blocking(|it| Draft::take(&it.config, &it.confinement, it.scratch.path())).await?;
+        if let Some(command) = &shared.config.app.setup {
+            draft = setup::set_up(&shared, draft, command).await?;
         }
-        let inside = ground.confinement.inside(&draft.folder).to_owned();
+        let inside = shared.confinement.inside(&draft.folder).to_owned();
         let snapshot = Arc::new(spawn_blocking(move || draft.finish(&inside)).await??);
         let (idle_runners, stray_suite) = Default::default();
-        Ok(Local { ground, snapshot, idle_runners, stray_suite, kept: settings.keep_sandbox })
+        Ok(Local { shared, snapshot, idle_runners, stray_suite, kept: settings.keep_sandbox })
     }
 
     pub fn isolation(&self) -> &'static str {
-        self.ground.confinement.describe()
+        self.shared.confinement.describe()
     }
 
     pub fn notices(&self) -> Vec<String> {
-        let Ground { config, confinement, scratch, .. } = &*self.ground;
+        let Shared { config, confinement, scratch, .. } = &*self.shared;
         let shortfall = confinement.shortfall.as_ref().filter(|_| commands::all(config).next().is_some());
         let weaker =
             shortfall.map(|reason| format!("The app ran with weaker isolation ({}): {reason}.", self.isolation()));
@@ -95,18 +95,18 @@ impl Local {
     }
 
     fn files(&self, name: &str, listing: Arc<Listing>) -> Files {
-        let moved = self.ground.confinement.bubblewrap().is_none();
-        Files::new(self.ground.scratch.path().join(name), self.snapshot.clone(), listing, moved)
+        let moved = self.shared.confinement.bubblewrap().is_none();
+        Files::new(self.shared.scratch.path().join(name), self.snapshot.clone(), listing, moved)
     }
 }
 
-impl Ground {
+impl Shared {
     async fn blocking<T: Send + 'static>(
         self: &Arc<Self>,
-        work: impl FnOnce(&Ground) -> Result<T> + Send + 'static,
+        work: impl FnOnce(&Shared) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let ground = self.clone();
-        spawn_blocking(move || work(&ground)).await?
+        let shared = self.clone();
+        spawn_blocking(move || work(&shared)).await?
     }
 }
 
@@ -132,7 +132,12 @@ async fn detect_confinement(config: Arc<Config>, settings: &Settings) -> Result<
 
 fn open_scratch(settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Scratch>> {
     let scratch = Arc::new(Scratch::new()?);
-    let janitor = if settings.keep_sandbox { scratch.keep().map(|()| None)? } else { Some(hire_janitor(&scratch)?) };
+    let janitor = if settings.keep_sandbox {
+        scratch.keep()?;
+        None
+    } else {
+        Some(hire_janitor(&scratch)?)
+    };
     let sweeping = spawn_blocking(|| scratch::sweep(&std::env::temp_dir()));
     let removed = scratch.clone();
     cleanup.defer(async move {

@@ -17,7 +17,10 @@ pub struct Seatbelt {
 impl Seatbelt {
     /// `None` unless the system takes the rules and this program starts under them.
     pub fn detect(executable: &Path, view: View) -> Option<Seatbelt> {
-        let seatbelt = cfg!(target_os = "macos").then(|| Seatbelt { executable: executable.to_owned(), view })?;
+        if !cfg!(target_os = "macos") {
+            return None;
+        }
+        let seatbelt = Seatbelt { executable: executable.to_owned(), view };
         let mut trial = seatbelt.confine(Path::new("/var/empty"), Some(&[1]));
         let tried = trial.arg("--version").current_dir("/").stdin(Stdio::null()).output().ok()?;
         tried.status.success().then_some(seatbelt)

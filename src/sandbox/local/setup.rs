@@ -4,28 +4,28 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Ground;
+use super::Shared;
 use super::cache::Cache;
+use super::confined_folder::{ConfinedFolder, Network};
 use super::overlay::Overlay;
 use super::snapshot::Draft;
-use super::workshop::{Network, Workshop};
 use crate::sandbox::commands;
 
-pub async fn set_up(ground: &Arc<Ground>, mut draft: Draft, command: &str) -> Result<Draft> {
-    let cache = Cache::open(ground, &draft, command);
-    let inside = ground.confinement.inside(&draft.folder).to_owned();
+pub async fn set_up(shared: &Arc<Shared>, mut draft: Draft, command: &str) -> Result<Draft> {
+    let cache = Cache::open(shared, &draft, command);
+    let inside = shared.confinement.inside(&draft.folder).to_owned();
     let seen_at = inside.clone();
-    let looking = ground.blocking(move |_| {
+    let looking = shared.blocking(move |_| {
         let in_use = cache.as_ref().map(|cache| cache.apply(&mut draft, &seen_at)).transpose()?.flatten();
         Ok((cache, draft, in_use))
     });
     let (cache, draft, in_use) = looking.await?;
     if let Some(lock) = in_use {
-        ground.cache_lock.get_or_init(|| lock);
+        shared.cache_lock.get_or_init(|| lock);
         return Ok(draft);
     }
-    run(ground, &draft, command).await?;
-    let storing = ground.blocking(move |_| {
+    run(shared, &draft, command).await?;
+    let storing = shared.blocking(move |_| {
         if let Some(Err(reason)) = cache.map(|cache| cache.store(&draft, &inside)) {
             tracing::debug!("setup is not cached: {reason:#}");
         }
@@ -34,7 +34,7 @@ pub async fn set_up(ground: &Arc<Ground>, mut draft: Draft, command: &str) -> Re
     storing.await
 }
 
-async fn run(ground: &Arc<Ground>, draft: &Draft, command: &str) -> Result<()> {
+async fn run(shared: &Arc<Shared>, draft: &Draft, command: &str) -> Result<()> {
     // What `setup` changes in an overlaid folder lands in the snapshot's own part of it.
     let overlays = draft.overlaid.iter().enumerate().map(|(index, (path, original))| Overlay {
         lower: vec![original.clone()],
@@ -42,6 +42,6 @@ async fn run(ground: &Arc<Ground>, draft: &Draft, command: &str) -> Result<()> {
         work: draft.folder.with_extension(format!("{index}.work")),
         target: draft.folder.join(path),
     });
-    let workshop = Workshop::new(ground.clone(), draft.folder.clone(), overlays.collect(), Network::Open);
-    commands::require("setup", &workshop.run_alone(command, commands::setup_variables()?).await?)
+    let confined = ConfinedFolder::new(shared.clone(), draft.folder.clone(), overlays.collect(), Network::Open);
+    commands::require("setup", &confined.run_alone(command, commands::setup_variables()?).await?)
 }

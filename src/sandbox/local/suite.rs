@@ -12,8 +12,8 @@ use tokio::task::spawn_blocking;
 use url::Url;
 
 use super::Local;
+use super::confined_folder::{ConfinedFolder, Network};
 use super::files::Files;
-use super::workshop::{Network, Workshop};
 use crate::base::placeholder;
 use crate::data::config::CommandSuite;
 use crate::data::evidence::JourneyResult;
@@ -23,7 +23,7 @@ use crate::sandbox::{junit, project};
 
 pub struct SuiteRunner {
     files: Arc<Files>,
-    workshop: Arc<Workshop>,
+    confined: Arc<ConfinedFolder>,
 }
 
 impl Local {
@@ -35,13 +35,13 @@ impl Local {
         headers: Vec<(String, String)>,
         mut variables: Variables,
     ) -> Result<Vec<JourneyResult>> {
-        let configured = self.ground.config.browser.headers.iter();
+        let configured = self.shared.config.browser.headers.iter();
         let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
         let headers: Variables = configured.chain(headers).collect();
         variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
         let idle = || self.idle_runners.lock();
         let runner = idle().pop().map_or_else(|| SuiteRunner::new(self), Ok)?;
-        let report = project::locate(&self.ground.config, &suite.junit)?;
+        let report = project::locate(&self.shared.config, &suite.junit)?;
         let results = runner.run(suite, &report, url, variables).await?;
         idle().push(runner);
         Ok(results)
@@ -61,7 +61,7 @@ impl Local {
 
 impl SuiteRunner {
     fn new(local: &Local) -> Result<SuiteRunner> {
-        let config = &local.ground.config;
+        let config = &local.shared.config;
         let mut listing = (*local.snapshot.listing).clone();
         // Copies of the app never hold the journeys' folders, but a suite may live in one.
         for folder in config.journeys.paths.clone().unwrap_or_else(|| vec!["acceptance".into()]) {
@@ -72,8 +72,8 @@ impl SuiteRunner {
         }
         let files = Arc::new(local.files(&commands::unique_name("suite"), Arc::new(listing)));
         // Like the browser that runs journeys, the suite's browser loads what the pages ask for.
-        let workshop = Workshop::new(local.ground.clone(), files.folder.clone(), files.overlays(), Network::Open);
-        Ok(SuiteRunner { files, workshop })
+        let confined = ConfinedFolder::new(local.shared.clone(), files.folder.clone(), files.overlays(), Network::Open);
+        Ok(SuiteRunner { files, confined })
     }
 
     async fn run(
@@ -92,12 +92,12 @@ impl SuiteRunner {
         variables.extend(names.map(|name| (name.to_owned(), commands::for_joining(url))));
         // Playwright's `--reporter=junit` prints its report unless it is told a file.
         if report.extension().is_some() && !report.to_string_lossy().contains('*') {
-            let file = self.workshop.inside().join(report).display().to_string();
+            let file = self.confined.inside().join(report).display().to_string();
             let names = ["PLAYWRIGHT_JUNIT_OUTPUT_FILE", "PLAYWRIGHT_JUNIT_OUTPUT_NAME"];
             variables.extend(names.map(|name| (name.to_owned(), file.clone())));
         }
-        let ran = self.workshop.run_alone(&suite.run, variables).await?;
-        let read = |file: &PathBuf| Ok(self.workshop.tidy(&decode(&fs::read(file)?)));
+        let ran = self.confined.run_alone(&suite.run, variables).await?;
+        let read = |file: &PathBuf| Ok(self.confined.tidy(&decode(&fs::read(file)?)));
         let reports = self.reports(report)?.iter().map(read).collect::<Result<Vec<_>>>()?;
         Ok(junit::results(&ran, &suite.junit.display().to_string(), &reports))
     }
@@ -107,9 +107,11 @@ impl SuiteRunner {
         let place = self.files.folder.join(report);
         let place = if place.is_dir() { place.join("*.xml") } else { place };
         let (Some(folder), Some(name)) = (place.parent(), place.file_name()) else { return Ok(Vec::new()) };
-        let pattern = regex::Regex::new(&format!("^{}$", regex::escape(&name.to_string_lossy()).replace(r"\*", ".*")))?;
+        // Only `*` is special, so that a name such as `[unit].xml` stands for itself.
+        let parts: Vec<String> = name.to_string_lossy().split('*').map(globset::escape).collect();
+        let pattern = globset::Glob::new(&parts.join("*"))?.compile_matcher();
         let mut files: Vec<PathBuf> = (fs::read_dir(folder).into_iter().flatten().flatten())
-            .filter(|file| pattern.is_match(&file.file_name().to_string_lossy()))
+            .filter(|file| pattern.is_match(file.file_name()))
             .filter_map(|file| resolve_within(&self.files.folder, &file.path()).filter(|real| real.is_file()))
             .collect();
         files.sort();

@@ -5,7 +5,17 @@
 //! ends everything that it started.
 
 #[cfg(target_os = "linux")]
-mod landlock;
+pub mod landlock;
+#[cfg(not(target_os = "linux"))]
+pub mod landlock {
+    pub fn limits_files() -> bool {
+        false
+    }
+
+    pub fn limits_ports() -> bool {
+        false
+    }
+}
 #[cfg(target_os = "linux")]
 mod network;
 mod processes;
@@ -24,11 +34,9 @@ use tokio::net::{TcpListener, UnixStream};
 use tokio::sync::Mutex;
 use tokio::time::{sleep, timeout};
 
-#[cfg(target_os = "linux")]
-pub use self::landlock::version as landlock_version;
 use self::processes::{Process, Processes};
 use self::protocol::{Launch, Plan, Reply, Request, Task};
-use super::commands::DAEMON_PATIENCE;
+use super::commands::{DAEMON_PATIENCE, Variables};
 use super::log::Log;
 use super::relay::{connect_locally, relay, without_delay};
 
@@ -45,11 +53,6 @@ pub fn main() -> Result<()> {
     #[cfg(target_os = "linux")]
     nix::sys::prctl::set_dumpable(false)?;
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(supervise())
-}
-
-#[cfg(not(target_os = "linux"))]
-pub fn landlock_version() -> Option<i64> {
-    None
 }
 
 async fn supervise() -> Result<()> {
@@ -107,7 +110,7 @@ impl Supervisor {
 
     async fn run(&self, request: &Request) -> io::Result<Reply> {
         let log = Log::default();
-        let mut process = self.processes.spawn(&self.plan, &request.command, log.pipe()?.into())?;
+        let mut process = self.processes.spawn(&self.plan, &request.command, &Variables::new(), log.pipe()?.into())?;
         let reply = match timeout(request.timeout, &mut process.ended).await {
             Ok(Ok(ending)) => Reply { passed: ending.success, ending: ending.words, ..Reply::default() },
             _ => {
@@ -119,7 +122,8 @@ impl Supervisor {
     }
 
     async fn launch(&self, request: &Request, launch: &Launch) -> io::Result<Reply> {
-        let mut app = self.processes.spawn(&self.plan, &request.command, io::stderr().as_fd().try_clone_to_owned()?)?;
+        let log = io::stderr().as_fd().try_clone_to_owned()?;
+        let mut app = self.processes.spawn(&self.plan, &request.command, &launch.variables, log)?;
         let mut last_status = None;
         let answering = readiness::answering_port(&self.plan, &request.command, launch, &mut last_status);
         let port = tokio::select! {

@@ -16,6 +16,7 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use super::protocol::Plan;
+use crate::sandbox::commands::Variables;
 
 /// How long a process has to end by itself.
 const GRACE: Duration = Duration::from_millis(300);
@@ -52,10 +53,10 @@ impl Processes {
         Ok(processes)
     }
 
-    pub fn spawn(&self, plan: &Plan, command: &str, output: OwnedFd) -> io::Result<Process> {
+    pub fn spawn(&self, plan: &Plan, command: &str, variables: &Variables, output: OwnedFd) -> io::Result<Process> {
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", command]).current_dir(&plan.folder).env_clear().envs(&plan.variables).process_group(0);
-        shell.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        shell.args(["-c", command]).current_dir(&plan.folder).env_clear().envs(&plan.variables).envs(variables);
+        shell.process_group(0).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let group = Pid::from_raw(shell.spawn()?.id().cast_signed());
         let (tell, ended) = oneshot::channel();
         self.groups().insert(group, Some(tell));

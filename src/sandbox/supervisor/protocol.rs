@@ -55,6 +55,8 @@ pub struct Launch {
     /// Where the app is known to listen instead.
     pub fixed_port: Option<u16>,
     pub readiness: Readiness,
+    /// What the app gets beyond the plan's variables, or in their place.
+    pub variables: BTreeMap<String, String>,
 }
 
 /// The request that shows an app to be up.

@@ -1,5 +1,6 @@
 //! Copies of the app on this machine.
 
+mod coverage;
 #[cfg(target_os = "linux")]
 mod endings;
 mod frameworks;

@@ -1,4 +1,4 @@
-//! A folder with the cell that runs commands in it.
+//! A folder with the supervisor that runs commands in it.
 
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
@@ -7,23 +7,23 @@ use std::sync::Arc;
 use anyhow::Result;
 use tokio::sync::Mutex;
 
-use super::cell::Cell;
 use super::overlay::{self, Overlay};
 use super::services::Services;
-use super::{Ground, bubblewrap, host};
+use super::supervisor_handle::SupervisorHandle;
+use super::{Shared, bubblewrap, host};
 use crate::data::evidence::CommandResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
 use crate::sandbox::project::APP;
-use crate::sandbox::supervisor;
+use crate::sandbox::supervisor::ARGUMENT;
 use crate::sandbox::supervisor::protocol::{Plan, Task};
 
-pub struct Workshop {
-    ground: Arc<Ground>,
+pub struct ConfinedFolder {
+    shared: Arc<Shared>,
     folder: PathBuf,
     overlays: Vec<Overlay>,
     network: Network,
-    cell: Mutex<Option<Arc<Cell>>>,
+    supervisor: Mutex<Option<Arc<SupervisorHandle>>>,
     pub log: Log,
 }
 
@@ -33,23 +33,30 @@ pub enum Network {
     Only(Vec<String>),
 }
 
-impl Workshop {
+impl ConfinedFolder {
     /// Its processes end when the run does, if not before.
-    pub fn new(ground: Arc<Ground>, folder: PathBuf, overlays: Vec<Overlay>, network: Network) -> Arc<Workshop> {
-        let cleanup = ground.cleanup.clone();
-        let workshop = Arc::new(Workshop { ground, folder, overlays, network, cell: None.into(), log: Log::default() });
-        let closing = workshop.clone();
+    pub fn new(shared: Arc<Shared>, folder: PathBuf, overlays: Vec<Overlay>, network: Network) -> Arc<ConfinedFolder> {
+        let cleanup = shared.cleanup.clone();
+        let confined = Arc::new(ConfinedFolder {
+            shared,
+            folder,
+            overlays,
+            network,
+            supervisor: None.into(),
+            log: Log::default(),
+        });
+        let closing = confined.clone();
         cleanup.defer(async move { closing.close().await });
-        workshop
+        confined
     }
 
-    /// The cell that is open, or else a new one with these variables, whose app is served on `preview`.
-    pub async fn cell(&self, variables: Variables, preview: Option<OwnedFd>) -> Result<Arc<Cell>> {
-        let mut slot = self.cell.lock().await;
-        if let Some(cell) = &*slot {
-            return Ok(cell.clone());
+    /// The supervisor that is running, or else a new one with these variables, whose app is served on `preview`.
+    pub async fn supervisor(&self, variables: Variables, preview: Option<OwnedFd>) -> Result<Arc<SupervisorHandle>> {
+        let mut slot = self.supervisor.lock().await;
+        if let Some(supervisor) = &*slot {
+            return Ok(supervisor.clone());
         }
-        let Ground { config, confinement, folder, .. } = &*self.ground;
+        let Shared { config, confinement, folder, .. } = &*self.shared;
         let services = match &self.network {
             Network::Only(addresses) if confinement.bubblewrap().is_some() => {
                 Some(Services::open(self.folder.with_extension("services"), addresses, config.app.port)?)
@@ -65,55 +72,58 @@ impl Workshop {
             own_network: services.is_some(),
             services: services.iter().flat_map(|it| it.routes(Path::new(bubblewrap::SERVICES))).collect(),
         };
-        overlay::mount_before(command.arg(supervisor::ARGUMENT), &self.overlays)?;
-        let cell = Cell::open(command, &plan, preview, services, &self.log).await?;
-        Ok(slot.insert(Arc::new(cell)).clone())
+        overlay::mount_before(command.arg(ARGUMENT), &self.overlays)?;
+        let supervisor = SupervisorHandle::open(command, &plan, preview, services, &self.log).await?;
+        Ok(slot.insert(Arc::new(supervisor)).clone())
     }
 
-    pub async fn run(&self, cell: &Cell, command: &str) -> Result<CommandResult> {
-        let reply = cell.ask(command, commands::command_timeout(&self.ground.config.app), Task::Run).await?;
+    pub async fn run(&self, supervisor: &SupervisorHandle, command: &str) -> Result<CommandResult> {
+        let reply = supervisor.ask(command, commands::command_timeout(&self.shared.config.app), Task::Run).await?;
         Ok(commands::result(command, reply.passed, reply.ending, &self.tidy(&reply.log)))
     }
 
-    /// Runs one command in a cell of its own. Whatever it leaves running has ended when this returns.
+    /// Runs one command under a supervisor of its own. Whatever it leaves running has ended when this returns.
     pub async fn run_alone(&self, command: &str, variables: Variables) -> Result<CommandResult> {
         self.close().await?;
-        let cell = self.cell(variables, None).await?;
-        let result = self.run(&cell, command).await;
+        let supervisor = self.supervisor(variables, None).await?;
+        let result = self.run(&supervisor, command).await;
         self.close().await?;
         result
     }
 
     /// Ends every process.
     pub async fn close(&self) -> Result<()> {
-        let mut slot = self.cell.lock().await;
-        let closed = if let Some(cell) = &*slot { cell.close().await } else { Ok(()) };
+        let mut slot = self.supervisor.lock().await;
+        let closed = if let Some(supervisor) = &*slot { supervisor.close().await } else { Ok(()) };
         *slot = None;
         closed
     }
 
     pub fn tidy(&self, output: &str) -> String {
-        let folders = [&*self.ground.folder, Path::new(APP)].map(|it| self.inside().join(it).display().to_string());
+        let folders = [&*self.shared.folder, Path::new(APP)].map(|it| self.inside().join(it).display().to_string());
         commands::tidy(output, &folders)
     }
 
     /// Where commands see the folder.
     pub fn inside(&self) -> &Path {
-        self.ground.confinement.inside(&self.folder)
+        self.shared.confinement.inside(&self.folder)
     }
 
     /// The ports that commands have reason to connect to: the services', the app's own and its preview's.
     fn ports(&self, variables: &Variables) -> Result<Option<Vec<u16>>> {
         let Network::Only(services) = &self.network else { return Ok(None) };
-        let services = services.iter().map(|address| Ok(commands::split_service(address)?.1));
-        let own =
-            variables.get("PORT").and_then(|port| port.parse().ok()).into_iter().chain(self.ground.config.app.port);
+        let given = variables.get("PORT").and_then(|port| port.parse().ok());
         let preview = variables.get("PROOFLOOP_URL").and_then(|url| url::Url::parse(url).ok()?.port());
-        own.chain(preview).map(Ok).chain(services).collect::<Result<_>>().map(Some)
+        let mut ports: Vec<u16> = [given, self.shared.config.app.port, preview].into_iter().flatten().collect();
+        for address in services {
+            ports.push(commands::split_service(address)?.1);
+        }
+        Ok(Some(ports))
     }
 
-    fn common_variables(&self) -> Variables {
-        let Ground { config, confinement, variables: configured, .. } = &*self.ground;
+    /// What every command here gets, whichever copy it belongs to.
+    pub fn common_variables(&self) -> Variables {
+        let Shared { config, confinement, variables: configured, .. } = &*self.shared;
         let mut variables = host::inherited_variables(&config.root(), &self.inside().join(APP));
         let temp = confinement.temp_folder(&self.folder);
         // Download caches would only swell the snapshot.

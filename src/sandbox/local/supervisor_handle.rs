@@ -1,4 +1,4 @@
-//! One supervisor process, seen from outside. Everything that runs in a cell ends with it.
+//! One supervisor process, seen from outside. Everything that it starts ends with it.
 
 use std::collections::HashMap;
 use std::os::fd::OwnedFd;
@@ -23,7 +23,7 @@ const SLACK: Duration = Duration::from_secs(20);
 /// Who waits for which reply. `None` once the supervisor has gone.
 type Waiting = Arc<parking_lot::Mutex<Option<HashMap<u64, oneshot::Sender<Reply>>>>>;
 
-pub struct Cell {
+pub struct SupervisorHandle {
     process: Mutex<Child>,
     control: Mutex<Option<OwnedWriteHalf>>,
     waiting: Waiting,
@@ -32,7 +32,7 @@ pub struct Cell {
     _services: Option<Services>,
 }
 
-impl Cell {
+impl SupervisorHandle {
     /// Starts `supervisor`. A launched app is served on `preview` and writes to `log`.
     pub async fn open(
         supervisor: Command,
@@ -40,7 +40,7 @@ impl Cell {
         preview: Option<OwnedFd>,
         services: Option<Services>,
         log: &Log,
-    ) -> Result<Cell> {
+    ) -> Result<SupervisorHandle> {
         let (near, far) = std::os::unix::net::UnixStream::pair()?;
         near.set_nonblocking(true)?;
         let log_start = log.mark();
@@ -54,7 +54,7 @@ impl Cell {
         tokio::spawn(deliver(replies, waiting.clone()));
         // If the supervisor has already failed, the first request says why.
         protocol::send(&mut control, plan).await.ok();
-        Ok(Cell {
+        Ok(SupervisorHandle {
             process: process.into(),
             control: Some(control).into(),
             waiting,
@@ -67,6 +67,7 @@ impl Cell {
     pub async fn ask(&self, command: &str, timeout: Duration, task: Task) -> Result<Reply> {
         let request = Request { id: fastrand::u64(..), command: command.to_owned(), timeout, task };
         let (tell, reply) = oneshot::channel();
+        // If the supervisor has gone, `tell` is dropped here, which ends the wait at once.
         self.waiting.lock().as_mut().map(|all| all.insert(request.id, tell));
         if let Some(control) = &mut *self.control.lock().await {
             protocol::send(control, &request).await.ok();
@@ -82,7 +83,7 @@ impl Cell {
         self.log.since(self.log_start)
     }
 
-    /// Returns once every process of the cell has ended.
+    /// Returns once it and all its processes have ended.
     pub async fn close(&self) -> Result<()> {
         self.control.lock().await.take();
         let mut process = self.process.lock().await;
