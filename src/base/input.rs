@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::Path;
 
 use anyhow::Result;
-use encoding_rs::{Encoding, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
+use crate::base::encoding::Encoding;
 use crate::base::error::usage;
 
 pub const MEGABYTE: u64 = 1024 * 1024;
@@ -34,35 +34,16 @@ pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
     if bytes.starts_with(&[0xFF, 0xFE, 0, 0]) || bytes.starts_with(&[0, 0, 0xFE, 0xFF]) {
         return Err("it is saved as UTF-32; save it as UTF-8");
     }
-    let declared = Encoding::for_bom(bytes).or_else(|| Some((unmarked_utf16(bytes)?, 0)));
-    let text = match declared {
-        Some((encoding, mark)) => encoding
-            .decode_without_bom_handling_and_without_replacement(&bytes[mark..])
-            .ok_or("its text is cut off or mixes encodings; save it as UTF-8")?,
-        None => match std::str::from_utf8(bytes) {
-            Ok(text) => text.into(),
-            // Reading this as Windows-1252 would garble the accents that are UTF-8.
-            Err(_) if bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) => {
-                return Err("it mixes UTF-8 with another encoding; save it as UTF-8");
-            }
-            Err(_) => WINDOWS_1252.decode_without_bom_handling(bytes).0,
-        },
-    };
+    let encoding = Encoding::of(bytes);
+    // Reading this as Windows-1252 would garble the accents that are UTF-8.
+    if encoding == Encoding::Windows1252 && bytes.utf8_chunks().any(|chunk| !chunk.valid().is_ascii()) {
+        return Err("it mixes UTF-8 with another encoding; save it as UTF-8");
+    }
+    let text = encoding.decode(bytes).ok_or("its text is cut off or mixes encodings; save it as UTF-8")?;
     if text.contains('\0') {
         return Err("it holds NUL bytes, so it is not text");
     }
     Ok(text.trim_start_matches('\u{feff}').to_owned())
-}
-
-pub fn unmarked_utf16(bytes: &[u8]) -> Option<&'static Encoding> {
-    let sample = &bytes[..bytes.len().min(512)];
-    let mostly_zero =
-        |offset| sample.iter().skip(offset).step_by(2).filter(|byte| **byte == 0).count() * 4 > sample.len();
-    match (mostly_zero(0), mostly_zero(1)) {
-        (false, true) => Some(UTF_16LE),
-        (true, false) => Some(UTF_16BE),
-        _ => None,
-    }
 }
 
 #[cfg(test)]

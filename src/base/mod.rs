@@ -1,8 +1,10 @@
 //! Plumbing that knows nothing of journeys or patches.
 
+pub mod address;
 pub mod cleanup;
 pub mod document;
 pub mod dotenv;
+pub mod encoding;
 pub mod error;
 pub mod hash;
 pub mod http;

@@ -61,6 +61,11 @@ pub fn cut(text: &str, limit: usize) -> String {
     }
 }
 
+/// The runs of letters and digits, in lower case.
+pub fn split_words(text: &str) -> impl Iterator<Item = String> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
 /// Such as `1 journey` or `2 journeys`.
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

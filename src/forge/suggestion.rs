@@ -34,7 +34,7 @@ pub struct Suggestion {
 
 impl ChangedFile {
     pub fn new(path: String, old_path: Option<String>, hunks: &str) -> ChangedFile {
-        let hunks = diff::parse(hunks).into_iter().flat_map(|file| file.hunks).collect();
+        let hunks = diff::numbered(hunks).into_iter().flat_map(|file| file.hunks).collect();
         ChangedFile { old_path: old_path.unwrap_or_else(|| path.clone()), path, hunks }
     }
 }
@@ -43,7 +43,7 @@ impl ChangedFile {
 /// folder that the patch's paths start from.
 pub fn plan(patch: &str, prefix: &str, changed: &[ChangedFile]) -> Result<Vec<Suggestion>, &'static str> {
     let mut suggestions = Vec::new();
-    for file in diff::parse(patch) {
+    for file in diff::numbered(patch) {
         let path = from_root(prefix, &file.path);
         let changed = changed.iter().find(|changed| changed.path == path).ok_or(OUTSIDE)?;
         for hunk in &file.hunks {

@@ -1,6 +1,5 @@
 //! Accepts or refuses a proposal. Nothing else can make a [`GatedPatch`].
 
-use crate::data::record::Refusal;
 mod diff;
 mod hazards;
 mod limits;
@@ -17,6 +16,7 @@ use crate::base::redact;
 use crate::data::config::Config;
 pub use crate::data::patch::Place;
 use crate::data::patch::{self, Edit, Overwrite};
+use crate::data::record::Refusal;
 use crate::source::{Source, SourceFile};
 
 /// A change that the gate has accepted, always relative to the project as it is on disk.
@@ -131,7 +131,11 @@ impl GatedPatch {
 
     /// A unified diff that `git apply` takes in the project's folder.
     pub fn diff(&self) -> Vec<u8> {
-        self.files.iter().flat_map(diff::write).collect()
+        let write = |file: &ChangedFile| {
+            let before = file.before.bytes().filter(|_| !file.is_new);
+            patch::unified::write(&file.after.path, before.as_deref(), &file.bytes)
+        };
+        self.files.iter().flat_map(write).collect()
     }
 
     /// Characters removed plus characters added.

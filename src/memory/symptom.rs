@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::address::path_of;
 use crate::base::redact;
+use crate::base::text::split_words;
 use crate::data::evidence::JourneyResult;
 
 const FAILURES_KEPT: usize = 8;
@@ -18,7 +20,7 @@ fn line(result: &JourneyResult) -> String {
     let step = result.steps.last().map(|step| step.step.clone());
     let broken = result.requests.iter().filter(|request| request.url != "/favicon.ico").filter_map(|request| {
         let status = request.status.filter(|status| *status >= 400)?;
-        Some(format!("{} {} {status}", request.method, request.url.split('?').next()?))
+        Some(format!("{} {} {status}", request.method, path_of(&request.url)))
     });
     let exception = result.exceptions.first().and_then(|exception| exception.message.lines().next().map(str::to_owned));
     let message = result.failure.as_ref().map(|failure| failure.message.clone());
@@ -48,7 +50,7 @@ fn coverage(these: &[BTreeSet<String>], those: &[BTreeSet<String>]) -> f64 {
 }
 
 pub fn words(text: &str) -> BTreeSet<String> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).map(str::to_lowercase).collect()
+    split_words(text).collect()
 }
 
 #[cfg(test)]

@@ -1,9 +1,11 @@
-//! Reads the unified diffs that a run recorded, to show them with line numbers and to offer them as suggestions.
+//! Numbers the lines of a recorded diff, to show them and to offer them as suggestions.
 
 use serde::Serialize;
 
-#[derive(Debug, Default, Serialize)]
-pub struct FileDiff {
+use crate::data::patch::{Place, unified};
+
+#[derive(Debug, Serialize)]
+pub struct NumberedFile {
     /// Empty for hunks that came without a header.
     pub path: String,
     pub hunks: Vec<Vec<Line>>,
@@ -19,52 +21,24 @@ pub struct Line {
     pub emphasis: Option<[String; 3]>,
 }
 
-pub fn parse(diff: &str) -> Vec<FileDiff> {
-    let mut files: Vec<FileDiff> = Vec::new();
-    let mut lines = diff.lines();
-    while let Some(line) = lines.next() {
-        if let Some(name) = line.strip_prefix("+++ ") {
-            files.push(FileDiff { path: path(name), hunks: Vec::new() });
-        } else if let Some((old, new)) = ranges(line) {
-            let mut file = files.pop().unwrap_or_default();
-            file.hunks.push(hunk(&mut lines, old, new));
-            files.push(file);
-        }
-    }
-    files
-}
-
-fn path(header: &str) -> String {
-    let name = header.split('\t').next().unwrap_or(header).trim_matches('"');
-    name.strip_prefix("b/").unwrap_or(name).to_owned()
-}
-
-type Numbers = std::ops::Range<usize>;
-
-fn ranges(header: &str) -> Option<(Numbers, Numbers)> {
-    let range = |text: &str| {
-        let (first, length) = text.split_once(',').unwrap_or((text, "1"));
-        let first: usize = first.parse().ok()?;
-        Some(first..first.checked_add(length.parse().ok()?)?)
+pub fn numbered(diff: &str) -> Vec<NumberedFile> {
+    let number = |file: unified::FileDiff| {
+        let name = file.new_name.unwrap_or_default();
+        let path = name.strip_prefix("b/").unwrap_or(&name).to_owned();
+        NumberedFile { path, hunks: file.hunks.iter().map(numbered_lines).collect() }
     };
-    let (old, new) = header.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
-    range(old).zip(range(new))
+    unified::read_recorded(diff).into_iter().map(number).collect()
 }
 
-/// Reads as many lines as the header counts, since a removed `-- x` looks just like the next file's header.
-fn hunk<'a>(lines: &mut impl Iterator<Item = &'a str>, mut old: Numbers, mut new: Numbers) -> Vec<Line> {
-    let mut hunk = Vec::new();
-    while !(old.is_empty() && new.is_empty())
-        && let Some(line) = lines.next()
-    {
-        let (old, new) = match line.chars().next() {
-            Some('-') => (old.next(), None),
-            Some('+') => (None, new.next()),
-            Some(' ') | None => (old.next(), new.next()),
-            Some(_) => continue,
-        };
-        hunk.push(Line { old, new, text: line.get(1..).unwrap_or_default().to_owned(), emphasis: None });
-    }
+fn numbered_lines(hunk: &unified::Hunk) -> Vec<Line> {
+    let (mut old, mut new) = (hunk.start, hunk.new_start);
+    let number = |line: &unified::Line| {
+        old += usize::from(line.in_old);
+        new += usize::from(line.in_new);
+        let text = String::from_utf8_lossy(&line.content).trim_end_matches('\r').to_owned();
+        Line { old: line.in_old.then_some(old), new: line.in_new.then_some(new), text, emphasis: None }
+    };
+    let mut hunk: Vec<Line> = hunk.lines.iter().map(number).collect();
     for change in hunk.split_mut(Line::is_context) {
         let removed = change.iter().take_while(|line| line.new.is_none()).count();
         let (removed, added) = change.split_at_mut(removed);
@@ -82,26 +56,12 @@ impl Line {
 }
 
 fn emphasise(old: &mut Line, new: &mut Line) {
-    let (before, after) = (tokens(&old.text), tokens(&new.text));
-    let start = before.iter().zip(&after).take_while(|(a, b)| a == b).count();
-    let end = before[start..].iter().rev().zip(after[start..].iter().rev()).take_while(|(a, b)| a == b).count();
-    let parts = |tokens: &[&str]| {
-        let stop = tokens.len() - end;
-        Some([tokens[..start].concat(), tokens[start..stop].concat(), tokens[stop..].concat()])
-    };
-    (old.emphasis, new.emphasis) = (parts(&before), parts(&after));
-}
-
-/// Whole words, and each other character by itself.
-fn tokens(mut text: &str) -> Vec<&str> {
-    let mut tokens = Vec::new();
-    while let Some(first) = text.chars().next() {
-        let word = text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len());
-        let (token, rest) = text.split_at(word.max(first.len_utf8()));
-        tokens.push(token);
-        text = rest;
+    let whole = Place { removed: 0..old.text.len(), added: 0..new.text.len() };
+    let Place { removed, added } = whole.trimmed(&old.text, &new.text);
+    for (line, middle) in [(old, removed), (new, added)] {
+        let text = &line.text;
+        line.emphasis = Some([&text[..middle.start], &text[middle.clone()], &text[middle.end..]].map(String::from));
     }
-    tokens
 }
 
 #[cfg(test)]
@@ -110,7 +70,7 @@ mod tests {
 
     #[test]
     fn lines_are_numbered_and_the_changed_word_stands_out() {
-        let files = parse("--- a/é.css\n+++ b/é.css\n@@ -4,2 +4,2 @@\n a {\r\n-top: médium;\n+top: médiane;\n");
+        let files = numbered("--- a/é.css\n+++ b/é.css\n@@ -4,2 +4,2 @@\n a {\r\n-top: médium;\n+top: médiane;\n");
         let hunk = &files[0].hunks[0];
         assert_eq!(files[0].path, "é.css");
         let numbers: Vec<_> = hunk.iter().map(|line| (line.old, line.new)).collect();
@@ -122,13 +82,14 @@ mod tests {
     fn lines_that_look_like_headers_stay_in_their_hunk() {
         let diff = "--- a/q\n+++ b/q\n@@ -1 +1 @@\n--- x\n\\ No newline at end of file\n+++ y\n\
                     --- a/r s\t\n+++ b/r s\t\n@@ -0,0 +1 @@\n+z\n";
-        let files = parse(diff);
+        let files = numbered(diff);
         assert_eq!(files.iter().map(|file| &*file.path).collect::<Vec<_>>(), ["q", "r s"]);
         assert_eq!(files[0].hunks[0].iter().map(|line| &*line.text).collect::<Vec<_>>(), ["-- x", "++ y"]);
     }
 
     #[test]
-    fn a_hunk_needs_no_file_header() {
-        assert_eq!(parse("@@ -2 +2 @@\n-a\n+b")[0].hunks[0].len(), 2);
+    fn a_hunk_needs_no_file_header_and_may_be_cut_short() {
+        assert_eq!(numbered("@@ -2,9 +2,9 @@\n-a\n+b\n@@ -20 +20 @@\n-c")[0].hunks.len(), 2);
+        assert_eq!(numbered("@@ -2 +2 @@\n-a\n+b")[0].hunks[0].len(), 2);
     }
 }

@@ -6,6 +6,7 @@
 use super::run_report::RunReport;
 use super::tone::Tone;
 use super::{LISTED_VARIATIONS, explain};
+use crate::base::address::path_of;
 use crate::base::text::{count, cut, duration, one_line, printable, visible, words};
 use crate::data::record::{AttemptOutcome, ProbeOutcome, Status};
 
@@ -210,7 +211,7 @@ fn footer(report: &RunReport, context: &Context) -> String {
         (report.baseline.total > 0).then(|| format!("{} journeys pass", report.baseline.score())),
         context.commit.map(|commit| format!("commit {}", code(commit.get(..7).unwrap_or(commit)))),
         // The query may hold a pass for the preview's protection.
-        report.url.as_deref().and_then(|url| url.split('?').next()).map(code),
+        report.url.as_deref().map(path_of).map(code),
         Some(duration(report.duration_ms)),
         context.link.map(|link| format!("[pictures and evidence](<{link}>)")),
     ];

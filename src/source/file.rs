@@ -4,13 +4,12 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use encoding_rs::WINDOWS_1252;
 use parking_lot::Mutex;
 
 use super::Language;
 use super::syntax::{Expression, Parsed, Syntax};
 use super::template::TemplateTag;
-use crate::base::input;
+use crate::base::encoding::Encoding;
 use crate::data::patch::{Edit, with_lf};
 
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -26,15 +25,6 @@ pub struct SourceFile {
     parsed: OnceLock<Parsed>,
     expressions: OnceLock<Vec<Expression>>,
     derived: Mutex<Vec<Arc<dyn Any + Send + Sync>>>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Encoding {
-    Utf8,
-    Utf16Little,
-    Utf16Big,
-    /// Every byte has a character of its own here, so any other one-byte encoding, or a mix, survives an edit.
-    Windows1252,
 }
 
 impl SourceFile {
@@ -128,45 +118,6 @@ impl SourceFile {
     fn line_starts(&self) -> &[usize] {
         let after_line_ends = || self.text.match_indices('\n').map(|(at, _)| at + 1);
         self.line_starts.get_or_init(|| std::iter::once(0).chain(after_line_ends()).collect())
-    }
-}
-
-impl Encoding {
-    fn of(bytes: &[u8]) -> Encoding {
-        let unmarked = input::unmarked_utf16(bytes);
-        if bytes.starts_with(&[0xFF, 0xFE]) {
-            Encoding::Utf16Little
-        } else if bytes.starts_with(&[0xFE, 0xFF]) || unmarked == Some(encoding_rs::UTF_16BE) {
-            Encoding::Utf16Big
-        } else if unmarked.is_some() {
-            Encoding::Utf16Little
-        } else if std::str::from_utf8(bytes).is_ok() {
-            Encoding::Utf8
-        } else {
-            Encoding::Windows1252
-        }
-    }
-
-    fn decode(self, bytes: &[u8]) -> Option<String> {
-        let decoder = match self {
-            Encoding::Utf8 => encoding_rs::UTF_8,
-            Encoding::Utf16Little => encoding_rs::UTF_16LE,
-            Encoding::Utf16Big => encoding_rs::UTF_16BE,
-            Encoding::Windows1252 => WINDOWS_1252,
-        };
-        decoder.decode_without_bom_handling_and_without_replacement(bytes).map(|text| text.into_owned())
-    }
-
-    fn encode(self, text: &str) -> Option<Vec<u8>> {
-        match self {
-            Encoding::Utf8 => Some(text.into()),
-            Encoding::Utf16Little => Some(text.encode_utf16().flat_map(u16::to_le_bytes).collect()),
-            Encoding::Utf16Big => Some(text.encode_utf16().flat_map(u16::to_be_bytes).collect()),
-            Encoding::Windows1252 => {
-                let (bytes, _, lacked_a_character) = WINDOWS_1252.encode(text);
-                (!lacked_a_character).then(|| bytes.into_owned())
-            }
-        }
     }
 }
 

@@ -7,20 +7,20 @@ use opentelemetry::trace::{
 use opentelemetry::{Context, InstrumentationScope, KeyValue, Value};
 use opentelemetry_sdk::trace::{IdGenerator, RandomIdGenerator, SamplingDecision, ShouldSample, SpanData, SpanEvents};
 
-pub struct Span {
+pub struct FinishedSpan {
     name: String,
     pub start: DateTime<Utc>,
     pub end: DateTime<Utc>,
     attributes: Vec<KeyValue>,
     events: SpanEvents,
     status: Status,
-    children: Vec<Span>,
+    children: Vec<FinishedSpan>,
 }
 
-impl Span {
+impl FinishedSpan {
     /// `kind` is OpenInference's, such as `LLM`.
-    pub fn new(name: impl Into<String>, kind: &'static str, end: DateTime<Utc>, duration_ms: u64) -> Span {
-        Span {
+    pub fn new(name: impl Into<String>, kind: &'static str, end: DateTime<Utc>, duration_ms: u64) -> FinishedSpan {
+        FinishedSpan {
             name: name.into(),
             start: end.checked_sub_signed(TimeDelta::milliseconds(duration_ms as i64)).unwrap_or(end),
             end,
@@ -32,23 +32,23 @@ impl Span {
     }
 
     /// Sets an attribute, in place of an earlier value.
-    pub fn set(&mut self, key: impl Into<String>, value: impl Into<Value>) -> &mut Span {
+    pub fn set(&mut self, key: impl Into<String>, value: impl Into<Value>) -> &mut FinishedSpan {
         let attribute = KeyValue::new(key.into(), value);
         self.attributes.retain(|known| known.key != attribute.key);
         self.attributes.push(attribute);
         self
     }
 
-    pub fn text(&mut self, key: impl Into<String>, text: &str) -> &mut Span {
+    pub fn text(&mut self, key: impl Into<String>, text: &str) -> &mut FinishedSpan {
         self.set(key, text.to_owned())
     }
 
-    pub fn count(&mut self, key: impl Into<String>, count: impl TryInto<i64>) -> &mut Span {
+    pub fn count(&mut self, key: impl Into<String>, count: impl TryInto<i64>) -> &mut FinishedSpan {
         self.set(key, count.try_into().unwrap_or(i64::MAX))
     }
 
     /// `direction` is `input` or `output`.
-    pub fn value(&mut self, direction: &str, text: &str) -> &mut Span {
+    pub fn value(&mut self, direction: &str, text: &str) -> &mut FinishedSpan {
         self.text(format!("{direction}.value"), text).set(format!("{direction}.mime_type"), "text/plain")
     }
 
@@ -61,7 +61,7 @@ impl Span {
     }
 
     /// Adds a child, and widens this span to hold it.
-    pub fn adopt(&mut self, child: Span) {
+    pub fn adopt(&mut self, child: FinishedSpan) {
         (self.start, self.end) = (self.start.min(child.start), self.end.max(child.end));
         self.children.push(child);
     }
@@ -125,7 +125,8 @@ mod tests {
     #[test]
     fn a_run_joins_its_callers_trace_if_that_is_well_named_and_sampled() {
         let sampler = Sampler::ParentBased(Box::new(Sampler::AlwaysOn));
-        let trace = |traceparent| Span::new("run", "CHAIN", Utc::now(), 5).into_trace(Some(traceparent), &sampler);
+        let trace =
+            |traceparent| FinishedSpan::new("run", "CHAIN", Utc::now(), 5).into_trace(Some(traceparent), &sampler);
         let joined = &trace("00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01").unwrap()[0];
         assert_eq!(joined.span_context.trace_id().to_string(), "4bf92f3577b34da6a3ce929d0e0e4736");
         assert_eq!(joined.parent_span_id.to_string(), "00f067aa0ba902b7");

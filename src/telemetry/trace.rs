@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::span::Span;
+use super::span::FinishedSpan;
 use crate::base::text::words;
 use crate::data::evidence::{CommandResult, JourneyResult};
 use crate::data::patch::Proposal;
@@ -12,9 +12,9 @@ use crate::llm::transcript_messages;
 
 /// The run's span, with one below it for each stage. Prompts, replies and diffs are left out unless `content_from`
 /// gives the run's folder.
-pub fn of_run(records: &[Record], content_from: Option<&Path>) -> Option<Span> {
+pub fn of_run(records: &[Record], content_from: Option<&Path>) -> Option<FinishedSpan> {
     let mut root = run_span(records)?;
-    let mut stages: Vec<(Stage, Span)> = records.iter().filter_map(stage_span).collect();
+    let mut stages: Vec<(Stage, FinishedSpan)> = records.iter().filter_map(stage_span).collect();
     for record in records {
         let Some(stage) = stage_of(&record.event) else { continue };
         let mut spans = stages.iter_mut().filter(|(it, _)| *it == stage).map(|(_, span)| span);
@@ -30,9 +30,9 @@ pub fn of_run(records: &[Record], content_from: Option<&Path>) -> Option<Span> {
     Some(root)
 }
 
-fn run_span(records: &[Record]) -> Option<Span> {
+fn run_span(records: &[Record]) -> Option<FinishedSpan> {
     let start = start_of(records).ok()?;
-    let mut span = Span::new(format!("proofloop {}", start.command), "AGENT", records.last()?.at, 0);
+    let mut span = FinishedSpan::new(format!("proofloop {}", start.command), "AGENT", records.last()?.at, 0);
     span.start = records[0].at;
     span.text("session.id", &start.run_id).text("proofloop.run_id", &start.run_id);
     span.value("input", start.scenario.as_ref().unwrap_or(&start.command));
@@ -69,21 +69,21 @@ fn run_span(records: &[Record]) -> Option<Span> {
     Some(span)
 }
 
-fn conclude(span: &mut Span, status: Status, summary: &str) {
+fn conclude(span: &mut FinishedSpan, status: Status, summary: &str) {
     span.set("proofloop.status", status.to_string()).value("output", summary);
     if matches!(status, Status::Error | Status::Interrupted) {
         span.fail(summary);
     }
 }
 
-fn stage_span(record: &Record) -> Option<(Stage, Span)> {
+fn stage_span(record: &Record) -> Option<(Stage, FinishedSpan)> {
     let Event::StageEnded { stage, duration_ms } = record.event else { return None };
     let kind = match stage {
         Stage::Memory => "RETRIEVER",
         Stage::Verify => "EVALUATOR",
         Stage::Provision | Stage::Detect | Stage::Diagnose | Stage::Patch | Stage::Test => "CHAIN",
     };
-    Some((stage, Span::new(words(stage), kind, record.at, duration_ms)))
+    Some((stage, FinishedSpan::new(words(stage), kind, record.at, duration_ms)))
 }
 
 fn stage_of(event: &Event) -> Option<Stage> {
@@ -101,7 +101,7 @@ fn stage_of(event: &Event) -> Option<Stage> {
 }
 
 /// Adds what a record says to its stage's span, as attributes or as a child.
-fn describe(stage: &mut Span, record: &Record, content_from: Option<&Path>) {
+fn describe(stage: &mut FinishedSpan, record: &Record, content_from: Option<&Path>) {
     match &record.event {
         Event::Provisioned { sandbox_provider, isolation, browser_provider, .. } => {
             stage.text("proofloop.sandbox", sandbox_provider).text("proofloop.isolation", isolation);
@@ -137,19 +137,19 @@ fn describe(stage: &mut Span, record: &Record, content_from: Option<&Path>) {
     }
 }
 
-fn pass_counts(span: &mut Span, prefix: &str, results: &[JourneyResult]) {
+fn pass_counts(span: &mut FinishedSpan, prefix: &str, results: &[JourneyResult]) {
     span.count(format!("{prefix}.passed"), results.iter().filter(|result| result.passed).count());
     span.count(format!("{prefix}.total"), results.len());
 }
 
-fn describe_proposal(span: &mut Span, proposal: &Proposal) {
+fn describe_proposal(span: &mut FinishedSpan, proposal: &Proposal) {
     span.text("proofloop.proposer", &proposal.proposer.to_string()).text("proofloop.root_cause", &proposal.root_cause);
     if let Some(confidence) = proposal.confidence {
         span.set("proofloop.confidence", confidence);
     }
 }
 
-fn describe_hits(span: &mut Span, hits: &[Recalled]) {
+fn describe_hits(span: &mut FinishedSpan, hits: &[Recalled]) {
     span.count("proofloop.memory.hits", hits.len());
     for (index, hit) in hits.iter().enumerate() {
         let key = |field| format!("retrieval.documents.{index}.document.{field}");
@@ -161,13 +161,13 @@ fn describe_hits(span: &mut Span, hits: &[Recalled]) {
 }
 
 /// A span for one record. It carries the record's id, by which the run's report cites the same evidence.
-fn evidence_span(record: &Record, name: impl Into<String>, kind: &'static str, duration_ms: u64) -> Span {
-    let mut span = Span::new(name, kind, record.at, duration_ms);
+fn evidence_span(record: &Record, name: impl Into<String>, kind: &'static str, duration_ms: u64) -> FinishedSpan {
+    let mut span = FinishedSpan::new(name, kind, record.at, duration_ms);
     span.text("proofloop.evidence_id", &record.id);
     span
 }
 
-fn journeys_span(record: &Record, side: Side, repeat: u32, results: &[JourneyResult]) -> Span {
+fn journeys_span(record: &Record, side: Side, repeat: u32, results: &[JourneyResult]) -> FinishedSpan {
     let longest = results.iter().map(|result| result.duration_ms).max().unwrap_or(0);
     let mut span = evidence_span(record, format!("{} journeys", words(side)), "TOOL", longest);
     let failed: Vec<&str> = results.iter().filter(|result| !result.passed).map(|result| result.name.as_str()).collect();
@@ -177,19 +177,19 @@ fn journeys_span(record: &Record, side: Side, repeat: u32, results: &[JourneyRes
     span
 }
 
-fn gate_span(record: &Record, verdict: &str, detail: Option<&str>) -> Span {
+fn gate_span(record: &Record, verdict: &str, detail: Option<&str>) -> FinishedSpan {
     let mut span = evidence_span(record, "gate", "GUARDRAIL", 0);
     span.value("output", &detail.map_or_else(|| verdict.to_owned(), |detail| format!("{verdict}\n{detail}")));
     span
 }
 
-fn check_span(record: &Record, result: &CommandResult) -> Span {
+fn check_span(record: &Record, result: &CommandResult) -> FinishedSpan {
     let mut span = evidence_span(record, "check", "TOOL", 0);
     span.set("tool.name", "command").value("input", &result.command).value("output", &result.ending);
     span
 }
 
-fn probe_span(record: &Record, probe: &Probe) -> Span {
+fn probe_span(record: &Record, probe: &Probe) -> FinishedSpan {
     let mut span = evidence_span(record, format!("probe {}", probe.name), "EVALUATOR", 0);
     let key = |field| format!("evaluations.0.evaluation.{field}");
     span.value("input", &probe.description).value("output", &probe.result);
@@ -197,7 +197,7 @@ fn probe_span(record: &Record, probe: &Probe) -> Span {
     span
 }
 
-fn model_span(record: &Record, reply: &Reply, content_from: Option<&Path>) -> Span {
+fn model_span(record: &Record, reply: &Reply, content_from: Option<&Path>) -> FinishedSpan {
     let mut span = evidence_span(record, "model", "LLM", reply.duration_ms);
     let (provider, model) = reply.model.split_once(':').unwrap_or(("", &reply.model));
     span.text("llm.provider", if provider == "bedrock" { "aws" } else { provider }).text("llm.model_name", model);

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 
 use super::Subject;
+use crate::base::address::path_of;
 use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::Overwrite;
@@ -26,7 +27,7 @@ impl Swaps {
     pub fn note(&self, results: &[JourneyResult]) {
         let requests = results.iter().flat_map(|result| &result.requests);
         let assets = requests.filter(|it| it.url.starts_with('/') && ["script", "stylesheet"].contains(&&*it.resource));
-        let paths = assets.filter_map(|request| request.url.split(['?', '#']).next().map(str::to_owned));
+        let paths = assets.map(|request| path_of(&request.url).to_owned());
         self.assets.lock().extend(paths);
     }
 

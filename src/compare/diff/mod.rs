@@ -2,21 +2,21 @@
 
 mod focus;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use self::focus::Focus;
-use crate::data::patch::{Overwrite, Place, changed_lines, splice};
+use crate::base::multiset::surplus;
+use crate::data::patch::{Overwrite, Place, splice, unified};
 use crate::page::words;
 use crate::source::SourceFile;
-
-const CONTEXT_LINES: usize = 3;
+use crate::source::change::Change;
 
 #[derive(Default)]
 pub struct Diff {
     files: Vec<File>,
     pub hunks: Vec<Hunk>,
-    removed: Side,
-    added: Side,
+    removed: Wording,
+    added: Wording,
     pub focus: Focus,
     removes_markup: bool,
     adds_markup: bool,
@@ -42,7 +42,7 @@ pub struct Hunk {
 
 /// What only the removed lines have, or only the added ones.
 #[derive(Default)]
-struct Side {
+struct Wording {
     words: BTreeSet<String>,
     /// Those of the words that do not stand in code.
     prose: BTreeSet<String>,
@@ -59,10 +59,17 @@ impl Diff {
             match (decode(&file.before), decode(&file.after)) {
                 (Some(before), Some(after)) => {
                     let is_whole = file.before.is_none() || file.after.is_none();
-                    let places = changed_lines(&before.text, &after.text);
-                    diff.changes_records |= !is_beside_the_app(&file.path) && only_reorders(&before, &after, &places);
-                    for place in places {
-                        diff.add_hunk(&before, &after, place, is_whole);
+                    let change = Change::between(Some(&before), &after);
+                    diff.changes_records |=
+                        !is_beside_the_app(&file.path) && only_reorders(&before, &after, change.hunks());
+                    for place in change.hunks() {
+                        let place_to_revert = (!is_whole).then(|| place.clone());
+                        let text = unified::write_hunk_alone(&before.text, &after.text, place);
+                        if !is_beside_the_app(&file.path) {
+                            diff.read_hunk(&before, &after, place, &text);
+                        }
+                        let line = after.line_of(place.added.start);
+                        diff.hunks.push(Hunk { path: file.path.clone(), line, text, place: place_to_revert });
                     }
                 }
                 _ => diff.hunks.push(Hunk {
@@ -76,24 +83,19 @@ impl Diff {
         Diff { files, ..diff }
     }
 
-    fn add_hunk(&mut self, before: &SourceFile, after: &SourceFile, place: Place, is_whole: bool) {
+    fn read_hunk(&mut self, before: &SourceFile, after: &SourceFile, place: &Place, unified: &str) {
         let (removed, added) = (&before.text[place.removed.clone()], &after.text[place.added.clone()]);
-        let text = unified(&before.text, &after.text, &place);
-        if !is_beside_the_app(&after.path) {
-            self.removed.add(removed, added);
-            self.added.add(added, removed);
-            self.focus.add(&after.path, &after.text[..place.added.start], [removed, added], &text);
-            let markup = |text| {
-                pattern!(r"<[A-Za-z]|\{% *(include|block)|\{\{ *>|@include|(?m:^\s*import )").find_iter(text).count()
-            };
-            self.removes_markup |= markup(removed) > markup(added);
-            self.adds_markup |= markup(added) > markup(removed);
-            let records = |text| pattern!(r#"\{\s*"?[A-Za-z_]+"?\s*:\s*["'0-9]"#).find_iter(text).count();
-            self.changes_records |= records(added) > records(removed)
-                || (is_data(&after.path) && added.lines().count() > removed.lines().count());
-        }
-        let line = after.text[..place.added.start].matches('\n').count() + 1;
-        self.hunks.push(Hunk { path: after.path.clone(), line, text, place: (!is_whole).then_some(place) });
+        self.removed.add(removed, added);
+        self.added.add(added, removed);
+        self.focus.add(&after.path, &after.text[..place.added.start], [removed, added], unified);
+        let markup = |text| {
+            pattern!(r"<[A-Za-z]|\{% *(include|block)|\{\{ *>|@include|(?m:^\s*import )").find_iter(text).count()
+        };
+        self.removes_markup |= markup(removed) > markup(added);
+        self.adds_markup |= markup(added) > markup(removed);
+        let records = |text| pattern!(r#"\{\s*"?[A-Za-z_]+"?\s*:\s*["'0-9]"#).find_iter(text).count();
+        self.changes_records |= records(added) > records(removed)
+            || (is_data(&after.path) && added.lines().count() > removed.lines().count());
     }
 
     /// What turns the changed project into one without the hunks at `indices`.
@@ -158,7 +160,7 @@ impl Diff {
 
     /// Whether a list went from one length to another because the author changed its limit.
     pub fn resizes_list(&self, old: usize, new: usize) -> bool {
-        let has = |side: &Side, number: usize| side.tokens.contains(&format!(" {number} "));
+        let has = |side: &Wording, number: usize| side.tokens.contains(&format!(" {number} "));
         // A list that now fits on one page is shorter than the new limit.
         has(&self.removed, old) && !has(&self.added, old) && (has(&self.added, new) || old < new)
     }
@@ -178,10 +180,10 @@ impl Diff {
     }
 }
 
-impl Side {
+impl Wording {
     fn add(&mut self, lines: &str, other: &str) {
-        self.words.extend(surplus(words::words(lines), words::words(other)));
-        self.prose.extend(surplus(prose(lines), prose(other)));
+        self.words.extend(surplus(words::words(lines), words::words(other), String::clone));
+        self.prose.extend(surplus(prose(lines), prose(other), String::clone));
         self.lines += lines;
         let untagged = pattern!("</?[A-Za-z][^<>]*>").replace_all(lines, " ");
         self.tokens += &format!(" {} | {} ", words::tokens(lines).join(" "), words::tokens(&untagged).join(" "));
@@ -211,15 +213,6 @@ impl Side {
         words.iter().filter(telling).any(|word| self.prose.contains(word))
             || (words.len() > 1 && self.tokens.contains(&format!(" {} ", words::tokens(text).join(" "))))
     }
-}
-
-/// The words that occur more often in `ours`.
-fn surplus(ours: Vec<String>, theirs: Vec<String>) -> impl Iterator<Item = String> {
-    let mut counts: BTreeMap<String, i32> = BTreeMap::new();
-    for (word, sign) in ours.into_iter().map(|word| (word, 1)).chain(theirs.into_iter().map(|word| (word, -1))) {
-        *counts.entry(word).or_default() += sign;
-    }
-    counts.into_iter().filter(|(_, count)| *count > 0).map(|(word, _)| word)
 }
 
 /// The words that are not part of a call, an assignment, a member or a tag's name, in any language.
@@ -254,23 +247,6 @@ fn only_reorders(before: &SourceFile, after: &SourceFile, places: &[Place]) -> b
 fn is_beside_the_app(path: &str) -> bool {
     pattern!(r"(?i)(^|/)(tests?|__tests__|\.github)/|[._](test|spec)\.|(^|/)(readme|changelog|changes)|lock(\.json|\.yaml)?$|\.map$")
         .is_match(path)
-}
-
-fn unified(before: &str, after: &str, place: &Place) -> String {
-    let above: Vec<&str> = after[..place.added.start].lines().collect();
-    let lead = &above[above.len().saturating_sub(CONTEXT_LINES)..];
-    let tail: Vec<&str> = after[place.added.end..].lines().take(CONTEXT_LINES).collect();
-    let removed: Vec<&str> = before[place.removed.clone()].lines().collect();
-    let added: Vec<&str> = after[place.added.clone()].lines().collect();
-    let range = |above: usize, changed: usize| {
-        format!("{},{}", above.saturating_sub(lead.len()) + 1, lead.len() + changed + tail.len())
-    };
-    let old_above = before[..place.removed.start].lines().count();
-    let mut text = format!("@@ -{} +{} @@\n", range(old_above, removed.len()), range(above.len(), added.len()));
-    for (mark, lines) in [(' ', lead), ('-', &removed), ('+', &added), (' ', &tail)] {
-        text.extend(lines.iter().map(|line| format!("{mark}{line}\n")));
-    }
-    text
 }
 
 #[cfg(test)]

@@ -2,12 +2,13 @@
 
 mod edit;
 mod places;
+pub mod unified;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 pub use self::edit::{Miss, with_lf, with_line_ends};
-pub use self::places::{Place, changed_lines, compare, places, splice};
+pub use self::places::{Place, changed_lines, places, splice};
 
 /// Replaces the one occurrence of `find_text`. The path is relative to the project's folder.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]

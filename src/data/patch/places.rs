@@ -68,7 +68,7 @@ impl Place {
 }
 
 /// How to turn one sequence into the other. Huge rewrites get a coarser answer, never a slow one.
-pub fn compare<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+pub(super) fn compare<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + Duration::from_secs(2)))
 }
 

@@ -26,7 +26,8 @@ pub fn mark(project: &Project, served: &Served, results: &[JourneyResult], suspi
         for (path, lines) in lines_of(served, result, |script| &script.executed) {
             for (line, ran) in lines {
                 let runs = tally.entry(path).or_default().entry(line).or_default();
-                *if result.passed { &mut runs.passing } else { &mut runs.failing } += usize::from(ran);
+                let count = if result.passed { &mut runs.passing } else { &mut runs.failing };
+                *count += usize::from(ran);
             }
         }
     }

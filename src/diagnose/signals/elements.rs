@@ -29,8 +29,8 @@ pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
         );
     }
     if let Some(field) = &symptom.failure.refused_field {
-        let (field, what) =
-            (Element { text: String::new(), ..field.clone() }, format!("the field that the browser refuses in {name}"));
+        let field = Element { text: String::new(), ..field.clone() };
+        let what = format!("the field that the browser refuses in {name}");
         mark_element(project, &field, 1.2, &what, suspicion);
     }
     let Some(locator) = symptom.failed_action().and_then(Action::target) else { return };

@@ -11,12 +11,16 @@ use crate::diagnose::symptom::{Symptom, describe_request, is_lost};
 use crate::source::reading::{Node, Project, Span};
 
 const MAX_REQUESTS: usize = 12;
+/// The calls that tie an address to its handler.
+const ROUTERS: &[&str] =
+    &["get", "post", "put", "patch", "delete", "all", "use", "route", "path", "re_path", "add_url_rule"];
 
 pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &mut Suspicion) {
     let own = || symptom.result.requests.iter().filter(|request| request.url.starts_with('/'));
     for request in own().filter(|request| ["document", "script", "stylesheet"].contains(&request.resource.as_str())) {
-        if let Some(document) = file_for(project.source.paths(), &request.url).and_then(|file| project.document(file)) {
-            let weight = if document.authored { 0.1 * symptom.recency(request.step) } else { continue };
+        let document = file_for(project.source.paths(), &request.url).and_then(|file| project.document(file));
+        if let Some(document) = document.filter(|document| document.authored) {
+            let weight = 0.1 * symptom.recency(request.step);
             suspicion.mark(Signal::Coverage, document.whole(), weight, format!("is loaded by {}", symptom.result.name));
         }
     }
@@ -70,21 +74,7 @@ fn handler(literal: Span) -> Option<Span> {
     let selects = |outer: &Node| match outer.kind {
         "decorated_definition" | "switch_case" | "case_clause" => true,
         "if_statement" | "elif_clause" => outer.field("condition").is_some_and(|test| test.span().contains(literal)),
-        _ => outer.call().is_some_and(|call| {
-            call.is(&[
-                "get",
-                "post",
-                "put",
-                "patch",
-                "delete",
-                "all",
-                "use",
-                "route",
-                "path",
-                "re_path",
-                "add_url_rule",
-            ]) && call.arguments.len() > 1
-        }),
+        _ => outer.call().is_some_and(|call| call.is(ROUTERS) && call.arguments.len() > 1),
     };
     let outer = node.ancestors().take_while(|outer| !outer.is_block()).filter(selects).last()?;
     Some(outer.field("consequence").map_or(outer.span(), |branch| outer.span().through(branch.span())))

@@ -10,9 +10,11 @@ use crate::source::reading::{Project, Span};
 pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
     for log in [&symptom.result.server_log, &symptom.failure.message] {
         let log = console::strip_ansi_codes(log);
-        let Some(error) = pattern!(r"(?m)(?:^|\s)((?:[\w.]*(?:Error|Exception|NotFound|DoesNotExist|NoReverseMatch)\b:|Internal server error:|thread '.*panicked).*)").captures_iter(&log).last() else {
-            continue;
-        };
+        let error_line = pattern!(
+            r"(?mx) (?:^|\s) ((?: [\w.]*(?:Error|Exception|NotFound|DoesNotExist|NoReverseMatch)\b:
+            | Internal\ server\ error: | thread\ '.*panicked ).*)"
+        );
+        let Some(error) = error_line.captures_iter(&log).last() else { continue };
         mark_stack(frames(project, &log).into_iter(), &brief(&error[1]), suspicion);
         mark_quoted_names(project, &error[1], suspicion);
     }

@@ -6,15 +6,19 @@ use super::scripts::{dilution, mark_function};
 use crate::data::journey::Action;
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::{Symptom, locator_texts};
-use crate::source::reading::words::{self, brief, listed};
+use crate::source::reading::words::{self, brief};
 use crate::source::reading::{Project, Span};
 
 /// A word or a text on more lines than this points nowhere.
 const MAX_LINES: usize = 60;
 const MAX_WORDS: usize = 60;
-const COMMON: &str = "the and for are was were has have had not but you your our its this that with from when then \
-    than into after before does did doesn don can cannot should would will there their they them what which while \
-    only also just any all one get got unique env works work shows show see click clicks expected actual test";
+const COMMON: &[&str] = &[
+    "the", "and", "for", "are", "was", "were", "has", "have", "had", "not", "but", "you", "your", "our", "its", "this",
+    "that", "with", "from", "when", "then", "than", "into", "after", "before", "does", "did", "doesn", "don", "can",
+    "cannot", "should", "would", "will", "there", "their", "they", "them", "what", "which", "while", "only", "also",
+    "just", "any", "all", "one", "get", "got", "unique", "env", "works", "work", "shows", "show", "see", "click",
+    "clicks", "expected", "actual", "test",
+];
 
 pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
     let name = &symptom.result.name;
@@ -65,7 +69,7 @@ fn mark_text(project: &Project, text: &str, weight: f64, reason: &str, suspicion
         for condition in outer.filter_map(|node| node.field("condition")).take(2) {
             suspicion.mark(Signal::Text, condition.span(), weight, format!("decides whether the code {reason}"));
         }
-        if let Some(tag) = place.document.tags().filter(|tag| tag.whole().contains(place)).last() {
+        if let Some(tag) = place.document.tag_at(place) {
             for holder in std::iter::once(tag).chain(tag.ancestors()).take(2) {
                 let span = holder.whole();
                 suspicion.mark(
@@ -82,7 +86,8 @@ fn mark_text(project: &Project, text: &str, weight: f64, reason: &str, suspicion
 /// Weighs each line by the words that it shares with `said`, and each word by how rare it is.
 fn mark_words(project: &Project, said: &str, signal: Signal, most: f64, whose: &str, suspicion: &mut Suspicion) {
     let words = words::split(said);
-    let telling = words.iter().filter(|word| word.len() > 2 && !listed(word, COMMON) && word.parse::<f64>().is_err());
+    let telling =
+        words.iter().filter(|word| word.len() > 2 && !COMMON.contains(&word.as_str()) && word.parse::<f64>().is_err());
     let stems: BTreeSet<&str> = telling.map(|word| words::stem(word)).take(MAX_WORDS).collect();
     let mut shared: BTreeMap<(&str, usize), (Span, f64, Vec<&str>)> = BTreeMap::new();
     for stem in stems {
@@ -94,8 +99,8 @@ fn mark_words(project: &Project, said: &str, signal: Signal, most: f64, whose: &
         }
     }
     for (line, rarity, found) in shared.into_values() {
-        let (weight, reason) =
-            (most * (1.0 - (-1.2 * rarity).exp()), format!("shares \"{}\" with {whose}", found.join("\", \"")));
+        let weight = most * (1.0 - (-1.2 * rarity).exp());
+        let reason = format!("shares \"{}\" with {whose}", found.join("\", \""));
         suspicion.mark(signal, line, weight, &reason);
         // A function that is named for the action is where the action is done.
         if pattern!(r"\b(function|def)\b|=>\s*\{\s*$|\)\s*\{\s*$").is_match(line.text())

@@ -2,7 +2,7 @@
 
 use encoding_rs::WINDOWS_1252;
 
-use super::parse::{Hunk, Line};
+use crate::data::patch::unified::{Hunk, Line};
 use crate::data::record::Refusal;
 use crate::source::SourceFile;
 
@@ -40,7 +40,7 @@ fn decode(hunk: &Hunk) -> Hunk {
         };
         Line { content: text.trim_start_matches('\u{feff}').trim_end_matches('\r').into(), ..line.clone() }
     };
-    Hunk { start: hunk.start, lines: hunk.lines.iter().map(decode).collect() }
+    Hunk { lines: hunk.lines.iter().map(decode).collect(), ..*hunk }
 }
 
 fn apply_to_bytes<'a>(bytes: &[u8], hunks: &'a [Hunk]) -> Result<Vec<u8>, &'a Hunk> {

@@ -1,27 +1,24 @@
-//! Reads and writes unified diffs.
+//! Turns a unified diff into edits.
 
 mod apply;
-mod parse;
 mod target;
 #[cfg(test)]
 mod tests;
-mod write;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use self::parse::FileDiff;
 use self::target::Targets;
-pub use self::write::write;
 use super::paths;
 use crate::data::config::Config;
 use crate::data::patch::Edit;
+use crate::data::patch::unified::{self, FileDiff};
 use crate::data::record::Refusal;
 use crate::source::{Source, SourceFile};
 
 /// Reads a unified diff as edits of `source`. The error is for bytes that are no diff at all.
 pub fn read_diff(config: &Config, source: &Source, diff: &[u8]) -> anyhow::Result<Result<Vec<Edit>, Refusal>> {
-    let files = parse::parse(diff)?;
+    let files = unified::read(diff)?;
     let mut reader = Reader { config, source, targets: Targets::new(config, source), patched: BTreeMap::new() };
     Ok(files.iter().try_for_each(|file| reader.take(file)).map(|()| reader.edits()))
 }

@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::parse::FileDiff;
 use crate::data::config::Config;
+use crate::data::patch::unified::FileDiff;
 use crate::git;
 use crate::source::{self, Source};
 

@@ -16,7 +16,7 @@ enum Home {
     /// A Vue component, which is a code file.
     Vue,
     /// A Svelte or Astro component, where braces hold code in any place.
-    Svelte,
+    Braces,
     /// A string in a code file.
     Code,
 }
@@ -24,14 +24,14 @@ enum Home {
 pub fn search_file(hazards: &mut Hazards, file: &SourceFile) {
     let home = match file.language {
         Language::Vue => Home::Vue,
-        Language::Svelte | Language::Astro => Home::Svelte,
+        Language::Svelte | Language::Astro => Home::Braces,
         _ => Home::Page,
     };
     let has_program = matches!(file.language, Language::Php | Language::Erb);
     let text = if has_program { code::without_server_comments(file) } else { file.text.clone() };
     search(hazards, &text, home);
     // Rendering `onclick={save}` would make an attribute of it.
-    let tags = if home == Home::Svelte { &[] } else { file.template_tags() };
+    let tags = if home == Home::Braces { &[] } else { file.template_tags() };
     for tag in tags.iter().map(|tag| &text[tag.range.clone()]) {
         // The markup's parser takes PHP for a comment, so it reads none of its strings.
         match tag.strip_prefix("<?") {
@@ -39,7 +39,7 @@ pub fn search_file(hazards: &mut Hazards, file: &SourceFile) {
             None => names::search_unparsed(hazards, tag),
         }
     }
-    if home == Home::Svelte {
+    if home == Home::Braces {
         names::search_unparsed(hazards, &text);
         let trees = file.syntax().iter().chain(file.expressions().iter().map(|expression| &expression.syntax));
         trees.filter(|syntax| syntax.language.is_script()).for_each(|syntax| code::search(hazards, syntax, &text));
@@ -124,7 +124,7 @@ fn search_element(hazards: &mut Hazards, element: &Element, home: Home) {
         hazards.add(Rule::ScriptElement, "", "<script");
     }
     for (name, value) in element.attrs() {
-        let is_svelte_handler = home == Home::Svelte && value.starts_with('{');
+        let is_svelte_handler = home == Home::Braces && value.starts_with('{');
         if is_handler(name) && !value.is_empty() && !is_svelte_handler {
             hazards.add(Rule::EventHandler, "", name);
             search_inline_code(hazards, Language::JavaScript, value, home);

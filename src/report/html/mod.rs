@@ -162,7 +162,7 @@ fn render(template: &str, folder: &Path, context: &serde_json::Value) -> Result<
     environment.add_filter("words", |name: &str| name.replace('_', " "));
     environment.add_filter("cut", |long: &str, limit: usize| text::cut(long, limit));
     environment.add_filter("prose", prose);
-    environment.add_filter("diff", |diff: &str| value(&json!(diff::parse(diff))));
+    environment.add_filter("diff", |diff: &str| value(&json!(diff::numbered(diff))));
     let (gallery, folder) = (Gallery::default(), folder.to_owned());
     environment.add_function("picture", move |file: Option<&str>| {
         value(&json!(file.and_then(|file| gallery.embed(&folder, file))))

@@ -20,6 +20,7 @@ use self::recording::Recording;
 use super::{create, journeys_folder, with_app};
 use crate::base::error::usage;
 use crate::base::interrupt;
+use crate::base::text::split_words;
 use crate::data::config::{self, Config};
 use crate::data::journey::{Action, Suite};
 use crate::data::settings::Settings;
@@ -112,7 +113,6 @@ fn destination(request: &Request, out: Option<&Path>, config: &Config, name: &st
 }
 
 fn slug(title: &str) -> Option<String> {
-    let title = title.to_lowercase();
-    let words: Vec<&str> = title.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect();
+    let words: Vec<String> = split_words(title).collect();
     (!words.is_empty()).then(|| words.join("_").chars().take(LONGEST_NAME).collect())
 }

@@ -59,7 +59,7 @@ pub fn attribute_code(text: &str) -> impl Iterator<Item = Expression> {
 pub fn with_scripts_and_styles(markup: Option<Syntax>, text: &str, masked: &str, usual: Language) -> Vec<Syntax> {
     let parse = |content: Node| {
         let language = language_of(content.parent()?, text, usual)?;
-        // What looks like a template tag may be plain code, such as `style={{ a: 1 }}`. Code that parses is taken as it is.
+        // What looks like a template tag may be plain code, such as `style={{ a: 1 }}`, so that is tried first.
         let plain = Syntax::part(language, text, content.byte_range());
         let plain = plain.filter(|plain| language != Language::Html && !plain.has_error());
         plain.or_else(|| Syntax::part(language, masked, content.byte_range()))

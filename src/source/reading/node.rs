@@ -126,8 +126,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn unbracketed(self) -> Self {
-        let inner = (self.kind == "parenthesized_expression").then(|| self.first_child()).flatten();
-        inner.map_or(self, Node::unbracketed)
+        if self.kind == "parenthesized_expression" { self.first_child().map_or(self, Node::unbracketed) } else { self }
     }
 
     pub fn is_function(self) -> bool {
@@ -172,7 +171,10 @@ impl<'a> Node<'a> {
 
     /// What a statement evaluates, without its `await`.
     pub fn expression(self) -> Option<Self> {
-        let inner = (self.kind == "expression_statement").then(|| self.first_child())??;
+        if self.kind != "expression_statement" {
+            return None;
+        }
+        let inner = self.first_child()?;
         if inner.kind.starts_with("await") { inner.first_child() } else { Some(inner) }
     }
 
@@ -239,7 +241,7 @@ impl<'a> Node<'a> {
     /// What a `!` or `not` applies to.
     pub fn negated(self) -> Option<Self> {
         let negates = self.kind == "not_operator" || (self.kind == "unary_expression" && self.text().starts_with('!'));
-        negates.then(|| self.field("argument"))?
+        if negates { self.field("argument") } else { None }
     }
 
     /// The target and the value of an assignment or a declaration.

@@ -1,5 +1,6 @@
 //! Names and addresses as words, and how alike two of them are.
 
+use crate::base::text::split_words;
 use crate::source::markup::{braces_end, placeholder_end};
 
 /// Stands for a placeholder in [`skeleton`].
@@ -7,19 +8,14 @@ pub const HOLE: char = '\u{1}';
 
 /// The lower-case words of a text or a name: `showCount` and `show-count` both give `show` and `count`.
 pub fn split(text: &str) -> Vec<String> {
-    let mut words = vec![String::new()];
-    let mut previous = ' ';
+    let mut spaced = String::with_capacity(text.len());
     for letter in text.chars() {
-        if !letter.is_alphanumeric() || (letter.is_uppercase() && previous.is_lowercase()) {
-            words.push(String::new());
+        if letter.is_uppercase() && spaced.ends_with(char::is_lowercase) {
+            spaced.push(' ');
         }
-        if let Some(word) = words.last_mut().filter(|_| letter.is_alphanumeric()) {
-            word.extend(letter.to_lowercase());
-        }
-        previous = letter;
+        spaced.push(letter);
     }
-    words.retain(|word| !word.is_empty());
-    words
+    split_words(&spaced).collect()
 }
 
 /// A word without its plural or tense.
@@ -70,8 +66,10 @@ pub fn skeleton(text: &str) -> String {
     let (mut result, mut at) = (String::new(), 0);
     while let Some(letter) = text[at..].chars().next() {
         let variable = || pattern!(r#"^(\$[A-Za-z_]\w*|%[sd]|["'] ?\+.*?\+ ?["'])"#).find(&text[at..]);
-        let end = placeholder_end(text, at).or_else(|| braces_end(text, at));
-        let end = end.or_else(|| Some(at + "$%\"'".contains(letter).then(variable)??.end()));
+        let mut end = placeholder_end(text, at).or_else(|| braces_end(text, at));
+        if end.is_none() && matches!(letter, '$' | '%' | '"' | '\'') {
+            end = variable().map(|variable| at + variable.end());
+        }
         result.push(if end.is_some() { HOLE } else { letter });
         at = end.unwrap_or(at + letter.len_utf8());
     }

@@ -94,7 +94,7 @@ fn output(name: &str, value: &str) -> String {
 fn annotations(report: &RunReport, prefix: &str) -> Vec<String> {
     let at = |file: &str, line: usize| Some((from_root(prefix, file), line));
     let mut errors = Vec::new();
-    for file in report.verified_patch().iter().flat_map(|patch| diff::parse(&patch.diff)) {
+    for file in report.verified_patch().iter().flat_map(|patch| diff::numbered(&patch.diff)) {
         for hunk in &file.hunks {
             let above = hunk.iter().take_while(|line| line.is_context()).count();
             let line = hunk.iter().find_map(|line| line.old).map_or(1, |first| first + above);

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
+use crate::base::text::split_words;
 use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
@@ -47,9 +48,7 @@ fn by_likelihood(diff: &Diff, journey: &Journey, failed: &JourneyResult) -> Vec<
         .flat_map(|thrown| thrown.stack.iter().map(|frame| &frame.url).chain([&thrown.message]));
     let refused = failed.requests.iter().filter(|request| request.status.is_some_and(|status| status >= 400));
     let clues: Vec<&str> = thrown.chain(refused.map(|request| &request.url)).map(String::as_str).collect();
-    let words = |text: &str| -> BTreeSet<String> {
-        text.split(|c: char| !c.is_alphanumeric()).filter(|word| word.len() > 3).map(str::to_lowercase).collect()
-    };
+    let words = |text: &str| -> BTreeSet<String> { split_words(text).filter(|word| word.len() > 3).collect() };
     let (errors, steps) = (words(&clues.join(" ")), words(&journey.to_toml()));
     let mut hunks: Vec<usize> = (0..diff.hunks.len()).collect();
     hunks.sort_by_cached_key(|index| {

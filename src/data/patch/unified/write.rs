@@ -8,28 +8,25 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use crate::base::redact;
-use crate::data::patch;
-use crate::gate::ChangedFile;
+use crate::data::patch::places::{Place, compare};
 
 const CONTEXT: usize = 3;
 
 /// Lines of the old file, and those of the new one that replace them.
-struct Change {
+struct ChangedLines {
     old: Range<usize>,
     new: Range<usize>,
 }
 
-pub fn write(file: &ChangedFile) -> Vec<u8> {
-    let before = file.before.bytes().unwrap_or_default();
-    let lines = |bytes| <[u8]>::split_inclusive(bytes, |byte| *byte == b'\n').collect::<Vec<_>>();
-    let (old, new) = (lines(&before), lines(&file.bytes));
-    let path = &file.after.path;
-    let old_name = if file.is_new { "/dev/null".to_owned() } else { header_name("a", path) };
+/// `before` is `None` for a new file.
+pub fn write(path: &str, before: Option<&[u8]>, after: &[u8]) -> Vec<u8> {
+    let (old, new) = (lines(before.unwrap_or_default()), lines(after));
+    let old_name = if before.is_some() { header_name("a", path) } else { "/dev/null".to_owned() };
     let mut diff = format!("--- {old_name}\n+++ {}\n", header_name("b", path)).into_bytes();
 
     let changes = changes(&old, &new);
     let is_showable = |index: &usize| !redact::holds_secret(&String::from_utf8_lossy(old[*index]));
-    let are_close = |a: &Change, b: &Change| {
+    let are_close = |a: &ChangedLines, b: &ChangedLines| {
         let mut between = a.old.end..b.old.start;
         between.len() <= 2 * CONTEXT && between.all(|index| is_showable(&index))
     };
@@ -47,12 +44,30 @@ pub fn write(file: &ChangedFile) -> Vec<u8> {
     diff
 }
 
-fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<Change> {
-    let mut changes: Vec<Change> = Vec::new();
+/// One run of changed lines, as the diff that leads to `after` from a file that lacks only this change.
+pub fn write_hunk_alone(before: &str, after: &str, hunk: &Place) -> String {
+    let (above, added) = (lines(&after.as_bytes()[..hunk.added.start]), lines(&after.as_bytes()[hunk.added.clone()]));
+    let (removed, below) =
+        (lines(&before.as_bytes()[hunk.removed.clone()]), lines(&after.as_bytes()[hunk.added.end..]));
+    let below = &below[..below.len().min(CONTEXT)];
+    let (old, new) = ([&above[..], &removed, below].concat(), [&above[..], &added, below].concat());
+    let start = above.len();
+    let change = ChangedLines { old: start..start + removed.len(), new: start..start + added.len() };
+    let mut diff = Vec::new();
+    write_hunk(&mut diff, &old, &new, &[change], start.saturating_sub(CONTEXT)..old.len());
+    String::from_utf8_lossy(&diff).replace("\r\n", "\n")
+}
+
+fn lines(bytes: &[u8]) -> Vec<&[u8]> {
+    bytes.split_inclusive(|byte| *byte == b'\n').collect()
+}
+
+fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<ChangedLines> {
+    let mut changes: Vec<ChangedLines> = Vec::new();
     let (mut old_at, mut new_at) = (0, 0);
-    for step in patch::compare(old, new) {
+    for step in compare(old, new) {
         let change =
-            Change { old: old_at..old_at + step.old_range().len(), new: new_at..new_at + step.new_range().len() };
+            ChangedLines { old: old_at..old_at + step.old_range().len(), new: new_at..new_at + step.new_range().len() };
         (old_at, new_at) = (change.old.end, change.new.end);
         match changes.last_mut() {
             _ if step.tag() == DiffTag::Equal => {}
@@ -63,7 +78,7 @@ fn changes(old: &[&[u8]], new: &[&[u8]]) -> Vec<Change> {
     changes
 }
 
-fn write_hunk(diff: &mut Vec<u8>, old: &[&[u8]], new: &[&[u8]], changes: &[Change], shown: Range<usize>) {
+fn write_hunk(diff: &mut Vec<u8>, old: &[&[u8]], new: &[&[u8]], changes: &[ChangedLines], shown: Range<usize>) {
     let (first, last) = (&changes[0], &changes[changes.len() - 1]);
     let shown_new = first.new.start - (first.old.start - shown.start)..last.new.end + (shown.end - last.old.end);
     let numbers = |lines: &Range<usize>| format!("{},{}", lines.start + usize::from(!lines.is_empty()), lines.len());

@@ -1,4 +1,4 @@
-//! The syntax of unified diffs. Whatever surrounds them, such as a mail or a Markdown fence, is passed over.
+//! Reads unified diffs. Whatever surrounds them, such as a mail or a Markdown fence, is passed over.
 
 use std::borrow::Cow;
 
@@ -22,6 +22,8 @@ pub struct FileDiff {
 pub struct Hunk {
     /// The index of its first line in the old file.
     pub start: usize,
+    /// The same in the new file.
+    pub new_start: usize,
     pub lines: Vec<Line>,
 }
 
@@ -46,10 +48,10 @@ impl FileDiff {
     }
 }
 
-pub fn parse(diff: &[u8]) -> Result<Vec<FileDiff>> {
+/// Reads a diff that someone hands in, and refuses one that is damaged.
+pub fn read(diff: &[u8]) -> Result<Vec<FileDiff>> {
     let diff = plain(diff)?;
-    let mut parser =
-        Parser { lines: diff.strip_suffix(b"\n").unwrap_or(&diff).split(|it| *it == b'\n').collect(), at: 0 };
+    let mut parser = Parser::new(&diff, Damage::Refuse);
     let mut files = Vec::new();
     while let Some(line) = parser.text(0) {
         if line.starts_with("diff --git ") {
@@ -73,6 +75,25 @@ pub fn parse(diff: &[u8]) -> Result<Vec<FileDiff>> {
     }
 }
 
+/// Reads as much as it can of a diff that is only to be shown, which redaction or a forge may have cut short. Hunks
+/// without a header belong to a file without a name.
+pub fn read_recorded(diff: &str) -> Vec<FileDiff> {
+    let mut parser = Parser::new(diff.as_bytes(), Damage::PassOver);
+    let mut files = Vec::new();
+    while parser.at < parser.lines.len() {
+        let start = parser.at;
+        if parser.at_names() {
+            files.extend(parser.file(FileDiff::default()));
+        } else if parser.starts(0, "@@ ") {
+            let mut file = files.pop().unwrap_or_default();
+            file.hunks.extend(parser.hunk());
+            files.push(file);
+        }
+        parser.at = parser.at.max(start + 1);
+    }
+    files
+}
+
 /// Undoes what shells and editors do to a diff: UTF-16, a byte order mark, colours and old Mac line ends.
 fn plain(diff: &[u8]) -> Result<Cow<'_, [u8]>> {
     let is_wide =
@@ -93,9 +114,22 @@ fn plain(diff: &[u8]) -> Result<Cow<'_, [u8]>> {
 struct Parser<'a> {
     lines: Vec<&'a [u8]>,
     at: usize,
+    damage: Damage,
 }
 
-impl Parser<'_> {
+/// What to do about a hunk that has other lines than its header counts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Damage {
+    Refuse,
+    PassOver,
+}
+
+impl<'a> Parser<'a> {
+    fn new(diff: &'a [u8], damage: Damage) -> Parser<'a> {
+        let lines = diff.strip_suffix(b"\n").unwrap_or(diff).split(|it| *it == b'\n').collect();
+        Parser { lines, at: 0, damage }
+    }
+
     fn git_file(&mut self) -> Result<FileDiff> {
         let header = self.text(0).unwrap_or_default();
         let names = &header["diff --git ".len()..];
@@ -145,12 +179,14 @@ impl Parser<'_> {
 
     fn hunk(&mut self) -> Result<Hunk> {
         let header = self.text(0).unwrap_or_default();
-        let numbers = pattern!(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+        let numbers = pattern!(r"^@@ -(\d{1,9})(?:,(\d{1,9}))? \+(\d{1,9})(?:,(\d{1,9}))? @@")
             .captures(&header)
             .ok_or_else(|| self.fault("is not a hunk header of the form `@@ -1,2 +1,2 @@`"))?;
         let number = |group| numbers.get(group).and_then(|it| it.as_str().parse::<usize>().ok()).unwrap_or(1);
-        let (mut old_left, mut new_left) = (number(2), number(3));
-        let mut hunk = Hunk { start: number(1).saturating_sub(usize::from(old_left > 0)), lines: Vec::new() };
+        let (mut old_left, mut new_left) = (number(2), number(4));
+        // An empty side is numbered by the line before it.
+        let index = |group, length: usize| number(group).saturating_sub(usize::from(length > 0));
+        let mut hunk = Hunk { start: index(1, old_left), new_start: index(3, new_left), lines: Vec::new() };
         self.at += 1;
         while old_left + new_left > 0 || self.starts(0, "\\") {
             let (in_old, in_new, content) = match self.lines.get(self.at).copied() {
@@ -165,6 +201,7 @@ impl Parser<'_> {
                 Some([b' ', content @ ..] | content @ ([] | [b'\r'])) if old_left.min(new_left) > 0 => {
                     (true, true, content)
                 }
+                _ if self.damage == Damage::PassOver => break,
                 _ => return Err(self.fault("comes before its hunk has the lines that its header counts")),
             };
             (old_left, new_left) = (old_left - usize::from(in_old), new_left - usize::from(in_new));
@@ -175,7 +212,8 @@ impl Parser<'_> {
             self.at += 1;
         }
         let is_signature = self.text(0).is_some_and(|line| matches!(line.trim_end(), "--" | "---"));
-        if (self.starts(0, "+") || self.starts(0, "-")) && !is_signature && !self.at_names() {
+        let goes_on = (self.starts(0, "+") || self.starts(0, "-")) && !is_signature && !self.at_names();
+        if goes_on && self.damage == Damage::Refuse {
             return Err(self.fault("is a change beyond the lines that its hunk's header counts"));
         }
         Ok(hunk)
