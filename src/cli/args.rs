@@ -45,7 +45,7 @@ pub enum Command {
     /// Find an edit that repairs the failing journeys, and prove it
     #[command(after_help = "Examples:\n  proofloop repair\n  proofloop repair --base origin/main --issue bug.md")]
     Repair {
-        /// A revision where the journeys pass; the changes since then are searched
+        /// A revision where the failing journeys pass [default: the last one in git history]
         #[arg(long, value_name = "REV")]
         base: Option<String>,
         /// A bug report, taken as untrusted evidence
@@ -60,6 +60,9 @@ pub enum Command {
         /// The diff, which is not yet applied; `-` reads stdin
         #[arg(long, value_name = "FILE")]
         patch: PathBuf,
+        /// A revision where the failing journeys pass [default: the last one in git history]
+        #[arg(long, value_name = "REV")]
+        base: Option<String>,
     },
     /// Report the regressions since a revision that a browser can prove
     Review(review::Args),

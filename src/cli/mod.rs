@@ -91,7 +91,7 @@ async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
     match command {
         Command::Check { url } => runs::check(settings, url).await,
         Command::Repair { base, issue } => runs::repair(settings, base, issue).await,
-        Command::Verify { patch } => runs::verify(settings, &patch).await,
+        Command::Verify { patch, base } => runs::verify(settings, &patch, base).await,
         Command::Audit { run, rerun } => runs::audit(settings, run, rerun).await,
         Command::Resume(run) => runs::resume(settings, run).await,
         Command::Approve { decision, apply } => runs::decide(settings, decision, Decision::Approved, apply).await,

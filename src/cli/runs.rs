@@ -36,10 +36,10 @@ pub async fn repair(settings: Settings, base: Option<String>, issue: Option<Path
     Ok(printed(&workflow::execute(plan, async |run| workflow::repair(run, issue?.as_deref()).await).await?, json))
 }
 
-pub async fn verify(settings: Settings, patch: &Path) -> Result<u8> {
+pub async fn verify(settings: Settings, patch: &Path, base: Option<String>) -> Result<u8> {
     let diff = input::read_bytes(&stdin_or(patch), "patch", LARGEST_DIFF);
     let json = settings.json;
-    let plan = Plan { command: "verify", settings, ..Plan::default() };
+    let plan = Plan { command: "verify", settings, base, ..Plan::default() };
     Ok(printed(&workflow::execute(plan, async |run| workflow::verify(run, &diff?).await).await?, json))
 }
 

@@ -53,6 +53,9 @@ pub struct Settings {
     /// Neither recall nor remember outcomes
     #[arg(long, global = true)]
     pub no_memory: bool,
+    /// Do not look back through git history for a revision where the journeys pass
+    #[arg(long, global = true)]
+    pub no_history: bool,
     /// Give proposers only the failed step, without traces, coverage and logs
     #[arg(long, global = true)]
     pub no_detail: bool,

@@ -1,10 +1,33 @@
-//! What the project's history says of a failure.
+//! What the project's history says of a failure: where the journeys last passed, and which change broke them.
 
+mod cache;
+mod changes;
+mod cut;
+mod look_back;
+mod narrow;
+mod related;
+mod renames;
+mod reversal;
 mod revision;
+mod structure;
+#[cfg(test)]
+mod tests;
+mod trials;
 
-pub use revision::overwrites_to;
+use anyhow::Result;
+use tokio::sync::OnceCell;
 
-use crate::data::patch::Overwrite;
+pub use self::changes::{Change, Changes};
+pub use self::reversal::{Parts, Reversal};
+pub use self::revision::overwrites_to;
+use self::trials::{Names, Narrowing, Trials};
+use crate::base::text::count;
+use crate::data::evidence::JourneyResult;
+use crate::data::patch::{Overwrite, Proposer};
+use crate::data::record::{Event, Suspect};
+use crate::ledger::Ledger;
+use crate::source::Source;
+use crate::trial::Lab;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
 #[derive(Clone, Debug)]
@@ -15,4 +38,120 @@ pub struct Reference {
     pub reversal: Vec<Overwrite>,
     /// Takes back everything since that revision.
     pub whole: Vec<Overwrite>,
+}
+
+/// Where the last good revision is looked for.
+pub enum Scope {
+    /// Only at this commit.
+    Base(String),
+    LookBack,
+    Nowhere,
+}
+
+/// The failures that history is asked about.
+pub struct Question<'a> {
+    /// The project as it is on disk.
+    pub source: &'a Source,
+    /// One run of every journey on it.
+    pub results: &'a [JourneyResult],
+    /// The journeys that must become green.
+    pub targets: &'a [String],
+    pub scope: Scope,
+}
+
+/// Searches when it is first asked, and once only.
+pub struct History<'a> {
+    lab: &'a Lab,
+    ledger: &'a Ledger,
+    question: Question<'a>,
+    found: OnceCell<Option<Regression>>,
+}
+
+/// The change that broke some or all of the targets.
+pub struct Regression {
+    pub changes: Changes,
+    pub reversal: Reversal,
+    reference: Reference,
+    /// The journeys that pass with the reversal and that it was held to.
+    watched: Names,
+}
+
+impl<'a> History<'a> {
+    pub fn new(lab: &'a Lab, ledger: &'a Ledger, question: Question<'a>) -> History<'a> {
+        History { lab, ledger, question, found: OnceCell::new() }
+    }
+
+    /// `None` unless every target passed at one revision.
+    pub async fn reference(&self) -> Result<Option<&Reference>> {
+        let found = self.regression(&[]).await?;
+        let explains_all = |found: &&Regression| self.question.targets.iter().all(|name| found.explains(name));
+        Ok(found.filter(explains_all).map(|found| &found.reference))
+    }
+
+    /// `suspects` only say which changes to try first.
+    pub async fn regression(&self, suspects: &[Suspect]) -> Result<Option<&Regression>> {
+        Ok(self.found.get_or_try_init(|| self.search(suspects)).await?.as_ref())
+    }
+
+    /// Narrows the reversal to lines and tokens. Hidden journeys have no say, or a patch would be fitted to them.
+    pub async fn parts(&self, found: &Regression) -> Result<Parts> {
+        let is_hidden = |name: &String| self.question.results.iter().any(|it| it.name == *name && it.hidden);
+        let watched = found.watched.iter().filter(|name| !is_hidden(name)).cloned().collect();
+        let mut trials = Trials::new(self.lab, self.ledger, &self.question);
+        let mut narrowing = Narrowing::new(&mut trials, &found.changes, watched);
+        let parts = found.reversal.parts(&found.changes, &mut narrowing).await?;
+        if trials.count() > 0 {
+            let summary = format!("The least that the journeys need undone: {}.", found.changes.describe(&parts.least));
+            self.record(found.reversal.hunks.len(), &trials, summary)?;
+        }
+        Ok(parts)
+    }
+
+    async fn search(&self, suspects: &[Suspect]) -> Result<Option<Regression>> {
+        let config = &self.lab.config;
+        let mut trials = Trials::new(self.lab, self.ledger, &self.question);
+        let good = match look_back::last_good(config, &self.question, &mut trials).await? {
+            Ok(good) => good,
+            Err(why_not) => {
+                self.record(0, &trials, format!("{why_not}. There is no reference."))?;
+                return Ok(None);
+            }
+        };
+        let changes = Changes::new(config, self.question.source, &good.overwrites, suspects);
+        let older = self.question.targets.len() - good.passing.len();
+        let mut narrowing = Narrowing::new(&mut trials, &changes, good.passing);
+        let reversal = Reversal::find(&changes, &mut narrowing).await?;
+        let Narrowing { watched, ran_out_of_time, .. } = narrowing;
+
+        let (revision, cause) = (good.revision, changes.describe(&reversal.needed));
+        let mut summary = format!("What broke the journeys since {revision}: {cause}.");
+        if !reversal.needed.iter().all(|hunk| changes.can_undo(hunk)) {
+            summary += " No edit that the gate allows can undo that.";
+        }
+        if older > 0 {
+            summary += &format!(" {} did not pass there either, so there is no reference.", count(older, "journey"));
+        }
+        if ran_out_of_time {
+            summary += " A longer repair.budget_seconds may narrow it down further.";
+        }
+        self.record(changes.hunks().len(), &trials, summary)?;
+        let reference = Reference { revision, reversal: changes.overwrites(&reversal.hunks), whole: good.overwrites };
+        Ok(Some(Regression { changes, reversal, reference, watched }))
+    }
+
+    fn record(&self, candidates: usize, trials: &Trials, summary: String) -> Result<()> {
+        let event = Event::Searched { proposer: Proposer::History, candidates, trials: trials.count(), summary };
+        self.ledger.record(event).map(drop)
+    }
+}
+
+impl Regression {
+    pub fn revision(&self) -> &str {
+        &self.reference.revision
+    }
+
+    /// Whether the reversal makes this failing journey pass.
+    pub fn explains(&self, journey: &str) -> bool {
+        self.watched.contains(journey)
+    }
 }

@@ -9,7 +9,7 @@ use anyhow::{Context, Result};
 use crate::base::error::usage;
 use crate::data::config::Config;
 use crate::data::patch::Overwrite;
-use crate::git::{fields, output, prefix, resolve};
+use crate::git::{fields, line, output, prefix, resolve};
 use crate::source;
 
 /// What turns the working tree under `config.root()` back into `revision`. Journeys and the config stay as they are.
@@ -44,6 +44,23 @@ pub fn overwrites_to(config: &Config, revision: &str) -> Result<Vec<Overwrite>> 
     }
     overwrites.sort_by(|a, b| a.path.cmp(&b.path));
     Ok(overwrites)
+}
+
+/// At most so many commits of this branch that changed a file of the app, newest first. None without a repository.
+pub fn commits_that_touch_the_app(config: &Config, most: usize) -> Vec<String> {
+    let root = config.root();
+    let no_source = config.excluded.iter().chain([&config.path]).filter_map(|path| path.strip_prefix(&root).ok());
+    let no_source = no_source.filter(|path| !path.as_os_str().is_empty());
+    let exclusions: Vec<String> = no_source.map(|path| format!(":(exclude,literal){}", path.display())).collect();
+    let limit = format!("--max-count={most}");
+    let mut arguments = vec!["rev-list", "--first-parent", &limit, "HEAD", "--", "."];
+    arguments.extend(exclusions.iter().map(String::as_str));
+    line(&root, &arguments).unwrap_or_default().lines().map(str::to_owned).collect()
+}
+
+/// Git's hash of the app's content at a commit.
+pub fn tree_id(config: &Config, commit: &str) -> String {
+    line(&config.root(), &["rev-parse", &format!("{commit}:./")]).unwrap_or_else(|_| commit.to_owned())
 }
 
 struct Entry {

@@ -6,15 +6,16 @@ use crate::browser::RunOptions;
 use crate::data::config::Config;
 use crate::data::evidence::{JourneyResult, Picture};
 use crate::data::journey::Journey;
-use crate::data::patch::{Edit, Overwrite, Proposal, Proposer};
+use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::data::record::{Diagnosis, Event, Recalled, Refusal, Reply};
 use crate::data::settings::Settings;
 use crate::gate::GatedPatch;
+use crate::history::History;
 use crate::ledger::Ledger;
 use crate::llm::{Model, Prompt};
 use crate::referee::{Referee, Ruling, Screening};
 use crate::source::Source;
-use crate::trial::{self, Lab};
+use crate::trial::Lab;
 
 /// A failure to repair.
 pub struct Case<'a> {
@@ -87,18 +88,9 @@ impl Case<'_> {
         Ok(Some(results))
     }
 
-    /// Runs the named visible journeys on the project with these files. The inner error is why the app did not start.
-    pub async fn run_with(
-        &self,
-        overwrites: &[Overwrite],
-        names: &[String],
-    ) -> Result<Result<Vec<JourneyResult>, String>> {
-        let lab = self.means.lab;
-        let visible: Vec<JourneyResult> = self.results.iter().filter(|it| names.contains(&it.name)).cloned().collect();
-        match lab.historical(overwrites).await? {
-            Ok(subject) => Ok(Ok(subject.run_again(self.journeys, &visible, &lab.options()).await?)),
-            Err(failure) => Ok(Err(trial::describe(&failure))),
-        }
+    /// What changed since the journeys last passed.
+    pub fn history(&self) -> &History<'_> {
+        self.means.referee.history()
     }
 
     /// See [`Model::sample`].

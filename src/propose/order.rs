@@ -47,13 +47,11 @@ impl Proposers {
     }
 
     /// Asks each in turn, the cheapest and surest first, until the referee accepts an edit.
-    pub async fn repair(&self, case: &Case<'_>, base: Option<&str>) -> Result<bool> {
+    pub async fn repair(&self, case: &Case<'_>) -> Result<bool> {
         if matches!(self, Proposers::Auto(_)) && from_memory(case).await? {
             return Ok(true);
         }
-        if let Some(base) = base
-            && history::repair(case, base).await?
-        {
+        if history::repair(case).await? {
             return Ok(true);
         }
         match self {

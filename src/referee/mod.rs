@@ -16,6 +16,7 @@ use crate::data::evidence::JourneyResult;
 use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::data::record::{AttemptOutcome, Event, EvidenceId, Recalled, Refusal, Side, Stage};
 use crate::gate::{self, GatedPatch};
+use crate::history::History;
 use crate::ledger::{Ledger, PATCH_FILE};
 use crate::proof::{self, Claim, Proof, Verdict};
 use crate::source::Source;
@@ -62,6 +63,7 @@ pub struct Referee<'a> {
     ledger: &'a Ledger,
     detection: &'a Detection,
     original: &'a Source,
+    history: &'a History<'a>,
     progress: Option<&'a Progress>,
     /// `original` with `progress`.
     source: Source,
@@ -73,12 +75,19 @@ pub struct Referee<'a> {
 type Ending = (AttemptOutcome, String);
 
 impl<'a> Referee<'a> {
-    pub fn new(lab: &'a Lab, ledger: &'a Ledger, detection: &'a Detection, original: &'a Source) -> Referee<'a> {
+    pub fn new(
+        lab: &'a Lab,
+        ledger: &'a Ledger,
+        detection: &'a Detection,
+        original: &'a Source,
+        history: &'a History<'a>,
+    ) -> Referee<'a> {
         Referee {
             lab,
             ledger,
             detection,
             original,
+            history,
             progress: None,
             source: original.clone(),
             takes_partial: false,
@@ -102,6 +111,10 @@ impl<'a> Referee<'a> {
     /// What proposals are edits of.
     pub fn source(&self) -> &Source {
         &self.source
+    }
+
+    pub fn history(&self) -> &'a History<'a> {
+        self.history
     }
 
     /// One run of every journey on [`Referee::source`].
@@ -189,7 +202,7 @@ impl<'a> Referee<'a> {
             source: self.original,
             is_guess: proposal.is_guess(),
             candidate: &candidate,
-            reference: None,
+            reference: self.history.reference().await?,
             targets: &self.detection.targets,
             baseline: &self.detection.results,
             baseline_evidence: &self.detection.evidence,

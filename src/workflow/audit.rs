@@ -10,7 +10,7 @@ use crate::base::error::usage;
 use crate::data::record::{AttemptOutcome, Event, Status};
 use crate::data::settings::Settings;
 use crate::ledger::{self, PATCH_FILE, Record};
-use crate::report;
+use crate::{git, report};
 
 /// Files that vouch for a fix, so that one which no record covers is a fault.
 const VERDICT_FILES: [&str; 4] = [PATCH_FILE, "baseline.png", "candidate.png", "before_after.png"];
@@ -61,12 +61,23 @@ pub async fn rerun(folder: &Path, now: &Settings) -> Result<Finished> {
     }
     let diff = std::fs::read(folder.join(PATCH_FILE))?;
     let (plan, _scenario) = recorded_plan(start, "verify", now)?;
-    unchanged_inputs(&plan, start, folder)?;
+    let project = unchanged_inputs(&plan, start, folder)?.config.folder;
     let runs = folder.join("reruns");
     let out = now.out.clone().filter(|out| out.canonicalize().ok().as_deref() != Some(folder));
     let settings = Settings { out: out.or(Some(runs.join(folders::new_run_id()))), no_memory: true, ..plan.settings };
     let patch_is_guess = proved_a_guess(&records);
-    execute(Plan { settings, base: None, patch_is_guess, ..plan }, async |run| verify(run, &diff).await).await
+    // A name such as `main` may have moved since, and this clone may lack the commit.
+    let mut bases = proved_reference(&records).into_iter().chain(plan.base.clone());
+    let base = bases.find(|base| git::resolve(&project, base).is_ok());
+    execute(Plan { settings, base, patch_is_guess, ..plan }, async |run| verify(run, &diff).await).await
+}
+
+/// The last good revision that the run's proof rests on.
+fn proved_reference(records: &[Record]) -> Option<String> {
+    records.iter().rev().find_map(|record| match &record.event {
+        Event::Proved { proof, .. } => proof.reference.clone(),
+        _ => None,
+    })
 }
 
 /// The hash of the patch that the run's proof is about.

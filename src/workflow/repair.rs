@@ -11,6 +11,7 @@ use crate::base::redact;
 use crate::data::evidence::{JourneyResult, StepResult};
 use crate::data::record::{AttemptOutcome, Event, Recalled, Stage, Status};
 use crate::diagnose::diagnose;
+use crate::history::{History, Question, Scope};
 use crate::proof::Proof;
 use crate::propose::{Case, Means, Proposers};
 use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
@@ -25,7 +26,7 @@ pub async fn repair(run: &Run, issue: Option<&str>) -> Result<Conclusion> {
     // Mistakes in the input come to light before anything is started.
     run.config.require_allowlist()?;
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
-    let base = run.plan.base.as_ref().map(|base| git::resolve(&run.config.folder, base)).transpose()?;
+    let base = run.base_commit()?;
     if let Some(issue) = issue {
         run.ledger.save(ISSUE_FILE, redact::text(issue).as_bytes())?;
     }
@@ -42,7 +43,7 @@ pub async fn repair(run: &Run, issue: Option<&str>) -> Result<Conclusion> {
 }
 
 impl Run {
-    /// Detects, diagnoses, proposes and proves for the journeys of `lab.suite`. With `base`, history is searched too.
+    /// Detects, diagnoses, proposes and proves for the journeys of `lab.suite`.
     pub async fn repair(&self, lab: &Lab, base: Option<&str>, issue: Option<&str>) -> Result<Conclusion> {
         self.config.require_allowlist()?;
         let proposers = Proposers::chosen(&self.plan.settings, &self.config)?;
@@ -56,17 +57,18 @@ impl Run {
             Detected::Failures(detection) => detection,
         };
         let original = Source::load(&self.config)?;
+        let history = self.history(lab, &detection, &original, base);
         let mut progress: Option<Progress> = None;
         let mut unfinished = unfinished.into_iter();
         loop {
-            let referee =
-                Referee::new(lab, &self.ledger, &detection, &original).one_failure_at_a_time(progress.as_ref());
+            let referee = Referee::new(lab, &self.ledger, &detection, &original, &history)
+                .one_failure_at_a_time(progress.as_ref());
             let is_settled = match unfinished.next() {
                 Some(proposal) => matches!(referee.submit(proposal).await?, Ruling::Accepted),
                 None => false,
             };
             if !is_settled {
-                self.find_edit(lab, &referee, &detection, &proposers, base, issue).await?;
+                self.find_edit(lab, &referee, &detection, &proposers, issue).await?;
             }
             match referee.into_accepted() {
                 Some(Accepted::Proved(proof)) => return self.conclude(&proof),
@@ -76,6 +78,27 @@ impl Run {
         }
     }
 
+    /// The commit that `--base` names.
+    pub(super) fn base_commit(&self) -> Result<Option<String>> {
+        self.plan.base.as_ref().map(|base| git::resolve(&self.config.folder, base)).transpose()
+    }
+
+    pub(super) fn history<'a>(
+        &'a self,
+        lab: &'a Lab,
+        detection: &'a Detection,
+        source: &'a Source,
+        base: Option<&str>,
+    ) -> History<'a> {
+        let scope = match base {
+            Some(base) => Scope::Base(base.to_owned()),
+            None if self.plan.settings.no_history => Scope::Nowhere,
+            None => Scope::LookBack,
+        };
+        let Detection { results, targets, .. } = detection;
+        History::new(lab, &self.ledger, Question { source, results, targets, scope })
+    }
+
     /// Gives each proposer its turn at the failures that are left, until the referee accepts an edit.
     async fn find_edit(
         &self,
@@ -83,7 +106,6 @@ impl Run {
         referee: &Referee<'_>,
         detection: &Detection,
         proposers: &Proposers,
-        base: Option<&str>,
         issue: Option<&str>,
     ) -> Result<()> {
         let Run { config, ledger, plan, .. } = self;
@@ -106,7 +128,7 @@ impl Run {
         let means = Means::new(referee, lab, ledger);
         let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, means };
         let (started, judging_before) = (Instant::now(), self.judging_ms());
-        let outcome = proposers.repair(&case, base).await;
+        let outcome = proposers.repair(&case).await;
         let duration_ms = (started.elapsed().as_millis() as u64).saturating_sub(self.judging_ms() - judging_before);
         ledger.record(Event::StageEnded { stage: Stage::Patch, duration_ms })?;
         outcome.map(drop)

@@ -18,6 +18,7 @@ pub const SUBMITTED_FILE: &str = "submitted.diff";
 pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
     let Run { config, ledger, .. } = run;
     config.require_allowlist()?;
+    let base = run.base_commit()?;
     let source = Source::load(config)?;
     let edits = gate::read_diff(config, &source, diff)?;
     let is_gated = edits.as_ref().is_ok_and(|edits| gate::judge(config, &source, edits).is_ok());
@@ -42,7 +43,8 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
         }
     };
 
-    let referee = Referee::new(&lab, ledger, &detection, &source);
+    let history = run.history(&lab, &detection, &source, base.as_deref());
+    let referee = Referee::new(&lab, ledger, &detection, &source, &history);
     let proposal = Proposal {
         proposer: Proposer::Patch,
         rests_on_guess: run.plan.patch_is_guess,

@@ -1,7 +1,7 @@
 //! The narrowing on real repositories, with a rule over the files' text in place of the browser.
 
+use super::narrow::Oracle;
 use super::*;
-use crate::source::Source;
 use crate::source::testing::Project;
 
 struct Rule<'a, F> {
@@ -11,40 +11,52 @@ struct Rule<'a, F> {
     trials: usize,
 }
 
-impl<F: Fn(&Source) -> bool> Oracle<Piece> for Rule<'_, F> {
-    async fn suffices(&mut self, pieces: &[Piece]) -> Result<bool> {
-        if self.changes.breaks_syntax(pieces) {
+impl<F: Fn(&Source) -> bool> Oracle<Change> for Rule<'_, F> {
+    async fn suffices(&mut self, undone: &[Change]) -> Result<bool> {
+        if self.changes.breaks_syntax(undone) {
             return Ok(false);
         }
         self.trials += 1;
-        Ok((self.holds)(&self.source.with(&self.changes.overwrites(pieces))))
+        Ok((self.holds)(&self.source.with(&self.changes.overwrites(undone))))
     }
 }
 
 struct Found {
-    /// The files that the edits change, or `None` if no edit can undo the cause.
+    /// The files that the reversal changes.
+    reference: Vec<String>,
+    /// The files that the first offer changes, or `None` if no edit can undo the cause.
+    focused: Option<Vec<String>>,
+    /// The same for the needed tokens and their twins.
     repaired: Option<Vec<String>>,
+    wider: Vec<Option<Vec<String>>>,
     description: String,
     trials: usize,
 }
 
 fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) -> bool) -> Found {
     let mut project = Project::new(then);
-    project.config.gate.allow = vec!["*.js".into(), "*.html".into()];
+    project.config.gate.allow = vec!["*.js".into(), "*.html".into(), "*.py".into()];
     project.commit();
     then.iter().for_each(|(path, _)| std::fs::remove_file(project.config.folder.join(path)).unwrap());
     now.iter().for_each(|(path, text)| project.write(path, text));
     let source = project.source();
-    let changes =
-        Changes::new(&project.config, &source, &crate::history::overwrites_to(&project.config, "HEAD").unwrap());
+    let changes = Changes::new(&project.config, &source, &overwrites_to(&project.config, "HEAD").unwrap(), &[]);
     let mut rule = Rule { source: &source, changes: &changes, holds, trials: 0 };
-    let smallest =
-        futures::executor::block_on(narrow_down(&changes, &changes.hunks(&[]), &mut rule)).unwrap().remove(0);
-    let repaired = changes.edits(&source, &smallest).map(|edits| {
-        let overwrites = crate::gate::judge_part(&project.config, &source, &edits).unwrap();
-        overwrites.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect()
-    });
-    Found { repaired, description: changes.describe(&smallest), trials: rule.trials }
+    let reversal = futures::executor::block_on(Reversal::find(&changes, &mut rule)).unwrap();
+    let parts = futures::executor::block_on(reversal.parts(&changes, &mut rule)).unwrap();
+    let edited = |undone: &Vec<Change>| {
+        let files = crate::gate::judge_part(&project.config, &source, &changes.edits(&source, undone)?).unwrap();
+        Some(files.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect())
+    };
+    let reference = changes.overwrites(&reversal.hunks).into_iter().filter_map(|file| file.bytes);
+    Found {
+        reference: reference.map(|bytes| String::from_utf8(bytes).unwrap()).collect(),
+        focused: edited(&parts.focused),
+        repaired: edited(&parts.smaller[2]),
+        wider: reversal.wider(&changes).iter().map(edited).collect(),
+        description: changes.describe(&parts.least),
+        trials: rule.trials,
+    }
 }
 
 fn text(source: &Source, path: &str) -> String {
@@ -89,7 +101,7 @@ fn a_moved_line_is_moved_back_and_not_doubled() {
 fn a_bug_that_came_in_beside_a_new_function_goes_and_the_function_stays() {
     let now = "a();\nstop();\nfunction extra() {\n  return 1;\n}\nb();\n";
     let found = found(&[("a.js", "a();\nb();\n")], &[("a.js", now)], |source| !text(source, "a.js").contains("stop"));
-    assert_eq!(found.repaired.unwrap(), [now.replace("stop();\n", "")]);
+    assert_eq!(found.focused.unwrap(), [now.replace("stop();\n", "")]);
 }
 
 #[test]
@@ -118,4 +130,50 @@ fn a_cause_outside_the_allowlist_is_named_but_not_undone() {
     let (then, now) = ([("a.js", "a();"), ("prices.json", "[12]")], [("a.js", "b();"), ("prices.json", "[21]")]);
     let found = found(&then, &now, |source| text(source, "prices.json") == "[12]");
     assert_eq!((found.repaired, found.description.as_str()), (None, "`12` became `21` at prices.json:1"));
+}
+
+#[test]
+fn the_reversal_takes_back_the_whole_function_and_keeps_the_one_beside_it() {
+    let file = |parts: &str, limit: u8, greeting: &str| {
+        format!(
+            "def allowed(lookup):\n    parts = {parts}\n    log(lookup)\n    return len(parts) < {limit}\n\n\n\
+             def greet():\n    log(1)\n    return '{greeting}'\n"
+        )
+    };
+    let (then, now) = (file("split(lookup)", 2, "Hi"), file("[lookup]", 3, "Hello"));
+    let found = found(&[("a.py", &then)], &[("a.py", &now)], |source| text(source, "a.py").contains("split"));
+    assert_eq!(found.reference, [file("split(lookup)", 2, "Hello")]);
+    assert_eq!(found.focused.unwrap(), found.reference);
+    assert_eq!(found.wider, [Some(vec![then])]);
+}
+
+#[test]
+fn a_slip_made_in_two_files_is_taken_back_in_both_though_the_journey_meets_one() {
+    let then = [("a.js", "if (size >= 5) free();\n"), ("b.js", "show(n >= max);\nkeep();\ntitle('Cart');\n")];
+    let now = [("a.js", "if (size > 5) free();\n"), ("b.js", "show(n > max);\nkeep();\ntitle('Basket');\n")];
+    let found = found(&then, &now, |source| text(source, "a.js").contains(">="));
+    assert_eq!(found.reference, [then[0].1, "show(n >= max);\nkeep();\ntitle('Basket');\n"]);
+    assert_eq!(found.repaired.unwrap(), found.reference);
+}
+
+#[test]
+fn a_hunk_that_the_rest_of_the_function_needs_is_taken_back_with_it() {
+    let file = |unit: &str, factor: u8, sign: char| {
+        format!(
+            "const unit = {unit};\n\nfunction f(a) {{\n  a *= {factor};\n  keep();\n  return a {sign} 1;\n}}\nlast({sign:?});\n"
+        )
+    };
+    let (then, now) = (file("1", 100, '+'), file("100", 7, '-').replace("'-'", "0"));
+    let found = found(&[("a.js", &then)], &[("a.js", &now)], |source| {
+        let text = text(source, "a.js");
+        text.contains("a + 1") && text.contains("unit = 1;") == text.contains("*= 100")
+    });
+    assert_eq!(found.reference, [then.replace("'+'", "0")]);
+}
+
+#[test]
+fn rewritten_lines_are_never_spliced() {
+    let (then, now) = ("const sum = net + tax;\nshow(sum);\n", "render(format(gross, 2));\n");
+    let found = found(&[("a.js", then)], &[("a.js", now)], |source| text(source, "a.js").contains("tax"));
+    assert_eq!(found.repaired.unwrap(), [then]);
 }

@@ -8,11 +8,29 @@ const MOST_NEEDED: usize = 8;
 pub trait Oracle<T> {
     /// Whether these items are enough. It may say no when in doubt: only a yes ever narrows the search.
     async fn suffices(&mut self, items: &[T]) -> Result<bool>;
+
+    /// The same question for a final answer, which neither a cache nor a lack of time may decide.
+    async fn confirms(&mut self, items: &[T]) -> Result<bool> {
+        self.suffices(items).await
+    }
 }
 
-/// A part of `units` that suffices, as all of them together must. Earlier units are preferred.
-pub async fn smallest<T: Clone>(units: Vec<Vec<T>>, oracle: &mut impl Oracle<T>) -> Result<Vec<T>> {
-    let (mut needed, mut rest) = (Vec::new(), units);
+/// An oracle for what must join `given`.
+struct Beside<'a, T, O> {
+    given: &'a [T],
+    oracle: &'a mut O,
+}
+
+impl<T: Clone, O: Oracle<T>> Oracle<T> for Beside<'_, T, O> {
+    async fn suffices(&mut self, items: &[T]) -> Result<bool> {
+        self.oracle.suffices(&[self.given, items].concat()).await
+    }
+}
+
+/// A part of `groups` that suffices beside `given`, as all of them together must. Earlier groups are preferred.
+pub async fn smallest<T: Clone>(given: &[T], groups: Vec<Vec<T>>, oracle: &mut impl Oracle<T>) -> Result<Vec<T>> {
+    let oracle = &mut Beside { given, oracle };
+    let (mut needed, mut rest) = (Vec::new(), groups);
     while !rest.is_empty() && needed.len() < MOST_NEEDED {
         rest.truncate(shortest_prefix(&needed, &rest, oracle).await?);
         needed.extend(rest.pop());
@@ -21,7 +39,7 @@ pub async fn smallest<T: Clone>(units: Vec<Vec<T>>, oracle: &mut impl Oracle<T>)
         }
     }
     rest.extend(needed.into_iter().rev());
-    while let Some(fewer) = without_spare_units(&rest, oracle).await? {
+    while let Some(fewer) = without_spare_groups(&rest, oracle).await? {
         rest = fewer;
     }
     Ok(rest.concat())
@@ -30,7 +48,7 @@ pub async fn smallest<T: Clone>(units: Vec<Vec<T>>, oracle: &mut impl Oracle<T>)
 /// How many of `rest` must join `needed`. All of them are enough, and none is not.
 async fn shortest_prefix<T: Clone>(needed: &[Vec<T>], rest: &[Vec<T>], oracle: &mut impl Oracle<T>) -> Result<usize> {
     let (mut too_few, mut enough) = (0, rest.len());
-    // The first unit is the most suspect one, so it gets a trial of its own.
+    // The first group is the most suspect one, so it gets a trial of its own.
     let mut guess = if needed.is_empty() { 1 } else { enough / 2 };
     while enough - too_few > 1 {
         if oracle.suffices(&[needed, &rest[..guess]].concat().concat()).await? {
@@ -43,17 +61,17 @@ async fn shortest_prefix<T: Clone>(needed: &[Vec<T>], rest: &[Vec<T>], oracle: &
     Ok(enough)
 }
 
-/// Units that work only together, like the two halves of a refactoring, each look needed while the other is there.
-/// So this tries each unit alone, and then leaves out runs of units.
-async fn without_spare_units<T: Clone>(units: &[Vec<T>], oracle: &mut impl Oracle<T>) -> Result<Option<Vec<Vec<T>>>> {
-    let count = units.len();
+/// Groups that work only together, like the two halves of a refactoring, each look needed while the other is there.
+/// So this tries each group alone, and then leaves out runs of groups.
+async fn without_spare_groups<T: Clone>(groups: &[Vec<T>], oracle: &mut impl Oracle<T>) -> Result<Option<Vec<Vec<T>>>> {
+    let count = groups.len();
     if count < 2 {
         return Ok(None);
     }
-    let alone = units.iter().take(2 * MOST_NEEDED).map(|unit| vec![unit.clone()]);
+    let alone = groups.iter().take(2 * MOST_NEEDED).map(|group| vec![group.clone()]);
     let lengths = (2..count - 1).rev().filter(|_| count <= MOST_NEEDED);
     let runs = lengths.flat_map(|length| (0..=count - length).map(move |start| start..start + length));
-    for fewer in alone.chain(runs.map(|run| [&units[..run.start], &units[run.end..]].concat())) {
+    for fewer in alone.chain(runs.map(|run| [&groups[..run.start], &groups[run.end..]].concat())) {
         if oracle.suffices(&fewer.concat()).await? {
             return Ok(Some(fewer));
         }
@@ -76,8 +94,8 @@ mod tests {
 
     fn narrowed(count: usize, rule: impl Fn(&[usize]) -> bool) -> (Vec<usize>, usize) {
         let mut oracle = Rule(rule, 0);
-        let units = (0..count).map(|item| vec![item]).collect();
-        (futures::executor::block_on(smallest(units, &mut oracle)).unwrap(), oracle.1)
+        let groups = (0..count).map(|item| vec![item]).collect();
+        (futures::executor::block_on(smallest(&[], groups, &mut oracle)).unwrap(), oracle.1)
     }
 
     #[test]

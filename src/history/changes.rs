@@ -1,0 +1,317 @@
+//! The changes since a revision, and the project with some of them undone.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{renames, structure};
+use crate::base::{redact, text};
+use crate::data::config::Config;
+use crate::data::patch::{self, Edit, Overwrite, Place};
+use crate::data::record::Suspect;
+use crate::gate;
+use crate::source::{Source, SourceFile};
+
+pub struct Changes {
+    files: Vec<File>,
+    hunks: Vec<Change>,
+    /// The names that the changed files have today but lacked at the revision, or the other way round.
+    one_sided: HashSet<String>,
+}
+
+struct File {
+    path: String,
+    is_editable: bool,
+    difference: Difference,
+}
+
+enum Difference {
+    Text(Versions),
+    Added,
+    /// `bytes` are the earlier ones, as in `Binary`.
+    Deleted {
+        bytes: Vec<u8>,
+        renamed_to: Option<String>,
+    },
+    Binary {
+        bytes: Vec<u8>,
+    },
+}
+
+pub struct Versions {
+    pub now: Arc<SourceFile>,
+    pub then: SourceFile,
+}
+
+/// A function of a changed file, in one of the file's two versions.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Function {
+    file: usize,
+    /// 0 for today's, 1 for the revision's.
+    version: usize,
+    range: Range<usize>,
+}
+
+/// A hunk, or a part of one, that can be undone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Change {
+    pub(super) file: usize,
+    /// The number of the hunk that it is, or is a part of.
+    pub(super) hunk: usize,
+    /// Undoing it removes text of today and adds that of the revision. `None` stands for the whole file.
+    pub(super) place: Option<Place>,
+}
+
+impl Changes {
+    /// `to_base` turns the project on disk back into the revision.
+    pub fn new(config: &Config, source: &Source, to_base: &[Overwrite], suspects: &[Suspect]) -> Changes {
+        let renames = renames::find(source, to_base);
+        let file = |Overwrite { path, bytes }: &Overwrite| {
+            let renamed_from = renames.iter().find(|rename| rename.new_path == path);
+            let earlier = bytes.as_deref().or(renamed_from.map(|rename| rename.old_bytes));
+            let difference = match (earlier, source.file(path)) {
+                (None, _) => Difference::Added,
+                (Some(bytes), _) if !source.contains(path) => {
+                    let rename = renames.iter().find(|rename| rename.old_path == path);
+                    Difference::Deleted { bytes: bytes.to_vec(), renamed_to: rename.map(|it| it.new_path.to_owned()) }
+                }
+                (Some(_), None) if renamed_from.is_some() => Difference::Added,
+                (Some(bytes), now) => match now.zip(SourceFile::decode(path, bytes)) {
+                    Some((now, then)) => Difference::Text(Versions::new(now, &then.text)),
+                    None => Difference::Binary { bytes: bytes.to_vec() },
+                },
+            };
+            File { path: path.clone(), is_editable: gate::may_edit(config, source, path), difference }
+        };
+        let files: Vec<File> = to_base.iter().map(file).collect();
+        let mut changes = Changes { hunks: hunks_of(&files), one_sided: one_sided_names(&files), files };
+        let mut hunks = std::mem::take(&mut changes.hunks);
+        hunks.sort_by_cached_key(|hunk| {
+            let (first, last) = changes.lines(hunk).unwrap_or((0, usize::MAX));
+            let in_file = |suspect: &Suspect| suspect.file == changes.path(hunk);
+            let rank = suspects.iter().position(|it| in_file(it) && it.first_line <= last && first <= it.last_line);
+            (!changes.can_undo(hunk), rank.unwrap_or(usize::MAX), !suspects.iter().any(in_file))
+        });
+        Changes { hunks, ..changes }
+    }
+
+    /// Every hunk: those that an edit can undo first, and among them the most suspect.
+    pub fn hunks(&self) -> &[Change] {
+        &self.hunks
+    }
+
+    pub fn is_one_sided(&self, name: &str) -> bool {
+        self.one_sided.contains(name)
+    }
+
+    pub fn path(&self, change: &Change) -> &str {
+        &self.files[change.file].path
+    }
+
+    pub fn versions(&self, change: &Change) -> Option<&Versions> {
+        self.files[change.file].versions()
+    }
+
+    /// Its text today and at the revision.
+    pub fn texts(&self, change: &Change) -> Option<(&str, &str)> {
+        let (Versions { now, then }, place) = (self.versions(change)?, change.place.as_ref()?);
+        Some((&now.text[place.removed.clone()], &then.text[place.added.clone()]))
+    }
+
+    pub fn renamed_to(&self, change: &Change) -> Option<&str> {
+        match &self.files[change.file].difference {
+            Difference::Deleted { renamed_to, .. } => renamed_to.as_deref(),
+            _ => None,
+        }
+    }
+
+    /// Whether edits of files that the gate allows can stand for undoing the change.
+    pub fn can_undo(&self, change: &Change) -> bool {
+        let File { is_editable, difference, .. } = &self.files[change.file];
+        self.renamed_to(change).is_some()
+            || *is_editable && matches!(difference, Difference::Text(_) | Difference::Deleted { .. })
+    }
+
+    /// What turns the project on disk into the one with these changes undone.
+    pub fn overwrites(&self, undone: &[Change]) -> Vec<Overwrite> {
+        let overwrite = |(file, places): (&File, Vec<&Place>)| {
+            let bytes = match &file.difference {
+                Difference::Text(versions) => {
+                    let undone = versions.undone(&places);
+                    Some(undone.bytes().unwrap_or_else(|| undone.text.into_bytes()))
+                }
+                Difference::Added => None,
+                Difference::Deleted { bytes, .. } | Difference::Binary { bytes } => Some(bytes.clone()),
+            };
+            Overwrite { path: file.path.clone(), bytes }
+        };
+        self.by_file(undone).map(overwrite).collect()
+    }
+
+    /// Whether undoing these changes leaves a file that does not parse, though both of its versions do.
+    pub fn breaks_syntax(&self, undone: &[Change]) -> bool {
+        use structure::parses;
+        self.by_file(undone).any(|(file, places)| match &file.difference {
+            Difference::Text(it) => parses(&it.now) && parses(&it.then) && !parses(&it.undone(&places)),
+            _ => false,
+        })
+    }
+
+    /// The edits that undo these changes, if there are such.
+    pub fn edits(&self, source: &Source, undone: &[Change]) -> Option<Vec<Edit>> {
+        let mut edits = Vec::new();
+        for (File { path, is_editable, difference }, places) in self.by_file(undone) {
+            edits.extend(match difference {
+                Difference::Deleted { renamed_to: Some(new_path), .. } => renames::follow(source, path, new_path)?,
+                Difference::Deleted { bytes, .. } if *is_editable => {
+                    Edit::between(path, "", &SourceFile::decode(path, bytes)?.text)
+                }
+                Difference::Text(it) if *is_editable => Edit::between(path, &it.now.text, &it.undone(&places).text),
+                _ => return None,
+            });
+        }
+        Some(edits)
+    }
+
+    /// The innermost functions that the change begins and ends in, in both versions.
+    pub fn functions_around(&self, change: &Change) -> Vec<Function> {
+        let mut functions = Vec::new();
+        for (version, (file, range)) in self.sides(&self.trimmed(change)).into_iter().enumerate() {
+            let text = &file.text[range.clone()];
+            let (start, end) = (range.end - text.trim_start().len(), range.start + text.trim_end().len());
+            // Where whole lines are missing, the place lies between them.
+            let offsets = if start < end { [start, end - 1] } else { [range.start; 2] };
+            let found = offsets.into_iter().filter_map(|offset| structure::function_at(file, offset));
+            let found = found.filter(|function| start < end || function.start < range.start);
+            functions.extend(found.map(|range| Function { file: change.file, version, range }));
+        }
+        functions
+    }
+
+    pub fn is_inside(&self, change: &Change, function: &Function) -> bool {
+        let overlaps =
+            |(_, range): &(_, Range<usize>)| range.start < function.range.end && function.range.start < range.end;
+        change.file == function.file && self.sides(change).get(function.version).is_some_and(overlaps)
+    }
+
+    /// Whether it only rewords a comment.
+    pub fn is_in_comment(&self, change: &Change) -> bool {
+        let sides = self.sides(change);
+        !sides.is_empty() && sides.into_iter().all(|(file, range)| structure::is_in_comment(file, range))
+    }
+
+    /// The changes in words, as a clause.
+    pub fn describe(&self, undone: &[Change]) -> String {
+        const NAMED: usize = 3;
+        let mut clauses: Vec<String> = undone.iter().take(NAMED).map(|change| self.clause(change)).collect();
+        if undone.len() > NAMED {
+            clauses.push(format!("{} more changed with that", undone.len() - NAMED));
+        }
+        clauses.join(", and ")
+    }
+
+    fn clause(&self, change: &Change) -> String {
+        let File { path, difference, .. } = &self.files[change.file];
+        let change = &self.trimmed(change);
+        let line = self.line(change);
+        match (difference, self.texts(change).map(|(now, then)| (excerpt(now), excerpt(then)))) {
+            (Difference::Added, _) => format!("{path} was added"),
+            (Difference::Deleted { renamed_to: Some(new_path), .. }, _) => format!("{path} was renamed to {new_path}"),
+            (Difference::Deleted { .. }, _) => format!("{path} was deleted"),
+            (_, Some((Some(now), Some(then)))) => format!("`{then}` became `{now}` at {path}:{line}"),
+            (_, Some((Some(now), None))) => format!("`{now}` was added at {path}:{line}"),
+            (_, Some((None, Some(then)))) => format!("`{then}` was removed at {path}:{line}"),
+            (_, Some((None, None))) => format!("white space changed at {path}:{line}"),
+            (_, None) => format!("{path} changed"),
+        }
+    }
+
+    /// The line where it begins today.
+    pub fn line(&self, change: &Change) -> usize {
+        self.lines(change).map_or(1, |(first, _)| first)
+    }
+
+    /// Where it is today, then where it was at the revision. Empty for a change of a whole file.
+    fn sides(&self, change: &Change) -> Vec<(&SourceFile, Range<usize>)> {
+        match (self.versions(change), change.place.clone()) {
+            (Some(Versions { now, then }), Some(Place { removed, added })) => vec![(now, removed), (then, added)],
+            _ => Vec::new(),
+        }
+    }
+
+    /// The change without the words that its two versions begin and end with.
+    fn trimmed(&self, change: &Change) -> Change {
+        let place = self.versions(change).zip(change.place.as_ref());
+        Change { place: place.map(|(it, place)| place.trimmed(&it.now.text, &it.then.text)), ..change.clone() }
+    }
+
+    /// The first and last of today's lines that the change is on.
+    fn lines(&self, change: &Change) -> Option<(usize, usize)> {
+        let (now, range) = (&self.versions(change)?.now, &change.place.as_ref()?.removed);
+        Some((now.line_of(range.start), now.line_of(range.end.saturating_sub(1).max(range.start))))
+    }
+
+    /// Each file that has some of these changes, with their places in order.
+    fn by_file<'a>(&'a self, undone: &'a [Change]) -> impl Iterator<Item = (&'a File, Vec<&'a Place>)> {
+        let mut places = BTreeMap::<usize, Vec<&Place>>::new();
+        undone.iter().for_each(|change| places.entry(change.file).or_default().extend(&change.place));
+        places.into_iter().map(|(file, mut places)| {
+            places.sort_by_key(|place| (place.removed.start, place.added.start));
+            places.dedup();
+            (&self.files[file], places)
+        })
+    }
+}
+
+impl Versions {
+    /// A change of line ends or encoding is the author's own, and is never undone.
+    fn new(now: Arc<SourceFile>, then: &str) -> Versions {
+        let usual = if now.text.contains("\r\n") { "\r\n" } else { "\n" };
+        Versions { then: now.with_text(patch::with_line_ends(then, &now.text, usual)), now }
+    }
+
+    fn undone(&self, places: &[&Place]) -> SourceFile {
+        self.now.with_text(patch::splice(&self.now.text, &self.then.text, places.iter().copied()))
+    }
+}
+
+impl File {
+    fn versions(&self) -> Option<&Versions> {
+        match &self.difference {
+            Difference::Text(versions) => Some(versions),
+            _ => None,
+        }
+    }
+}
+
+fn hunks_of(files: &[File]) -> Vec<Change> {
+    let mut hunks = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        let places = match file.versions() {
+            Some(Versions { now, then }) => patch::changed_lines(&now.text, &then.text).into_iter().map(Some).collect(),
+            None => vec![None],
+        };
+        for place in places {
+            hunks.push(Change { file: index, hunk: hunks.len(), place });
+        }
+    }
+    hunks
+}
+
+fn one_sided_names(files: &[File]) -> HashSet<String> {
+    let versions = || files.iter().filter_map(File::versions);
+    let now: HashSet<&str> = versions().flat_map(|versions| names(&versions.now.text)).collect();
+    let then: HashSet<&str> = versions().flat_map(|versions| names(&versions.then.text)).collect();
+    now.symmetric_difference(&then).map(|name| name.to_string()).collect()
+}
+
+/// The words of a text that could be identifiers, in any language.
+pub fn names(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-').map(|word| word.trim_matches('-'));
+    words.filter(|word| word.starts_with(|c: char| !c.is_numeric()))
+}
+
+fn excerpt(code: &str) -> Option<String> {
+    const LONGEST: usize = 80;
+    Some(text::one_line(&redact::text(code), LONGEST)).filter(|words| !words.is_empty())
+}

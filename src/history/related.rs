@@ -1,0 +1,119 @@
+//! Says which changes belong together. It reads structure and tokens, and never what a word means.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::changes::{Change, Changes, names};
+use super::cut;
+
+/// What a change has in common with those that it works only together with.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Tie<'a> {
+    /// A name that only one of the two revisions has.
+    Name(&'a str),
+    /// The same two texts, which another change swaps the other way round, as the two ends of a move do.
+    Swap(&'a str, &'a str),
+}
+
+/// The changes of each file, in the order in which the files first appear.
+pub fn by_file(all: &[Change]) -> Vec<Vec<Change>> {
+    let mut files: Vec<Vec<Change>> = Vec::new();
+    for change in all {
+        match files.iter_mut().find(|file| file[0].file == change.file) {
+            Some(file) => file.push(change.clone()),
+            None => files.push(vec![change.clone()]),
+        }
+    }
+    files
+}
+
+/// The changes in their order, with those that work only together as one group.
+pub fn groups(changes: &Changes, all: &[Change]) -> Vec<Vec<Change>> {
+    let mut groups = vec![Vec::new(); all.len()];
+    for (change, group) in all.iter().zip(group_numbers(changes, all)) {
+        groups[group].push(change.clone());
+    }
+    groups.retain(|group| !group.is_empty());
+    groups
+}
+
+/// Those of `among` that are `seeds` or their twins, that share a function with those, or that all these depend on.
+pub fn widened(changes: &Changes, seeds: &[Change], among: &[Change]) -> Vec<Change> {
+    let twins = twins(changes, seeds, among);
+    let slips: HashSet<&Change> = seeds.iter().chain(&twins).collect();
+    let functions: HashSet<_> = slips.iter().flat_map(|slip| changes.functions_around(slip)).collect();
+    // Outside any function, as in markup, a hunk is the least that anyone wrote in one go.
+    let is_bare = |change: &Change| changes.functions_around(change).is_empty();
+    let bare_hunks: HashSet<usize> = slips.iter().filter(|slip| is_bare(slip)).map(|slip| slip.hunk).collect();
+    let belongs = |change: &Change| {
+        slips.contains(change)
+            || functions.iter().any(|function| changes.is_inside(change, function))
+            || bare_hunks.contains(&change.hunk) && is_bare(change)
+    };
+    let numbered: Vec<(&Change, usize)> = among.iter().zip(group_numbers(changes, among)).collect();
+    let taken: HashSet<usize> = numbered.iter().filter(|(change, _)| belongs(change)).map(|it| it.1).collect();
+    numbered.into_iter().filter(|(_, group)| taken.contains(group)).map(|(change, _)| change.clone()).collect()
+}
+
+/// Those of `among` that change a token as one of `seeds` does. One slip is often made in two places.
+pub fn twins(changes: &Changes, seeds: &[Change], among: &[Change]) -> Vec<Change> {
+    let mut slips = replacements(changes, seeds);
+    // Brackets and separators come and go with every change, so they count only where there is nothing else.
+    let is_telling = |(now, then): &(&str, &str)| now.chars().chain(then.chars()).any(|c| !"()[]{},;'\" ".contains(c));
+    if slips.iter().any(is_telling) {
+        slips.retain(is_telling);
+    }
+    let is_twin = |change: &&Change| {
+        let Some((now, then)) = changes.texts(change) else { return false };
+        // The plain search spares most hunks of a release from being cut up.
+        slips.iter().any(|slip| now.contains(slip.0) && then.contains(slip.1))
+            && !replacements(changes, std::slice::from_ref(change)).is_disjoint(&slips)
+    };
+    among.iter().filter(is_twin).cloned().collect()
+}
+
+/// `others` by how many changed names they share with `seeds`, then by how near they are to one in its file.
+pub fn nearest_first(changes: &Changes, seeds: &[Change], mut others: Vec<Change>) -> Vec<Change> {
+    let changed_names = |some: &[Change]| -> HashSet<&str> {
+        replacements(changes, some).into_iter().flat_map(|(now, then)| names(now).chain(names(then))).collect()
+    };
+    let wanted = changed_names(seeds);
+    others.sort_by_cached_key(|other| {
+        let shared = changed_names(std::slice::from_ref(other)).intersection(&wanted).count();
+        let in_file = seeds.iter().filter(|seed| seed.file == other.file);
+        let distance = in_file.map(|seed| changes.line(seed).abs_diff(changes.line(other))).min();
+        (Reverse(shared), distance.unwrap_or(usize::MAX))
+    });
+    others
+}
+
+/// Each run of tokens that differs, as it is today and as it was. A rewritten line is one run.
+fn replacements<'a>(changes: &'a Changes, some: &[Change]) -> HashSet<(&'a str, &'a str)> {
+    let runs = cut::into_runs(changes, &cut::into_lines(changes, some));
+    let texts = runs.iter().filter_map(|run| changes.texts(run)).map(|(now, then)| (now.trim(), then.trim()));
+    texts.filter(|(now, then)| now != then).collect()
+}
+
+/// For each change, the index of the first change of its group.
+fn group_numbers(changes: &Changes, all: &[Change]) -> Vec<usize> {
+    let texts = |change| changes.texts(change).map(|(now, then)| (now.trim(), then.trim()));
+    let reversed: HashSet<(&str, &str)> = all.iter().filter_map(texts).map(|(now, then)| (then, now)).collect();
+    let mut group_of: Vec<usize> = (0..all.len()).collect();
+    let mut first_with: HashMap<Tie, usize> = HashMap::new();
+    for (index, change) in all.iter().enumerate() {
+        let (now, then) = texts(change).unwrap_or((changes.path(change), ""));
+        let one_sided = names(now).chain(names(then)).filter(|name| changes.is_one_sided(name));
+        let mut ties: Vec<Tie> = one_sided.map(Tie::Name).collect();
+        if now != then && reversed.contains(&(now, then)) {
+            ties.push(Tie::Swap(now.min(then), now.max(then)));
+        }
+        for tie in ties {
+            let (theirs, ours) = (group_of[*first_with.entry(tie).or_insert(index)], group_of[index]);
+            if theirs != ours {
+                let (earlier, later) = (theirs.min(ours), theirs.max(ours));
+                group_of.iter_mut().filter(|group| **group == later).for_each(|group| *group = earlier);
+            }
+        }
+    }
+    group_of
+}

@@ -1,0 +1,81 @@
+//! Finds the hunks that make up the breaking change, and the smaller and larger sets that a proposer may offer.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+
+use super::changes::{Change, Changes};
+use super::narrow::{self, Oracle};
+use super::{cut, related};
+
+/// After so many reversals that did not hold, everything is taken back.
+const MOST_ROUNDS: usize = 3;
+/// How many further hunks are offered. Each costs a proof.
+const MOST_NEIGHBOURS: usize = 3;
+
+pub struct Reversal {
+    /// The hunks that the journeys need undone.
+    pub needed: Vec<Change>,
+    /// Those with their twins, the rest of their functions, and what they depend on.
+    pub hunks: Vec<Change>,
+}
+
+/// Parts of a reversal. All but `least` take the twins along.
+pub struct Parts {
+    /// The reversal without what merely shares a hunk with the slip: other functions, and the words of comments.
+    pub focused: Vec<Change>,
+    /// The needed hunks, lines and tokens.
+    pub smaller: [Vec<Change>; 3],
+    /// The needed tokens alone.
+    pub least: Vec<Change>,
+}
+
+impl Reversal {
+    /// Undoing all of `changes` must be known to suffice.
+    pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Change>) -> Result<Reversal> {
+        let all = changes.hunks();
+        let mut found = Reversal { needed: Vec::new(), hunks: Vec::new() };
+        for _ in 0..MOST_ROUNDS {
+            let rest = without(all, &found.hunks);
+            let files = narrow::smallest(&found.hunks, related::by_file(&rest), oracle).await?;
+            found.needed.extend(narrow::smallest(&found.hunks, related::groups(changes, &files), oracle).await?);
+            found.hunks = related::widened(changes, &found.needed, all);
+            if found.hunks.len() == all.len() || oracle.confirms(&found.hunks).await? {
+                return Ok(found);
+            }
+        }
+        Ok(Reversal { hunks: all.to_vec(), ..found })
+    }
+
+    pub async fn parts(&self, changes: &Changes, oracle: &mut impl Oracle<Change>) -> Result<Parts> {
+        let lines = cut::into_lines(changes, &self.needed);
+        let lines = narrow::smallest(&[], related::groups(changes, &lines), oracle).await?;
+        let tokens = cut::into_tokens(changes, &lines);
+        let tokens = narrow::smallest(&[], related::groups(changes, &tokens), oracle).await?;
+        let least = narrow::smallest(&[], tokens.into_iter().map(|token| vec![token]).collect(), oracle).await?;
+
+        let mut all_hunks = self.hunks.clone();
+        all_hunks.retain(|hunk| changes.can_undo(hunk) || self.needed.contains(hunk));
+        let all_lines = cut::into_lines(changes, &all_hunks);
+        let mut all_tokens = cut::into_tokens(changes, &all_lines);
+        all_tokens.retain(|token| least.contains(token) || !changes.is_in_comment(token));
+        let smaller = [(&self.needed, &all_hunks), (&lines, &all_lines), (&least, &all_tokens)];
+        let smaller = smaller.map(|(part, among)| [part.clone(), related::twins(changes, &least, among)].concat());
+        Ok(Parts { focused: related::widened(changes, &least, &all_tokens), smaller, least })
+    }
+
+    /// The reversal with each of the nearest further hunks, and then with all of those.
+    pub fn wider(&self, changes: &Changes) -> Vec<Vec<Change>> {
+        let mut rest = without(changes.hunks(), &self.hunks);
+        rest.retain(|hunk| changes.can_undo(hunk));
+        let mut nearest = related::nearest_first(changes, &self.needed, rest.clone());
+        nearest.truncate(MOST_NEIGHBOURS);
+        let additions = nearest.chunks(1).chain(Some(&nearest[..]).filter(|all| all.len() > 1));
+        additions.map(|added| [self.hunks.clone(), related::widened(changes, added, &rest)].concat()).collect()
+    }
+}
+
+fn without(all: &[Change], left_out: &[Change]) -> Vec<Change> {
+    let left_out: HashSet<&Change> = left_out.iter().collect();
+    all.iter().filter(|change| !left_out.contains(change)).cloned().collect()
+}

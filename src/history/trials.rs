@@ -1,0 +1,174 @@
+//! Runs journeys on the project with some of its changes undone.
+
+use std::collections::{BTreeSet, HashMap};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::Question;
+use super::cache::Cache;
+use super::changes::{Change, Changes};
+use super::narrow::Oracle;
+use crate::data::evidence::{JourneyResult, RunOutcome};
+use crate::data::patch::Overwrite;
+use crate::ledger::{self, Ledger};
+use crate::trial::{self, Lab};
+
+pub type Names = BTreeSet<String>;
+
+pub struct Trials<'a> {
+    lab: &'a Lab,
+    ledger: &'a Ledger,
+    /// One run of every journey on the project as it is.
+    today: &'a [JourneyResult],
+    cache: Cache,
+    count: usize,
+    spent: Duration,
+}
+
+/// A journey that is in neither set is unknown.
+#[derive(Default)]
+pub struct Outcomes {
+    pub green: Names,
+    pub red: Names,
+    /// Why one of those is.
+    pub unknown: Option<String>,
+}
+
+impl<'a> Trials<'a> {
+    pub fn new(lab: &'a Lab, ledger: &'a Ledger, question: &Question<'a>) -> Trials<'a> {
+        let (config, today) = (&lab.config, question.results);
+        // Another failure today may mean other surroundings, such as a backend that has come back.
+        let outcomes: Vec<_> = today.iter().map(|result| (&result.name, result.outcome())).collect();
+        let circumstances = (env!("CARGO_PKG_VERSION"), &config.folder, &config.sha256, &lab.suite.sha256, outcomes);
+        Trials { lab, ledger, today, cache: Cache::new(format!("{circumstances:?}")), count: 0, spent: Duration::ZERO }
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    /// Whether one more trial of the usual length would end in time.
+    pub fn has_time_until(&self, deadline: Instant) -> bool {
+        Instant::now() + self.spent / self.count.max(1) as u32 <= deadline
+    }
+
+    /// Whether the journeys passed in an earlier run, on the content that `tree` stands for.
+    pub fn recall(&self, tree: &str, names: &Names) -> Option<bool> {
+        self.cache.get(&format!("{tree} {names:?}"))
+    }
+
+    pub fn remember(&self, tree: &str, names: &Names, passed: bool) {
+        self.cache.put(&format!("{tree} {names:?}"), passed);
+    }
+
+    pub async fn run(&mut self, overwrites: &[Overwrite], names: &Names) -> Result<Outcomes> {
+        let began = Instant::now();
+        self.count += 1;
+        self.ledger.progress(&format!("searching the history: trial {}", self.count));
+        let outcomes = match self.lab.historical(overwrites).await? {
+            Ok(copy) => {
+                let wanted: Vec<_> = self.today.iter().filter(|result| names.contains(&result.name)).cloned().collect();
+                Outcomes::of(names, &copy.run_again(&self.lab.suite.journeys, &wanted, &self.lab.options()).await?)
+            }
+            Err(failure) => {
+                let unknown = Some(format!("the app does not start: {}", trial::describe(&failure)));
+                Outcomes { unknown, ..Outcomes::default() }
+            }
+        };
+        self.spent += began.elapsed();
+        Ok(outcomes)
+    }
+}
+
+impl Outcomes {
+    fn of(names: &Names, results: &[JourneyResult]) -> Outcomes {
+        let mut outcomes = Outcomes::default();
+        for name in names {
+            match results.iter().find(|result| result.name == *name).map(JourneyResult::outcome) {
+                Some(RunOutcome::Holds) => outcomes.green.extend([name.clone()]),
+                Some(RunOutcome::FailsAt(_)) => outcomes.red.extend([name.clone()]),
+                Some(RunOutcome::Unknown(why)) => outcomes.unknown = Some(why),
+                None => outcomes.unknown = Some("a test case is missing from its suite's results".into()),
+            }
+        }
+        outcomes
+    }
+}
+
+/// Asks the browser whether undoing some changes is enough, for as long as the budget lasts.
+pub struct Narrowing<'a, 'b> {
+    trials: &'a mut Trials<'b>,
+    changes: &'a Changes,
+    /// The journeys that every trial must pass. At first these are the ones that the changes broke.
+    pub watched: Names,
+    pub ran_out_of_time: bool,
+    deadline: Instant,
+    /// The hash of the project as it is.
+    source_sha256: String,
+    verdicts: HashMap<String, bool>,
+    believes_cache: bool,
+}
+
+impl<'a, 'b> Narrowing<'a, 'b> {
+    pub fn new(trials: &'a mut Trials<'b>, changes: &'a Changes, watched: Names) -> Self {
+        let records = trials.ledger.records();
+        Narrowing {
+            deadline: Instant::now() + Duration::from_secs(trials.lab.config.repair.budget_seconds),
+            source_sha256: ledger::start_of(&records).map(|start| start.source_sha256.clone()).unwrap_or_default(),
+            trials,
+            changes,
+            watched,
+            ran_out_of_time: false,
+            verdicts: HashMap::new(),
+            believes_cache: true,
+        }
+    }
+
+    fn tree(&self, overwrites: &[Overwrite]) -> String {
+        let mut hasher = DefaultHasher::new();
+        overwrites.hash(&mut hasher);
+        format!("{} {}", self.source_sha256, hasher.finish())
+    }
+}
+
+impl Oracle<Change> for Narrowing<'_, '_> {
+    async fn suffices(&mut self, undone: &[Change]) -> Result<bool> {
+        let overwrites = self.changes.overwrites(undone);
+        let tree = self.tree(&overwrites);
+        let cached = || self.trials.recall(&tree, &self.watched).filter(|_| self.believes_cache);
+        if let Some(verdict) = self.verdicts.get(&tree).copied().or_else(cached) {
+            return Ok(verdict);
+        }
+        self.ran_out_of_time |= !self.trials.has_time_until(self.deadline);
+        if self.ran_out_of_time || self.changes.breaks_syntax(undone) {
+            return Ok(false);
+        }
+        let outcomes = self.trials.run(&overwrites, &self.watched).await?;
+        let verdict = outcomes.green == self.watched;
+        if outcomes.unknown.is_none() {
+            self.trials.remember(&tree, &self.watched, verdict);
+        }
+        self.verdicts.insert(tree, verdict);
+        Ok(verdict)
+    }
+
+    /// Also watches from now on each journey that passes today and at the revision, but not with these undone.
+    async fn confirms(&mut self, undone: &[Change]) -> Result<bool> {
+        let green_today = self.trials.today.iter().filter(|result| result.outcome() == RunOutcome::Holds);
+        let all = green_today.map(|result| result.name.clone()).chain(self.watched.clone()).collect();
+        let outcomes = self.trials.run(&self.changes.overwrites(undone), &all).await?;
+        let broken = &outcomes.red - &self.watched;
+        if !broken.is_empty() {
+            let whole = self.changes.overwrites(self.changes.hunks());
+            self.watched.extend(self.trials.run(&whole, &broken).await?.green);
+        }
+        let holds = self.watched.is_subset(&outcomes.green);
+        if !holds {
+            self.believes_cache = false;
+            self.verdicts.clear();
+        }
+        Ok(holds)
+    }
+}
