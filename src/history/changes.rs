@@ -14,7 +14,7 @@ use crate::source::{Source, SourceFile};
 
 pub struct Changes {
     files: Vec<File>,
-    hunks: Vec<Change>,
+    hunks: Vec<Hunk>,
     /// The names that the changed files have today but lacked at the revision, or the other way round.
     one_sided: HashSet<String>,
 }
@@ -52,12 +52,12 @@ pub struct Function {
     range: Range<usize>,
 }
 
-/// A hunk, or a part of one, that can be undone.
+/// A run of changed lines, or a part that was cut from one. It can be undone alone.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Change {
+pub struct Hunk {
     pub(super) file: usize,
-    /// The number of the hunk that it is, or is a part of.
-    pub(super) hunk: usize,
+    /// Parts have the number of the hunk that they were cut from.
+    pub(super) number: usize,
     /// Undoing it removes text of today and adds that of the revision. `None` stands for the whole file.
     pub(super) place: Option<Place>,
 }
@@ -96,7 +96,7 @@ impl Changes {
     }
 
     /// Every hunk: those that an edit can undo first, and among them the most suspect.
-    pub fn hunks(&self) -> &[Change] {
+    pub fn hunks(&self) -> &[Hunk] {
         &self.hunks
     }
 
@@ -104,21 +104,21 @@ impl Changes {
         self.one_sided.contains(name)
     }
 
-    pub fn path(&self, change: &Change) -> &str {
+    pub fn path(&self, change: &Hunk) -> &str {
         &self.files[change.file].path
     }
 
-    pub fn versions(&self, change: &Change) -> Option<&Versions> {
+    pub fn versions(&self, change: &Hunk) -> Option<&Versions> {
         self.files[change.file].versions()
     }
 
     /// Its text today and at the revision.
-    pub fn texts(&self, change: &Change) -> Option<(&str, &str)> {
+    pub fn texts(&self, change: &Hunk) -> Option<(&str, &str)> {
         let (Versions { now, then }, place) = (self.versions(change)?, change.place.as_ref()?);
         Some((&now.text[place.removed.clone()], &then.text[place.added.clone()]))
     }
 
-    pub fn renamed_to(&self, change: &Change) -> Option<&str> {
+    pub fn renamed_to(&self, change: &Hunk) -> Option<&str> {
         match &self.files[change.file].difference {
             Difference::Deleted { renamed_to, .. } => renamed_to.as_deref(),
             _ => None,
@@ -126,14 +126,14 @@ impl Changes {
     }
 
     /// Whether edits of files that the gate allows can stand for undoing the change.
-    pub fn can_undo(&self, change: &Change) -> bool {
+    pub fn can_undo(&self, change: &Hunk) -> bool {
         let File { is_editable, difference, .. } = &self.files[change.file];
         self.renamed_to(change).is_some()
             || *is_editable && matches!(difference, Difference::Text(_) | Difference::Deleted { .. })
     }
 
     /// What turns the project on disk into the one with these changes undone.
-    pub fn overwrites(&self, undone: &[Change]) -> Vec<Overwrite> {
+    pub fn overwrites(&self, undone: &[Hunk]) -> Vec<Overwrite> {
         let overwrite = |(file, places): (&File, Vec<&Place>)| {
             let bytes = match &file.difference {
                 Difference::Text(versions) => {
@@ -149,16 +149,15 @@ impl Changes {
     }
 
     /// Whether undoing these changes leaves a file that does not parse, though both of its versions do.
-    pub fn breaks_syntax(&self, undone: &[Change]) -> bool {
-        use structure::parses;
+    pub fn breaks_syntax(&self, undone: &[Hunk]) -> bool {
         self.by_file(undone).any(|(file, places)| match &file.difference {
-            Difference::Text(it) => parses(&it.now) && parses(&it.then) && !parses(&it.undone(&places)),
+            Difference::Text(it) => it.now.parses() && it.then.parses() && !it.undone(&places).parses(),
             _ => false,
         })
     }
 
     /// The edits that undo these changes, if there are such.
-    pub fn edits(&self, source: &Source, undone: &[Change]) -> Option<Vec<Edit>> {
+    pub fn edits(&self, source: &Source, undone: &[Hunk]) -> Option<Vec<Edit>> {
         let mut edits = Vec::new();
         for (File { path, is_editable, difference }, places) in self.by_file(undone) {
             edits.extend(match difference {
@@ -174,7 +173,7 @@ impl Changes {
     }
 
     /// The innermost functions that the change begins and ends in, in both versions.
-    pub fn functions_around(&self, change: &Change) -> Vec<Function> {
+    pub fn functions_around(&self, change: &Hunk) -> Vec<Function> {
         let mut functions = Vec::new();
         for (version, (file, range)) in self.sides(&self.trimmed(change)).into_iter().enumerate() {
             let text = &file.text[range.clone()];
@@ -188,20 +187,20 @@ impl Changes {
         functions
     }
 
-    pub fn is_inside(&self, change: &Change, function: &Function) -> bool {
+    pub fn is_inside(&self, change: &Hunk, function: &Function) -> bool {
         let overlaps =
             |(_, range): &(_, Range<usize>)| range.start < function.range.end && function.range.start < range.end;
         change.file == function.file && self.sides(change).get(function.version).is_some_and(overlaps)
     }
 
     /// Whether it only rewords a comment.
-    pub fn is_in_comment(&self, change: &Change) -> bool {
+    pub fn is_in_comment(&self, change: &Hunk) -> bool {
         let sides = self.sides(change);
         !sides.is_empty() && sides.into_iter().all(|(file, range)| structure::is_in_comment(file, range))
     }
 
     /// The changes in words, as a clause.
-    pub fn describe(&self, undone: &[Change]) -> String {
+    pub fn describe(&self, undone: &[Hunk]) -> String {
         const NAMED: usize = 3;
         let mut clauses: Vec<String> = undone.iter().take(NAMED).map(|change| self.clause(change)).collect();
         if undone.len() > NAMED {
@@ -210,7 +209,7 @@ impl Changes {
         clauses.join(", and ")
     }
 
-    fn clause(&self, change: &Change) -> String {
+    fn clause(&self, change: &Hunk) -> String {
         let File { path, difference, .. } = &self.files[change.file];
         let change = &self.trimmed(change);
         let line = self.line(change);
@@ -227,12 +226,12 @@ impl Changes {
     }
 
     /// The line where it begins today.
-    pub fn line(&self, change: &Change) -> usize {
+    pub fn line(&self, change: &Hunk) -> usize {
         self.lines(change).map_or(1, |(first, _)| first)
     }
 
     /// Where it is today, then where it was at the revision. Empty for a change of a whole file.
-    fn sides(&self, change: &Change) -> Vec<(&SourceFile, Range<usize>)> {
+    fn sides(&self, change: &Hunk) -> Vec<(&SourceFile, Range<usize>)> {
         match (self.versions(change), change.place.clone()) {
             (Some(Versions { now, then }), Some(Place { removed, added })) => vec![(now, removed), (then, added)],
             _ => Vec::new(),
@@ -240,19 +239,19 @@ impl Changes {
     }
 
     /// The change without the words that its two versions begin and end with.
-    fn trimmed(&self, change: &Change) -> Change {
+    fn trimmed(&self, change: &Hunk) -> Hunk {
         let place = self.versions(change).zip(change.place.as_ref());
-        Change { place: place.map(|(it, place)| place.trimmed(&it.now.text, &it.then.text)), ..change.clone() }
+        Hunk { place: place.map(|(it, place)| place.trimmed(&it.now.text, &it.then.text)), ..change.clone() }
     }
 
     /// The first and last of today's lines that the change is on.
-    fn lines(&self, change: &Change) -> Option<(usize, usize)> {
+    fn lines(&self, change: &Hunk) -> Option<(usize, usize)> {
         let (now, range) = (&self.versions(change)?.now, &change.place.as_ref()?.removed);
         Some((now.line_of(range.start), now.line_of(range.end.saturating_sub(1).max(range.start))))
     }
 
     /// Each file that has some of these changes, with their places in order.
-    fn by_file<'a>(&'a self, undone: &'a [Change]) -> impl Iterator<Item = (&'a File, Vec<&'a Place>)> {
+    fn by_file<'a>(&'a self, undone: &'a [Hunk]) -> impl Iterator<Item = (&'a File, Vec<&'a Place>)> {
         let mut places = BTreeMap::<usize, Vec<&Place>>::new();
         undone.iter().for_each(|change| places.entry(change.file).or_default().extend(&change.place));
         places.into_iter().map(|(file, mut places)| {
@@ -284,7 +283,7 @@ impl File {
     }
 }
 
-fn hunks_of(files: &[File]) -> Vec<Change> {
+fn hunks_of(files: &[File]) -> Vec<Hunk> {
     let mut hunks = Vec::new();
     for (index, file) in files.iter().enumerate() {
         let places = match file.versions() {
@@ -292,7 +291,7 @@ fn hunks_of(files: &[File]) -> Vec<Change> {
             None => vec![None],
         };
         for place in places {
-            hunks.push(Change { file: index, hunk: hunks.len(), place });
+            hunks.push(Hunk { file: index, number: hunks.len(), place });
         }
     }
     hunks

@@ -1,6 +1,6 @@
 //! Cuts changes into smaller ones. What was rewritten stays whole, since a mix of its two versions would be nonsense.
 
-use super::changes::{Change, Changes, Versions};
+use super::changes::{Changes, Hunk, Versions};
 use crate::data::patch::Place;
 
 /// Two lines that are less alike than this are not versions of one line.
@@ -11,17 +11,17 @@ const MOST_RUNS_IN_A_LINE: usize = 6;
 const MOST_PAIRS: usize = 10_000;
 
 /// One change for each line that was edited, added or removed, and one for each rewritten stretch.
-pub fn into_lines(changes: &Changes, hunks: &[Change]) -> Vec<Change> {
+pub fn into_lines(changes: &Changes, hunks: &[Hunk]) -> Vec<Hunk> {
     cut(changes, hunks, lines)
 }
 
 /// One change for each run of tokens that differs.
-pub fn into_runs(changes: &Changes, lines: &[Change]) -> Vec<Change> {
+pub fn into_runs(changes: &Changes, lines: &[Hunk]) -> Vec<Hunk> {
     cut(changes, lines, runs)
 }
 
 /// Like [`into_runs`], but the runs of one phrase or operation stay together, unless one of them is a rename.
-pub fn into_tokens(changes: &Changes, lines: &[Change]) -> Vec<Change> {
+pub fn into_tokens(changes: &Changes, lines: &[Hunk]) -> Vec<Hunk> {
     cut(changes, lines, |versions, line| {
         let (now, then) = (&versions.now.text, &versions.then.text);
         let is_rename = |run: &Place| {
@@ -37,10 +37,10 @@ pub fn into_tokens(changes: &Changes, lines: &[Change]) -> Vec<Change> {
     })
 }
 
-fn cut(changes: &Changes, some: &[Change], places: impl Fn(&Versions, &Place) -> Vec<Place>) -> Vec<Change> {
-    let parts = |change: &Change| match (changes.versions(change), &change.place) {
+fn cut(changes: &Changes, some: &[Hunk], places: impl Fn(&Versions, &Place) -> Vec<Place>) -> Vec<Hunk> {
+    let parts = |change: &Hunk| match (changes.versions(change), &change.place) {
         (Some(versions), Some(place)) => {
-            places(versions, place).into_iter().map(|place| Change { place: Some(place), ..change.clone() }).collect()
+            places(versions, place).into_iter().map(|place| Hunk { place: Some(place), ..change.clone() }).collect()
         }
         _ => vec![change.clone()],
     };

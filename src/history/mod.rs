@@ -17,7 +17,7 @@ mod trials;
 use anyhow::Result;
 use tokio::sync::OnceCell;
 
-pub use self::changes::{Change, Changes};
+pub use self::changes::{Changes, Hunk};
 pub use self::reversal::{Parts, Reversal};
 pub use self::revision::overwrites_to;
 use self::trials::{Names, Narrowing, Trials};

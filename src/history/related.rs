@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
-use super::changes::{Change, Changes, names};
+use super::changes::{Changes, Hunk, names};
 use super::cut;
 
 /// What a change has in common with those that it works only together with.
@@ -16,8 +16,8 @@ enum Tie<'a> {
 }
 
 /// The changes of each file, in the order in which the files first appear.
-pub fn by_file(all: &[Change]) -> Vec<Vec<Change>> {
-    let mut files: Vec<Vec<Change>> = Vec::new();
+pub fn by_file(all: &[Hunk]) -> Vec<Vec<Hunk>> {
+    let mut files: Vec<Vec<Hunk>> = Vec::new();
     for change in all {
         match files.iter_mut().find(|file| file[0].file == change.file) {
             Some(file) => file.push(change.clone()),
@@ -28,7 +28,7 @@ pub fn by_file(all: &[Change]) -> Vec<Vec<Change>> {
 }
 
 /// The changes in their order, with those that work only together as one group.
-pub fn groups(changes: &Changes, all: &[Change]) -> Vec<Vec<Change>> {
+pub fn groups(changes: &Changes, all: &[Hunk]) -> Vec<Vec<Hunk>> {
     let mut groups = vec![Vec::new(); all.len()];
     for (change, group) in all.iter().zip(group_numbers(changes, all)) {
         groups[group].push(change.clone());
@@ -38,32 +38,32 @@ pub fn groups(changes: &Changes, all: &[Change]) -> Vec<Vec<Change>> {
 }
 
 /// Those of `among` that are `seeds` or their twins, that share a function with those, or that all these depend on.
-pub fn widened(changes: &Changes, seeds: &[Change], among: &[Change]) -> Vec<Change> {
+pub fn widened(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let twins = twins(changes, seeds, among);
-    let slips: HashSet<&Change> = seeds.iter().chain(&twins).collect();
+    let slips: HashSet<&Hunk> = seeds.iter().chain(&twins).collect();
     let functions: HashSet<_> = slips.iter().flat_map(|slip| changes.functions_around(slip)).collect();
     // Outside any function, as in markup, a hunk is the least that anyone wrote in one go.
-    let is_bare = |change: &Change| changes.functions_around(change).is_empty();
-    let bare_hunks: HashSet<usize> = slips.iter().filter(|slip| is_bare(slip)).map(|slip| slip.hunk).collect();
-    let belongs = |change: &Change| {
+    let is_bare = |change: &Hunk| changes.functions_around(change).is_empty();
+    let bare_hunks: HashSet<usize> = slips.iter().filter(|slip| is_bare(slip)).map(|slip| slip.number).collect();
+    let belongs = |change: &Hunk| {
         slips.contains(change)
             || functions.iter().any(|function| changes.is_inside(change, function))
-            || bare_hunks.contains(&change.hunk) && is_bare(change)
+            || bare_hunks.contains(&change.number) && is_bare(change)
     };
-    let numbered: Vec<(&Change, usize)> = among.iter().zip(group_numbers(changes, among)).collect();
+    let numbered: Vec<(&Hunk, usize)> = among.iter().zip(group_numbers(changes, among)).collect();
     let taken: HashSet<usize> = numbered.iter().filter(|(change, _)| belongs(change)).map(|it| it.1).collect();
     numbered.into_iter().filter(|(_, group)| taken.contains(group)).map(|(change, _)| change.clone()).collect()
 }
 
 /// Those of `among` that change a token as one of `seeds` does. One slip is often made in two places.
-pub fn twins(changes: &Changes, seeds: &[Change], among: &[Change]) -> Vec<Change> {
+pub fn twins(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let mut slips = replacements(changes, seeds);
     // Brackets and separators come and go with every change, so they count only where there is nothing else.
     let is_telling = |(now, then): &(&str, &str)| now.chars().chain(then.chars()).any(|c| !"()[]{},;'\" ".contains(c));
     if slips.iter().any(is_telling) {
         slips.retain(is_telling);
     }
-    let is_twin = |change: &&Change| {
+    let is_twin = |change: &&Hunk| {
         let Some((now, then)) = changes.texts(change) else { return false };
         // The plain search spares most hunks of a release from being cut up.
         slips.iter().any(|slip| now.contains(slip.0) && then.contains(slip.1))
@@ -73,8 +73,8 @@ pub fn twins(changes: &Changes, seeds: &[Change], among: &[Change]) -> Vec<Chang
 }
 
 /// `others` by how many changed names they share with `seeds`, then by how near they are to one in its file.
-pub fn nearest_first(changes: &Changes, seeds: &[Change], mut others: Vec<Change>) -> Vec<Change> {
-    let changed_names = |some: &[Change]| -> HashSet<&str> {
+pub fn nearest_first(changes: &Changes, seeds: &[Hunk], mut others: Vec<Hunk>) -> Vec<Hunk> {
+    let changed_names = |some: &[Hunk]| -> HashSet<&str> {
         replacements(changes, some).into_iter().flat_map(|(now, then)| names(now).chain(names(then))).collect()
     };
     let wanted = changed_names(seeds);
@@ -88,14 +88,14 @@ pub fn nearest_first(changes: &Changes, seeds: &[Change], mut others: Vec<Change
 }
 
 /// Each run of tokens that differs, as it is today and as it was. A rewritten line is one run.
-fn replacements<'a>(changes: &'a Changes, some: &[Change]) -> HashSet<(&'a str, &'a str)> {
+fn replacements<'a>(changes: &'a Changes, some: &[Hunk]) -> HashSet<(&'a str, &'a str)> {
     let runs = cut::into_runs(changes, &cut::into_lines(changes, some));
     let texts = runs.iter().filter_map(|run| changes.texts(run)).map(|(now, then)| (now.trim(), then.trim()));
     texts.filter(|(now, then)| now != then).collect()
 }
 
 /// For each change, the index of the first change of its group.
-fn group_numbers(changes: &Changes, all: &[Change]) -> Vec<usize> {
+fn group_numbers(changes: &Changes, all: &[Hunk]) -> Vec<usize> {
     let texts = |change| changes.texts(change).map(|(now, then)| (now.trim(), then.trim()));
     let reversed: HashSet<(&str, &str)> = all.iter().filter_map(texts).map(|(now, then)| (then, now)).collect();
     let mut group_of: Vec<usize> = (0..all.len()).collect();

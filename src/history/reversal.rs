@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use anyhow::Result;
 
-use super::changes::{Change, Changes};
+use super::changes::{Changes, Hunk};
 use super::narrow::{self, Oracle};
 use super::{cut, related};
 
@@ -15,24 +15,24 @@ const MOST_NEIGHBOURS: usize = 3;
 
 pub struct Reversal {
     /// The hunks that the journeys need undone.
-    pub needed: Vec<Change>,
+    pub needed: Vec<Hunk>,
     /// Those with their twins, the rest of their functions, and what they depend on.
-    pub hunks: Vec<Change>,
+    pub hunks: Vec<Hunk>,
 }
 
 /// Parts of a reversal. All but `least` take the twins along.
 pub struct Parts {
     /// The reversal without what merely shares a hunk with the slip: other functions, and the words of comments.
-    pub focused: Vec<Change>,
+    pub focused: Vec<Hunk>,
     /// The needed hunks, lines and tokens.
-    pub smaller: [Vec<Change>; 3],
+    pub smaller: [Vec<Hunk>; 3],
     /// The needed tokens alone.
-    pub least: Vec<Change>,
+    pub least: Vec<Hunk>,
 }
 
 impl Reversal {
     /// Undoing all of `changes` must be known to suffice.
-    pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Change>) -> Result<Reversal> {
+    pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Reversal> {
         let all = changes.hunks();
         let mut found = Reversal { needed: Vec::new(), hunks: Vec::new() };
         for _ in 0..MOST_ROUNDS {
@@ -47,7 +47,7 @@ impl Reversal {
         Ok(Reversal { hunks: all.to_vec(), ..found })
     }
 
-    pub async fn parts(&self, changes: &Changes, oracle: &mut impl Oracle<Change>) -> Result<Parts> {
+    pub async fn parts(&self, changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Parts> {
         let lines = cut::into_lines(changes, &self.needed);
         let lines = narrow::smallest(&[], related::groups(changes, &lines), oracle).await?;
         let tokens = cut::into_tokens(changes, &lines);
@@ -65,7 +65,7 @@ impl Reversal {
     }
 
     /// The reversal with each of the nearest further hunks, and then with all of those.
-    pub fn wider(&self, changes: &Changes) -> Vec<Vec<Change>> {
+    pub fn wider(&self, changes: &Changes) -> Vec<Vec<Hunk>> {
         let mut rest = without(changes.hunks(), &self.hunks);
         rest.retain(|hunk| changes.can_undo(hunk));
         let mut nearest = related::nearest_first(changes, &self.needed, rest.clone());
@@ -75,7 +75,7 @@ impl Reversal {
     }
 }
 
-fn without(all: &[Change], left_out: &[Change]) -> Vec<Change> {
-    let left_out: HashSet<&Change> = left_out.iter().collect();
+fn without(all: &[Hunk], left_out: &[Hunk]) -> Vec<Hunk> {
+    let left_out: HashSet<&Hunk> = left_out.iter().collect();
     all.iter().filter(|change| !left_out.contains(change)).cloned().collect()
 }

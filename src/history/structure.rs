@@ -6,14 +6,10 @@ use tree_sitter::Node;
 
 use crate::source::SourceFile;
 
-pub fn parses(file: &SourceFile) -> bool {
-    file.syntax().iter().all(|syntax| !syntax.tree.root_node().has_error())
-}
-
 /// The innermost function of more than one line around a byte.
 pub fn function_at(file: &SourceFile, offset: usize) -> Option<Range<usize>> {
     let is_function = |node: &Node| {
-        let is_callable = ["function", "method"].iter().any(|word| node.kind().contains(word));
+        let is_callable = ["function", "method", "do_block"].iter().any(|word| node.kind().contains(word));
         is_callable && node.child_by_field_name("body").is_some() && node.start_position().row < node.end_position().row
     };
     nodes_around(file, offset..offset + 1).filter(is_function).map(|node| node.byte_range()).min_by_key(Range::len)

@@ -11,8 +11,8 @@ struct Rule<'a, F> {
     trials: usize,
 }
 
-impl<F: Fn(&Source) -> bool> Oracle<Change> for Rule<'_, F> {
-    async fn suffices(&mut self, undone: &[Change]) -> Result<bool> {
+impl<F: Fn(&Source) -> bool> Oracle<Hunk> for Rule<'_, F> {
+    async fn suffices(&mut self, undone: &[Hunk]) -> Result<bool> {
         if self.changes.breaks_syntax(undone) {
             return Ok(false);
         }
@@ -44,7 +44,7 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     let mut rule = Rule { source: &source, changes: &changes, holds, trials: 0 };
     let reversal = futures::executor::block_on(Reversal::find(&changes, &mut rule)).unwrap();
     let parts = futures::executor::block_on(reversal.parts(&changes, &mut rule)).unwrap();
-    let edited = |undone: &Vec<Change>| {
+    let edited = |undone: &Vec<Hunk>| {
         let files = crate::gate::judge_part(&project.config, &source, &changes.edits(&source, undone)?).unwrap();
         Some(files.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect())
     };

@@ -8,7 +8,7 @@ use anyhow::Result;
 
 use super::Question;
 use super::cache::Cache;
-use super::changes::{Change, Changes};
+use super::changes::{Changes, Hunk};
 use super::narrow::Oracle;
 use crate::data::evidence::{JourneyResult, RunOutcome};
 use crate::data::patch::Overwrite;
@@ -133,8 +133,8 @@ impl<'a, 'b> Narrowing<'a, 'b> {
     }
 }
 
-impl Oracle<Change> for Narrowing<'_, '_> {
-    async fn suffices(&mut self, undone: &[Change]) -> Result<bool> {
+impl Oracle<Hunk> for Narrowing<'_, '_> {
+    async fn suffices(&mut self, undone: &[Hunk]) -> Result<bool> {
         let overwrites = self.changes.overwrites(undone);
         let tree = self.tree(&overwrites);
         let cached = || self.trials.recall(&tree, &self.watched).filter(|_| self.believes_cache);
@@ -155,7 +155,7 @@ impl Oracle<Change> for Narrowing<'_, '_> {
     }
 
     /// Also watches from now on each journey that passes today and at the revision, but not with these undone.
-    async fn confirms(&mut self, undone: &[Change]) -> Result<bool> {
+    async fn confirms(&mut self, undone: &[Hunk]) -> Result<bool> {
         let green_today = self.trials.today.iter().filter(|result| result.outcome() == RunOutcome::Holds);
         let all = green_today.map(|result| result.name.clone()).chain(self.watched.clone()).collect();
         let outcomes = self.trials.run(&self.changes.overwrites(undone), &all).await?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Case;
 use crate::data::patch::{Edit, Overwrite, Proposal, Proposer};
-use crate::history::{Change, Parts, Regression};
+use crate::history::{Hunk, Parts, Regression};
 use crate::referee::{Ruling, Screening};
 
 pub async fn repair(case: &Case<'_>) -> Result<bool> {
@@ -46,7 +46,7 @@ struct Offers<'a> {
 
 impl Offers<'_> {
     /// Submits, in turn, each that passes the gate and the visible journeys.
-    async fn first_accepted(&mut self, offers: impl IntoIterator<Item = &Vec<Change>>) -> Result<bool> {
+    async fn first_accepted(&mut self, offers: impl IntoIterator<Item = &Vec<Hunk>>) -> Result<bool> {
         for undone in offers {
             let overwrites = self.found.changes.overwrites(undone);
             let Some(edits) = self.edits(undone).filter(|_| !self.seen.contains(&overwrites)) else { continue };
@@ -60,7 +60,7 @@ impl Offers<'_> {
         Ok(false)
     }
 
-    async fn submit(&mut self, undone: &[Change]) -> Result<bool> {
+    async fn submit(&mut self, undone: &[Hunk]) -> Result<bool> {
         let Some(edits) = self.edits(undone) else { return Ok(false) };
         let (changes, revision) = (&self.found.changes, self.found.revision());
         let reason = if undone.iter().any(|change| changes.renamed_to(change).is_some()) {
@@ -69,7 +69,7 @@ impl Offers<'_> {
             format!("This takes back that change, and keeps the other work since {revision}.")
         };
         let Parts { least, focused, .. } = self.parts;
-        let differs = |other: &[Change]| changes.overwrites(other) != changes.overwrites(undone);
+        let differs = |other: &[Hunk]| changes.overwrites(other) != changes.overwrites(undone);
         let mut rivals = Vec::new();
         if differs(least) {
             rivals.push(format!("undoing less, if the rest was intended: only that {}", changes.describe(least)));
@@ -85,7 +85,7 @@ impl Offers<'_> {
     }
 
     /// Leaves out the places that an earlier repair in this run has changed already.
-    fn edits(&self, undone: &[Change]) -> Option<Vec<Edit>> {
+    fn edits(&self, undone: &[Hunk]) -> Option<Vec<Edit>> {
         let source = self.case.source;
         let mut edits = self.found.changes.edits(&source.on_disk(), undone)?;
         edits.retain(|edit| {
