@@ -7,7 +7,7 @@ final class Collector
 {
     private static $thread;
     private static $last;
-    /** The built-in server runs a router script before this one, or in its place. */
+    /** A router script that `router.php` does not stand in for runs unseen. */
     private static $missesCode;
 
     public static function start()
@@ -19,7 +19,7 @@ final class Collector
         } else {
             return;
         }
-        self::$missesCode = PHP_SAPI === 'cli-server' && count(get_included_files()) > 1;
+        self::$missesCode = PHP_SAPI === 'cli-server' && dirname(get_included_files()[0]) !== __DIR__;
         self::$thread = getmypid() . '-' . microtime();
         self::report(['running' => ['thread' => self::$thread, 'round' => 0]]);
         register_shutdown_function([self::class, 'shutDown']);
@@ -68,6 +68,3 @@ final class Collector
 }
 
 Collector::start();
-if (get_cfg_var('proofloop.own_prepend_file')) {
-    require get_cfg_var('proofloop.own_prepend_file');
-}

@@ -14,7 +14,7 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::FileExt;
+use std::os::unix::fs::{FileExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -29,10 +29,13 @@ use super::commands::Variables;
 pub const FOLDER: &str = "collector";
 
 const SCRIPTS: &[(&str, &str)] = &[
+    ("bin/php", include_str!("php.sh")),
     ("collector.cjs", include_str!("collector.cjs")),
     ("collector.ini", include_str!("collector.ini")),
     ("collector.php", include_str!("collector.php")),
+    ("prepend.php", include_str!("prepend.php")),
     ("proofloop_collector.py", include_str!("proofloop_collector.py")),
+    ("router.php", include_str!("router.php")),
     ("sitecustomize.py", include_str!("sitecustomize.py")),
 ];
 /// How long a thread may take to answer a round. One that misses it is not waited for again until it has answered.
@@ -136,10 +139,11 @@ impl Collector {
     /// each file's path in the project, and where the app sees it.
     pub fn install(copy: &Path, inside: &Path, watched: Vec<(String, PathBuf)>) -> Result<Collector> {
         let folder = copy.join(FOLDER);
-        fs::create_dir(&folder)?;
+        fs::create_dir_all(folder.join("bin"))?;
         for (name, text) in SCRIPTS {
             fs::write(folder.join(name), text)?;
         }
+        fs::set_permissions(folder.join("bin/php"), fs::Permissions::from_mode(0o755))?;
         let places: Vec<&[u8]> = watched.iter().map(|(_, place)| place.as_os_str().as_bytes()).collect();
         fs::write(folder.join("watched"), places.join(&0))?;
         let reader = Reader {
@@ -182,6 +186,9 @@ impl Collector {
             };
             let names: Vec<String> =
                 self.paths.iter().filter_map(|path| path.rsplit('/').next()).map(regex::escape).collect();
+            if let Some(path) = own.get("PATH") {
+                set("PATH", format!("{folder}/bin:{path}"));
+            }
             set("PHP_INI_SCAN_DIR", folders);
             set("PROOFLOOP_COLLECTOR", folder.clone());
             set("PROOFLOOP_UNWATCHED", format!("~^(?!.*/({})$)~", names.join("|")));

@@ -34,10 +34,10 @@ fn python_is_seen_in_the_child_of_flasks_reloader() {
 }
 
 #[test]
-fn php_is_seen_in_its_own_server() {
+fn php_is_seen_behind_a_router_script() {
     let words = "<?php\nfunction home() {\n  return 'Hallo';\n}\n\nfunction away() {\n  return 'Hallo, you';\n}\n";
     let files = [("words.php", words), ("index.php", "<?php require 'words.php'; echo home();")];
-    names_the_unreached_line("bubblewrap", "start = 'php -S 127.0.0.1:$PORT'", &files, 7);
+    names_the_unreached_line("bubblewrap", "start = 'php -S 127.0.0.1:$PORT index.php'", &files, 7);
 }
 
 #[test]
