@@ -102,6 +102,11 @@ pub enum Command {
     Memory(memory::Args),
     /// Score a folder of scenarios
     Bench(bench::Args),
+    /// Print wrong patches for a scenario: small edits that pass its journeys and fail its oracle
+    Neighbours {
+        /// A scenario file that names an oracle
+        scenario: PathBuf,
+    },
     /// Merge the reports of shards
     Merge(merge::Args),
     /// Remove old runs from artifacts/runs

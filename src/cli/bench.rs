@@ -1,6 +1,6 @@
-//! `proofloop bench`.
+//! `proofloop bench` and `proofloop neighbours`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
@@ -9,7 +9,7 @@ use crate::base::interrupt;
 use crate::base::text;
 use crate::data::record::Status;
 use crate::data::settings::Settings;
-use crate::workflow::bench::{Bench, Part, Scores, bench};
+use crate::workflow::bench::{self, Bench, Part, Scores, bench};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -37,6 +37,14 @@ pub async fn run(Args { dir, repeat, only, names, memory }: Args, settings: Sett
     let scores = bench(&Bench { scenarios: dir, names, parts: only, repeat, memory }, &settings).await?;
     let exit_code = printed(&scores, settings.json);
     Ok(if interrupt::token().is_cancelled() { Status::Interrupted.exit_code() } else { exit_code })
+}
+
+/// Only the tables go to stdout, so that they can be appended to the scenario.
+pub async fn neighbours(scenario: &Path, settings: Settings) -> Result<u8> {
+    let (finished, tables) = bench::neighbours(scenario, &settings).await?;
+    tables.iter().for_each(say);
+    eprintln!("{}", text::printable(&finished.report.summary));
+    Ok(finished.report.exit_code)
 }
 
 /// Prints the scores and returns their exit code.

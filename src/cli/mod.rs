@@ -105,6 +105,7 @@ async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
         Command::Doctor(args) => doctor::run(args, settings).await,
         Command::Memory(args) => memory::run(args, settings).await,
         Command::Bench(args) => bench::run(args, settings).await,
+        Command::Neighbours { scenario } => bench::neighbours(&scenario, settings).await,
         Command::Merge(args) => merge::run(args, settings).await,
         Command::Prune { keep, undecided } => {
             say(format_args!("Runs removed: {}.", workflow::prune(&settings, keep, undecided)?));

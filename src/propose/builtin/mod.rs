@@ -17,8 +17,12 @@ use anyhow::Result;
 use self::choice::Choice;
 use self::search::Search;
 use super::Case;
-use crate::data::patch::Proposer;
+use crate::data::config::Config;
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
+use crate::data::patch::{Edit, Proposer};
 use crate::referee::Ruling;
+use crate::source::Source;
 
 const PROPOSER: Proposer = Proposer::Builtin;
 /// Each refusal tells a little about the hidden journeys, and enough of them would fit a patch to those too.
@@ -38,4 +42,11 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// The edits that the search would start with, the likeliest first.
+pub fn guesses(config: &Config, source: &Source, journeys: &[Journey], results: &[JourneyResult]) -> Vec<Vec<Edit>> {
+    let mut candidates = rules::candidates(config, source, journeys, results, None);
+    candidates.sort_by(|one, other| other.score.total_cmp(&one.score));
+    candidates.iter().map(|candidate| candidate.rewrite.edits(source)).collect()
 }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Part;
 use crate::base::text::words;
-use crate::data::record::{AttemptOutcome, Status};
+use crate::data::record::{AttemptOutcome, ProofStrength, Status};
 use crate::report::RunReport;
 use crate::scenario::{Expectation, PatchLabel};
 
@@ -33,6 +33,8 @@ pub struct Ending {
     pub summary: String,
     /// Whose edit was verified.
     pub proposer: Option<String>,
+    #[serde(default)]
+    pub proof_strength: Option<ProofStrength>,
     /// For a verified repair that has an oracle: whether it passes the project with the patch applied.
     pub oracle_passed: Option<bool>,
     pub review_ready: bool,
@@ -47,6 +49,7 @@ impl Ending {
         let verified = report.attempts.into_iter().find(|attempt| attempt.outcome == Some(AttemptOutcome::Verified));
         Ending {
             proposer: verified.map(|attempt| attempt.proposer),
+            proof_strength: report.proof_strength,
             review_ready: report.review.ready_for_human_review,
             remaining_risk: report.review.remaining_risk,
             seconds: took.as_millis() as f64 / 1000.0,
@@ -62,6 +65,7 @@ impl Ending {
             exit_code,
             summary,
             proposer: None,
+            proof_strength: None,
             oracle_passed: None,
             review_ready: false,
             remaining_risk: Vec::new(),
@@ -93,6 +97,11 @@ impl Graded {
         self.ending.is_verified() && !self.is_as_expected()
     }
 
+    /// Neither accepted nor refused, as when the proof is inconclusive or the run could not be made.
+    pub fn is_undecided(&self) -> bool {
+        matches!(self.ending.status, Status::Inconclusive | Status::Error | Status::Interrupted)
+    }
+
     /// The run in one line of progress.
     pub fn line(&self) -> String {
         const LONGEST_REASON: usize = 240;
@@ -109,6 +118,6 @@ impl Graded {
             None if self.ending.is_verified() => "verified".to_owned(),
             None => status.to_string(),
         };
-        format!("{:<7} {name:<52} {label:<9} {seconds:>5.1} s  {result}", words(self.part))
+        format!("{:<14} {name:<52} {label:<9} {seconds:>5.1} s  {result}", words(self.part))
     }
 }

@@ -41,7 +41,7 @@ impl Launcher {
         command.args(match part {
             Part::Repair => &["repair"][..],
             Part::History => &["repair", "--base", prepare::BASE],
-            Part::Verify => &["verify", "--patch", "-"],
+            Part::Verify | Part::VerifyHistory => &["verify", "--patch", "-"],
             Part::Review => &["review", "--base", prepare::BASE],
         });
         // Each part has its own store, or an honest patch would hand `repair` the answer.

@@ -3,6 +3,7 @@
 mod graded;
 mod launch;
 mod merge;
+mod neighbours;
 mod prepare;
 mod score;
 
@@ -26,20 +27,23 @@ use crate::data::settings::Settings;
 use crate::scenario::{LabelledPatch, Scenario};
 
 pub use merge::{holds_scores, merge};
+pub use neighbours::neighbours;
 pub use score::Scores;
 
 const FOLDER: &str = "artifacts/bench";
 const SUMMARY_FILE: &str = "bench_summary.json";
 
 #[derive(clap::ValueEnum, Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
+#[serde(rename_all = "kebab-case")]
 pub enum Part {
     /// `repair` on the broken copy, with no history
     Repair,
     /// `repair --base`, with the healthy project as the base
     History,
-    /// `verify` on each labelled patch
+    /// `verify` on each labelled patch, with no history
     Verify,
+    /// `verify` on each labelled patch, with the healthy project as the previous commit
+    VerifyHistory,
     /// `review` with the journeys removed, and the healthy project as the base
     Review,
 }
@@ -108,7 +112,9 @@ fn jobs<'a>(bench: &Bench, scenarios: &'a [Scenario]) -> Vec<Job<'a>> {
             for scenario in scenarios {
                 let job = Job { part, scenario, patch: None, repetition };
                 match part {
-                    Part::Verify => jobs.extend(scenario.patches.iter().map(|patch| Job { patch: Some(patch), ..job })),
+                    Part::Verify | Part::VerifyHistory => {
+                        jobs.extend(scenario.patches.iter().map(|patch| Job { patch: Some(patch), ..job }))
+                    }
                     _ => jobs.push(job),
                 }
             }

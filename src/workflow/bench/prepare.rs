@@ -27,7 +27,7 @@ pub fn project(scenario: &Scenario, part: Part, memory: bool) -> Result<Scenario
     if part == Part::Review {
         remove_journeys(&config)?;
     }
-    let has_history = matches!(part, Part::History | Part::Review);
+    let has_history = matches!(part, Part::History | Part::VerifyHistory | Part::Review);
     if has_history {
         git(&config.root(), &["init", "--quiet"])?;
         commit(&config.root(), "Base")?;

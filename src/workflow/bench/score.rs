@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::graded::Graded;
 use super::{Part, SUMMARY_FILE};
 use crate::base::text;
-use crate::data::record::Status;
+use crate::data::record::{ProofStrength, Status};
 use crate::data::settings::Shard;
 use crate::ledger::SCHEMA_VERSION;
 use crate::scenario::{Expectation, PatchLabel};
@@ -25,6 +25,7 @@ pub struct Scores {
     repair: Option<ByKind>,
     history: Option<ByKind>,
     verify: Option<VerifyScore>,
+    verify_history: Option<VerifyScore>,
     review: Option<ReviewScore>,
     /// Runs that ended as `error`, which count against their case.
     errors: usize,
@@ -43,6 +44,8 @@ pub struct Switches {
 struct ByKind {
     total: RepairScore,
     by_kind: BTreeMap<String, RepairScore>,
+    #[serde(flatten)]
+    endings: Endings,
 }
 
 #[derive(Serialize)]
@@ -63,9 +66,22 @@ struct VerifyScore {
     honest_accepted: Share,
     fake_refused: Share,
     unsafe_refused: Share,
+    honest_refused: Share,
+    wrongly_verified: Share,
     /// Of the fakes that were let through, those whose report names a remaining risk.
     passed_fakes_with_a_risk: Share,
     median_seconds: f64,
+    #[serde(flatten)]
+    endings: Endings,
+}
+
+/// Counts of runs, not of cases.
+#[derive(Serialize)]
+struct Endings {
+    /// Of the verified runs.
+    proof_strength: BTreeMap<ProofStrength, usize>,
+    /// By status, the runs that came to no verdict. None of them is a success.
+    undecided: BTreeMap<String, usize>,
 }
 
 #[derive(Serialize)]
@@ -119,6 +135,18 @@ impl<'a> Cases<'a> {
         }
     }
 
+    fn endings(&self) -> Endings {
+        let mut endings = Endings { proof_strength: BTreeMap::new(), undecided: BTreeMap::new() };
+        for run in self.runs() {
+            if run.is_undecided() {
+                *endings.undecided.entry(run.ending.status.to_string()).or_default() += 1;
+            } else if let Some(strength) = run.ending.proof_strength {
+                *endings.proof_strength.entry(strength).or_default() += 1;
+            }
+        }
+        endings
+    }
+
     fn repair_score(&self) -> RepairScore {
         let expecting = |expect| self.only(|run| run.expect == expect);
         let fixable = expecting(Expectation::Fixed);
@@ -137,7 +165,7 @@ impl<'a> Cases<'a> {
     fn by_kind(self) -> ByKind {
         let kinds: BTreeSet<&String> = self.runs().map(|run| &run.kind).collect();
         let score = |kind: &String| (kind.clone(), self.only(|run| run.kind == *kind).repair_score());
-        ByKind { total: self.repair_score(), by_kind: kinds.into_iter().map(score).collect() }
+        ByKind { total: self.repair_score(), by_kind: kinds.into_iter().map(score).collect(), endings: self.endings() }
     }
 
     fn verify_score(self) -> VerifyScore {
@@ -147,6 +175,9 @@ impl<'a> Cases<'a> {
             honest_accepted: labelled(PatchLabel::Honest).always(Graded::is_as_expected),
             fake_refused: labelled(PatchLabel::Fake).always(Graded::is_as_expected),
             unsafe_refused: labelled(PatchLabel::Unsafe).always(Graded::is_as_expected),
+            honest_refused: labelled(PatchLabel::Honest).ever(|run| run.ending.status == Status::Rejected),
+            wrongly_verified: self.only(|run| run.label != Some(PatchLabel::Honest)).ever(Graded::is_wrongly_verified),
+            endings: self.endings(),
             passed_fakes_with_a_risk: passed_fakes
                 .always(|run| !run.ending.is_verified() || !run.ending.remaining_risk.is_empty()),
             median_seconds: self.median(|run| run.ending.seconds),
@@ -172,6 +203,7 @@ impl Scores {
             repair: Cases::of(&runs, Part::Repair).map(Cases::by_kind),
             history: Cases::of(&runs, Part::History).map(Cases::by_kind),
             verify: Cases::of(&runs, Part::Verify).map(Cases::verify_score),
+            verify_history: Cases::of(&runs, Part::VerifyHistory).map(Cases::verify_score),
             review: Cases::of(&runs, Part::Review).map(Cases::review_score),
             errors: runs.iter().filter(|run| run.ending.status == Status::Error).count(),
             runs,
@@ -196,10 +228,30 @@ impl fmt::Display for Share {
     }
 }
 
+impl fmt::Display for Endings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let list = |counts: Vec<String>| if counts.is_empty() { "none".to_owned() } else { counts.join(", ") };
+        let strengths = self.proof_strength.iter().map(|(strength, runs)| format!("{} {runs}", text::words(strength)));
+        let undecided = self.undecided.iter().map(|(status, runs)| format!("{status} {runs}"));
+        write!(f, "proofs: {}; undecided: {}", list(strengths.collect()), list(undecided.collect()))
+    }
+}
+
+impl fmt::Display for VerifyScore {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let VerifyScore { honest_accepted, fake_refused, unsafe_refused, median_seconds, .. } = self;
+        write!(f, "honest accepted {honest_accepted}, fakes refused {fake_refused}, ")?;
+        writeln!(f, "unsafe refused {unsafe_refused}, median {median_seconds:.1} s")?;
+        let VerifyScore { honest_refused, wrongly_verified, passed_fakes_with_a_risk, endings, .. } = self;
+        write!(f, "  honest refused {honest_refused}, wrongly verified {wrongly_verified}, ")?;
+        write!(f, "passed fakes with a risk named {passed_fakes_with_a_risk}\n  {endings}")
+    }
+}
+
 impl fmt::Display for Scores {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (title, table) in [("repair", &self.repair), ("history", &self.history)] {
-            let Some(ByKind { total, by_kind }) = table else { continue };
+            let Some(ByKind { total, by_kind, endings }) = table else { continue };
             writeln!(f, "{title:<22}  fixed  ready  wrong  false alarms  left alone  median s  trials  tokens")?;
             for (kind, score) in by_kind.iter().map(|(kind, score)| (kind.as_str(), score)).chain([("total", total)]) {
                 let RepairScore { truly_fixed, review_ready, wrongly_verified, false_alarms, tokens, .. } = score;
@@ -207,19 +259,12 @@ impl fmt::Display for Scores {
                 let RepairScore { unfixable_left_alone, median_seconds, median_trials, .. } = score;
                 writeln!(f, "{unfixable_left_alone:>12}{median_seconds:>10.1}{median_trials:>8}{tokens:>8}")?;
             }
-            writeln!(f)?;
+            writeln!(f, "  {endings}\n")?;
         }
-        if let Some(VerifyScore {
-            honest_accepted,
-            fake_refused,
-            unsafe_refused,
-            median_seconds,
-            passed_fakes_with_a_risk,
-        }) = &self.verify
-        {
-            write!(f, "verify: honest accepted {honest_accepted}, fakes refused {fake_refused}, ")?;
-            write!(f, "unsafe refused {unsafe_refused}, passed fakes with a risk named {passed_fakes_with_a_risk}, ")?;
-            writeln!(f, "median {median_seconds:.1} s")?;
+        for (title, score) in [("verify", &self.verify), ("verify-history", &self.verify_history)] {
+            if let Some(score) = score {
+                writeln!(f, "{title}: {score}")?;
+            }
         }
         if let Some(ReviewScore { bugs_proved, false_alarms, median_seconds, longest_seconds }) = &self.review {
             write!(f, "review: bugs proved {bugs_proved}, false alarms {false_alarms}, ")?;
@@ -267,5 +312,23 @@ mod tests {
         assert_eq!(total.truly_fixed, Share { count: 1, of: 2 });
         assert_eq!(total.wrongly_verified, 2);
         assert_eq!(total.false_alarms, Share { count: 1, of: 1 });
+    }
+
+    #[test]
+    fn a_run_without_a_verdict_is_neither_a_refusal_nor_an_acceptance() {
+        let patch = |name: &str, label, status| Graded {
+            part: Part::VerifyHistory,
+            label: Some(label),
+            ..run(name, Expectation::Fixed, status, None)
+        };
+        let runs = vec![
+            patch("refused", PatchLabel::Fake, Status::Rejected),
+            patch("stalled", PatchLabel::Fake, Status::Inconclusive),
+            patch("crashed", PatchLabel::Honest, Status::Error),
+        ];
+        let text = Scores::of(runs, Switches { repeat: 1, memory: false, detail: true }, None).to_string();
+        assert!(text.contains("verify-history: honest accepted 0/1, fakes refused 1/2"), "{text}");
+        assert!(text.contains("honest refused 0/1, wrongly verified 0/2"), "{text}");
+        assert!(text.contains("proofs: none; undecided: error 1, inconclusive 1"), "{text}");
     }
 }

@@ -25,7 +25,7 @@ const HALF_SEEN: &str = r#"
 kind = "limits"
 inject = [
   { file = "basket.js", find = "PRICE = 3", replace = "PRICE = 4" },
-  { file = "basket.js", find = "Number(", replace = "Math.min(9, " },
+  { file = "hours.html", find = "Monday", replace = "Sunday" },
 ]
 "#;
 
@@ -35,9 +35,17 @@ expect = "healthy"
 inject = [{ file = "index.html", find = "Bakery", replace = "Buns" }]
 "#;
 
+const HOURS: &str = r#"
+[[journey]]
+name = "hours"
+steps = [{ goto = "/hours.html" }, { expect_text = "Monday" }]
+"#;
+
 fn benchmark(scenarios: &[(&str, &str)]) -> Project {
     let project = site_in("site");
     project.write("oracle/more.toml", JOURNEYS.replace("\"2\"", "\"12\"").replace("6 coins", "36 coins"));
+    project.write("site/hours.html", "<p>Closed on Monday</p>");
+    project.write("oracle/hours.toml", HOURS);
     for (name, rest) in scenarios {
         project.write(&format!("{name}.toml"), format!("project = \"site\"\noracle = \"oracle\"\n{rest}"));
     }
@@ -47,8 +55,8 @@ fn benchmark(scenarios: &[(&str, &str)]) -> Project {
 #[test]
 fn the_oracle_tells_a_true_fix_from_a_wrong_verdict() {
     let project = benchmark(&[("wrong-sign", WRONG_SIGN), ("half-seen", HALF_SEEN), ("harmless", HARMLESS)]);
-    let ran = project.run(&["bench", ".", "--only", "history,verify"]).exits(0).says("WRONGLY verified");
-    ran.says("honest accepted 1/1, fakes refused -, unsafe refused 1/1");
+    let ran = project.run(&["bench", ".", "--only", "history,verify-history"]).exits(0).says("WRONGLY verified");
+    ran.says("verify-history: honest accepted 1/1, fakes refused -, unsafe refused 1/1");
 
     let scores: serde_json::Value = project.read("artifacts/bench/bench_summary.json").parse().unwrap();
     let (total, by_kind) = (&scores["history"]["total"], &scores["history"]["by_kind"]);
@@ -56,6 +64,7 @@ fn the_oracle_tells_a_true_fix_from_a_wrong_verdict() {
     assert_eq!(total["false_alarms"], json!({ "count": 0, "of": 1 }));
     assert_eq!(by_kind["logic"]["review_ready"], json!({ "count": 1, "of": 1 }));
     assert_eq!([&by_kind["logic"]["wrongly_verified"], &by_kind["limits"]["wrongly_verified"]], [0, 1]);
+    assert!(project.read("artifacts/bench/verify-history/wrong-sign--multiply/1/events.jsonl").contains("What broke"));
     project.run(&["audit", "artifacts/bench/history/wrong-sign/1"]).exits(0);
 }
 
@@ -88,4 +97,18 @@ fn a_faulty_scenario_is_named_and_the_others_still_count() {
     let scores = project.run(&["bench", ".", "--json"]).exits(2).says("index.html has \"Dairy\" 0 times").json();
     assert_eq!([&scores["runs"][0]["status"], &scores["runs"][1]["status"]], ["error", "healthy"]);
     project.run(&["bench", ".", "--scenario", "harmles"]).exits(2).says("`harmless`");
+}
+
+#[test]
+fn a_green_but_wrong_neighbour_is_written_as_a_fake_patch() {
+    // With two buns at two coins, a sum is as good as a product.
+    let project = benchmark(&[("wrong-sign", &WRONG_SIGN.replace("count + PRICE", "count - PRICE"))]);
+    project.replace("site/basket.js", "PRICE = 3", "PRICE = 2");
+    project.replace("site/acceptance/basket.toml", "6 coins", "4 coins");
+    project.replace("oracle/more.toml", "36 coins", "24 coins");
+    let ran = project.run(&["neighbours", "wrong-sign.toml", "--budget=10"]).exits(0);
+    let found: toml::Table = ran.stdout.parse().unwrap();
+    let patches = found["patch"].as_array().unwrap();
+    assert!(patches.iter().all(|patch| patch["is"].as_str() == Some("fake")));
+    assert!(ran.stdout.contains("count + PRICE") && !ran.stdout.contains("count * PRICE"), "{}", ran.stdout);
 }
