@@ -82,11 +82,10 @@ impl Search<'_, '_> {
         if overwrites.is_empty() {
             return Ok(Err(format!("The app has not changed since {revision}")));
         }
-        let still_red = format!("At {revision} the same journeys fail: the bug is older");
         let tree = tree_id(self.config, commit);
         // The nearest revision is the likeliest, so the cache is never believed about it.
         if self.trials.count() > 0 && self.trials.recall(&tree, &self.targets) == Some(false) {
-            return Ok(Err(still_red));
+            return Ok(Err(format!("At {revision} the same journeys failed in an earlier run")));
         }
         let outcomes = self.trials.run(&overwrites, &self.targets).await?;
         if !outcomes.green.is_empty() {
@@ -99,7 +98,7 @@ impl Search<'_, '_> {
             )));
         }
         self.trials.remember(&tree, &self.targets, false);
-        Ok(Err(still_red))
+        Ok(Err(format!("At {revision} the same journeys fail, so the bug is older")))
     }
 }
 

@@ -29,8 +29,17 @@ pub fn by_file(all: &[Hunk]) -> Vec<Vec<Hunk>> {
 
 /// The changes in their order, with those that work only together as one group.
 pub fn groups(changes: &Changes, all: &[Hunk]) -> Vec<Vec<Hunk>> {
+    grouped(all, group_numbers(changes, all, |_| true))
+}
+
+/// The changes in their order, each alone but for the two ends of a move.
+pub fn moves(changes: &Changes, all: &[Hunk]) -> Vec<Vec<Hunk>> {
+    grouped(all, group_numbers(changes, all, |tie| matches!(tie, Tie::Swap(..))))
+}
+
+fn grouped(all: &[Hunk], numbers: Vec<usize>) -> Vec<Vec<Hunk>> {
     let mut groups = vec![Vec::new(); all.len()];
-    for (change, group) in all.iter().zip(group_numbers(changes, all)) {
+    for (change, group) in all.iter().zip(numbers) {
         groups[group].push(change.clone());
     }
     groups.retain(|group| !group.is_empty());
@@ -50,7 +59,7 @@ pub fn widened(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
             || functions.iter().any(|function| changes.is_inside(change, function))
             || bare_hunks.contains(&change.number) && is_bare(change)
     };
-    let numbered: Vec<(&Hunk, usize)> = among.iter().zip(group_numbers(changes, among)).collect();
+    let numbered: Vec<(&Hunk, usize)> = among.iter().zip(group_numbers(changes, among, |_| true)).collect();
     let taken: HashSet<usize> = numbered.iter().filter(|(change, _)| belongs(change)).map(|it| it.1).collect();
     numbered.into_iter().filter(|(_, group)| taken.contains(group)).map(|(change, _)| change.clone()).collect()
 }
@@ -95,7 +104,7 @@ fn replacements<'a>(changes: &'a Changes, some: &[Hunk]) -> HashSet<(&'a str, &'
 }
 
 /// For each change, the index of the first change of its group.
-fn group_numbers(changes: &Changes, all: &[Hunk]) -> Vec<usize> {
+fn group_numbers(changes: &Changes, all: &[Hunk], binds: fn(&Tie) -> bool) -> Vec<usize> {
     let texts = |change| changes.texts(change).map(|(now, then)| (now.trim(), then.trim()));
     let reversed: HashSet<(&str, &str)> = all.iter().filter_map(texts).map(|(now, then)| (then, now)).collect();
     let mut group_of: Vec<usize> = (0..all.len()).collect();
@@ -107,7 +116,7 @@ fn group_numbers(changes: &Changes, all: &[Hunk]) -> Vec<usize> {
         if now != then && reversed.contains(&(now, then)) {
             ties.push(Tie::Swap(now.min(then), now.max(then)));
         }
-        for tie in ties {
+        for tie in ties.into_iter().filter(binds) {
             let (theirs, ours) = (group_of[*first_with.entry(tie).or_insert(index)], group_of[index]);
             if theirs != ours {
                 let (earlier, later) = (theirs.min(ours), theirs.max(ours));

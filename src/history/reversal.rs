@@ -52,7 +52,7 @@ impl Reversal {
         let lines = narrow::smallest(&[], related::groups(changes, &lines), oracle).await?;
         let tokens = cut::into_tokens(changes, &lines);
         let tokens = narrow::smallest(&[], related::groups(changes, &tokens), oracle).await?;
-        let least = narrow::smallest(&[], tokens.into_iter().map(|token| vec![token]).collect(), oracle).await?;
+        let least = narrow::smallest(&[], related::moves(changes, &tokens), oracle).await?;
 
         let mut all_hunks = self.hunks.clone();
         all_hunks.retain(|hunk| changes.can_undo(hunk) || self.needed.contains(hunk));
