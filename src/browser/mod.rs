@@ -131,6 +131,10 @@ impl Browser {
         self.notices.clone()
     }
 
+    pub async fn is_connected(&self) -> bool {
+        !self.link.lock().await.connection.is_closed()
+    }
+
     /// Says that only `count` more journeys are to run, which saves preparing a context for one after them.
     pub async fn expect_only(&self, count: usize) {
         self.link.lock().await.demand = count;

@@ -72,14 +72,14 @@ fn start(Cli { scenario, command, settings }: Cli) -> Result<u8> {
         environment::prepare(&settings, !matches!(command, Some(Command::Ci(_))))?;
     }
     let runtime = tokio::runtime::Runtime::new()?;
-    let exit_code = runtime.block_on(async {
+    let exit_code = runtime.block_on(interrupt::watched(async {
         match (scenario, command) {
             (Some(name), None) => workflow::suite::run(&name, &settings).await,
             (None, Some(command)) => dispatch(command, settings).await,
             (Some(_), Some(_)) => Err(usage!("--scenario stands in place of a command; give one or the other")),
             (None, None) => Err(usage!("give a command or --scenario; `proofloop --help` lists them")),
         }
-    });
+    }));
     runtime.shutdown_timeout(std::time::Duration::from_millis(500));
     exit_code
 }

@@ -84,16 +84,27 @@ async fn is_still_red(claim: &Claim<'_>, evidence: &mut Vec<EvidenceId>) -> Resu
     Ok(Some(Verdict::Inconclusive { reason }))
 }
 
-/// The last check of a proof. An app that went down unnoticed casts doubt on all that was seen of it.
-pub async fn outage(claim: &Claim<'_>) -> Option<String> {
-    let (candidate, baseline) = tokio::join!(claim.candidate.outage(), claim.lab.baseline().outage());
-    match (candidate, baseline) {
-        (Some(why), _) => Some(format!("On the patched copy at the end of the proof, {why}.")),
-        (None, Some(why)) if !is_about_a_crash(claim) => {
-            Some(format!("On the baseline at the end of the proof, {why}."))
-        }
-        _ => None,
+/// The last check of a proof: why all that was seen is in doubt, if it is. `unknown_before` is
+/// [`trial::Lab::unknown_runs`] from when the proof began.
+pub async fn last_doubt(claim: &Claim<'_>, unknown_before: usize) -> Result<Option<String>> {
+    let (candidate, baseline) =
+        tokio::join!(claim.candidate.unnoticed_outage(), claim.lab.baseline().unnoticed_outage());
+    if let Some(why) = candidate {
+        return Ok(Some(format!("On the patched copy at the end of the proof, {why}.")));
     }
+    if let Some(why) = baseline {
+        return Ok(Some(format!("On the baseline at the end of the proof, {why}.")));
+    }
+    if claim.lab.unknown_runs() == unknown_before {
+        return Ok(None);
+    }
+    // An experiment that brought a copy down is that experiment's to judge. But if the journeys themselves can no
+    // longer pass, then neither could a cheat.
+    if let Err(failure) = claim.candidate.restart().await? {
+        return Ok(Some(format!("The patched app did not start again: {}", trial::describe(&failure))));
+    }
+    let results = run_targets(claim, claim.candidate).await?;
+    Ok(first_failure(targets(claim), &results, "with the patch at the end of the proof"))
 }
 
 fn targets<'a>(claim: &Claim<'a>) -> impl Iterator<Item = &'a JourneyResult> + use<'a> {

@@ -209,12 +209,13 @@ impl<'a> Referee<'a> {
             first_run: &results,
             first_run_evidence: evidence,
         };
+        let unknown_before = self.lab.unknown_runs();
         match self.ledger.timed(Stage::Verify, proof::prove(&claim)).await? {
             Verdict::Refused { reason } => Ok((AttemptOutcome::ProofRefused, reason)),
             Verdict::Unproved { reason } => Ok((AttemptOutcome::Unproved, reason)),
             Verdict::Inconclusive { reason } => Ok((AttemptOutcome::Inconclusive, reason)),
             Verdict::Proved(proof) => {
-                if let Some(reason) = proof::repeats::outage(&claim).await {
+                if let Some(reason) = proof::repeats::last_doubt(&claim, unknown_before).await? {
                     return Ok((AttemptOutcome::Inconclusive, reason));
                 }
                 self.ledger.save(PATCH_FILE, &patch.diff())?;
@@ -242,7 +243,10 @@ impl<'a> Referee<'a> {
         for result in checks {
             self.ledger.record(Event::Checked { attempt, result })?;
         }
-        let (Ok(candidate), None) = (started, &failure) else { return Ok(Err(failure.unwrap_or_default())) };
+        let candidate = match started {
+            Ok(candidate) if failure.is_none() => candidate,
+            _ => return Ok(Err(failure.unwrap_or_default())),
+        };
         let options = |journey: &crate::data::journey::Journey| {
             let pictures = match self.detection.targets.contains(&journey.name) {
                 _ if self.detection.step_pictures => Pictures::EveryStep,

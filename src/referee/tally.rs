@@ -16,11 +16,13 @@ impl<'a> Tally<'a> {
         for result in after {
             // A test case that is new counts as having passed: if it is red, the patch made it so.
             let passed_before = before.iter().find(|earlier| earlier.name == result.name).is_none_or(|it| it.passed);
-            match (passed_before, result.passed, targets.contains(&result.name)) {
-                (true, false, _) => tally.broken.push(result),
-                (false, true, true) => tally.fixed.push(result),
-                (false, false, true) => tally.still_red.push(result),
-                _ => {}
+            let was_to_repair = !passed_before && targets.contains(&result.name);
+            if passed_before && !result.passed {
+                tally.broken.push(result);
+            } else if was_to_repair && result.passed {
+                tally.fixed.push(result);
+            } else if was_to_repair {
+                tally.still_red.push(result);
             }
         }
         tally

@@ -53,6 +53,13 @@ pub fn build(folder: &Path, records: &[Record]) -> RunReport {
     assemble::report(records, &discrepancies)
 }
 
+/// Why the run has no patch that is ready for a person's decision, if it has none. The status, the exit code and
+/// `approve` all go by this.
+pub fn why_not_ready(folder: &Path, records: &[Record]) -> Option<String> {
+    let conditions = build(folder, records).review.conditions;
+    conditions.into_iter().find(|condition| !condition.holds).map(|condition| condition.detail)
+}
+
 /// The text of `run_report.json`, `junit.xml` and `report.html`, by file name. The same records and saved files always
 /// give the same text, so that `audit` can compare.
 pub fn render(folder: &Path, records: &[Record]) -> Result<Vec<(&'static str, String)>> {

@@ -15,7 +15,7 @@ use crate::ledger::Record;
 
 /// Why a condition holds and the records that show it, or why it does not.
 type Judgement = Result<(String, Vec<EvidenceId>), String>;
-type Judge = fn(&Case) -> Judgement;
+type Judge = fn(&Facts) -> Judgement;
 
 const CONDITIONS: [(&str, Judge); 6] = [
     ("correctness", correctness),
@@ -26,7 +26,7 @@ const CONDITIONS: [(&str, Judge); 6] = [
     ("complete_review", complete_review),
 ];
 
-struct Case<'a> {
+struct Facts<'a> {
     proof: &'a Cited<ProofRecord>,
     attempt: &'a Attempt,
     review: &'a Review,
@@ -36,9 +36,9 @@ struct Case<'a> {
 
 pub fn conditions(report: &RunReport, review: &Review, records: &[Record], discrepancies: &[String]) -> Vec<Condition> {
     let proved = report.proof.as_ref().zip(report.verified_attempt());
-    let case = proved.map(|(proof, attempt)| Case { proof, attempt, review, records, discrepancies });
+    let facts = proved.map(|(proof, attempt)| Facts { proof, attempt, review, records, discrepancies });
     let judged = CONDITIONS.into_iter().map(|(name, judge)| {
-        let judgement = case.as_ref().map_or_else(|| Err("No patch was proved.".to_owned()), judge);
+        let judgement = facts.as_ref().map_or_else(|| Err("No patch was proved.".to_owned()), judge);
         let holds = judgement.is_ok();
         let (detail, evidence) = judgement.unwrap_or_else(|why| (why, Vec::new()));
         Condition { name: name.to_owned(), holds, detail, evidence }
@@ -46,7 +46,7 @@ pub fn conditions(report: &RunReport, review: &Review, records: &[Record], discr
     judged.collect()
 }
 
-impl Case<'_> {
+impl Facts<'_> {
     fn runs(&self, side: Side) -> impl DoubleEndedIterator<Item = RecordedRun<'_>> {
         let patched_alike =
             move |run: &RecordedRun| side != Side::Candidate || run.attempt == Some(self.attempt.number);
@@ -58,6 +58,9 @@ impl Case<'_> {
         let (mut repeats, mut ids) = (BTreeSet::new(), Vec::new());
         for run in self.runs(side) {
             let Some(result) = run.results.iter().find(|result| result.name == name) else { continue };
+            if result.unknown.is_some() {
+                continue;
+            }
             if result.passed != passed {
                 let did = if result.passed { "passed" } else { "failed" };
                 return Err(format!("{name} {did} on {} in {}.", evidence::place(side), run.id));
@@ -85,33 +88,33 @@ fn require(holds: bool, otherwise: impl FnOnce() -> String) -> Result<(), String
     if holds { Ok(()) } else { Err(otherwise()) }
 }
 
-fn correctness(case: &Case) -> Judgement {
-    require(!case.proof.fixed.is_empty(), || "The proof names no repaired journey.".into())?;
+fn correctness(facts: &Facts) -> Judgement {
+    require(!facts.proof.fixed.is_empty(), || "The proof names no repaired journey.".into())?;
     let mut cited = Vec::new();
-    for name in &case.proof.fixed {
-        for id in [case.steady(name, Side::Baseline, false)?, case.steady(name, Side::Candidate, true)?].concat() {
+    for name in &facts.proof.fixed {
+        for id in [facts.steady(name, Side::Baseline, false)?, facts.steady(name, Side::Candidate, true)?].concat() {
             if !cited.contains(&id) {
                 cited.push(id);
             }
         }
     }
-    let runs = count(case.proof.repeats as usize, "run");
+    let runs = count(facts.proof.repeats as usize, "run");
     Ok((
-        format!("{} failed in {runs} without the patch and passed in {runs} with it.", some_of(&case.proof.fixed)),
+        format!("{} failed in {runs} without the patch and passed in {runs} with it.", some_of(&facts.proof.fixed)),
         cited,
     ))
 }
 
-fn regression(case: &Case) -> Judgement {
-    let first_run = |side| case.runs(side).rfind(|run| run.repeat == 1);
+fn regression(facts: &Facts) -> Judgement {
+    let first_run = |side| facts.runs(side).rfind(|run| run.repeat == 1);
     let (before, after) =
         first_run(Side::Baseline).zip(first_run(Side::Candidate)).ok_or("A whole run of the journeys is missing.")?;
-    let settings = assemble::start(case.records).settings;
+    let settings = assemble::start(facts.records).settings;
     let narrowed = !settings.journeys.is_empty() || settings.shard.is_some();
     for journey in before.results.iter().filter(|journey| journey.passed || !narrowed) {
         let name = &journey.name;
         require(after.results.iter().any(|result| result.name == *name), || format!("{name} was not run again."))?;
-        require(!case.attempt.failed_journeys.contains(name), || format!("{name} fails with the patch."))?;
+        require(!facts.attempt.failed_journeys.contains(name), || format!("{name} fails with the patch."))?;
     }
     let detail = match before.results.iter().filter(|journey| journey.passed).count() {
         0 => "No journey got worse; none passed before the patch.".to_owned(),
@@ -120,10 +123,10 @@ fn regression(case: &Case) -> Judgement {
     Ok((detail, vec![before.id.clone(), after.id.clone()]))
 }
 
-fn patch_policy(case: &Case) -> Judgement {
-    let Attempt { patch, refusal, checks, .. } = case.attempt;
+fn patch_policy(facts: &Facts) -> Judgement {
+    let Attempt { patch, refusal, checks, .. } = facts.attempt;
     let patch = patch.as_ref().filter(|_| refusal.is_none()).ok_or("The gate did not accept the patch.")?;
-    require(!patch.sha256.is_empty() && patch.sha256 == case.proof.patch_sha256, || {
+    require(!patch.sha256.is_empty() && patch.sha256 == facts.proof.patch_sha256, || {
         "The patch that was proved is not the one that the gate accepted.".into()
     })?;
     if let Some(check) = checks.iter().find(|check| !check.passed) {
@@ -137,37 +140,43 @@ fn patch_policy(case: &Case) -> Judgement {
     ))
 }
 
-fn independent_verification(case: &Case) -> Judgement {
-    let probes = &case.attempt.probes;
+fn independent_verification(facts: &Facts) -> Judgement {
+    let probes = &facts.attempt.probes;
     if let Some(probe) = probes.iter().find(|probe| probe.outcome == ProbeOutcome::Refused) {
         return Err(format!("The probe {} refused the patch.", probe.name));
     }
-    let applied = probes.iter().filter(|probe| probe.outcome != ProbeOutcome::NotApplicable).count();
-    require(applied > 0, || "No probe looked for a fake fix.".into())?;
+    let could_look = |outcome| !matches!(outcome, ProbeOutcome::NotApplicable | ProbeOutcome::Unknown);
+    let applied = probes.iter().filter(|probe| could_look(probe.outcome)).count();
+    if applied == 0 {
+        // Such a proof is weak, and its strength says so. `proof.require` decides whether it is enough.
+        require(facts.proof.strength.is_some(), || "No probe looked for a fake fix.".into())?;
+        let detail = "No experiment could be made, so the proof rests on the journeys alone.";
+        return Ok((detail.to_owned(), vec![facts.proof.evidence_id.clone()]));
+    }
     let warned = match probes.iter().filter(|probe| probe.outcome == ProbeOutcome::Warned).count() {
         0 => String::new(),
         warned => format!("; {warned} warned"),
     };
     let detail = format!("{} looked for a fake fix, and none refused it{warned}.", count(applied, "probe"));
-    Ok((detail, vec![case.proof.evidence_id.clone()]))
+    Ok((detail, vec![facts.proof.evidence_id.clone()]))
 }
 
-fn evidence_integrity(case: &Case) -> Judgement {
-    if let Some(discrepancy) = case.discrepancies.first() {
+fn evidence_integrity(facts: &Facts) -> Judgement {
+    if let Some(discrepancy) = facts.discrepancies.first() {
         return Err(format!("The run's files do not match its record: {discrepancy}"));
     }
-    require(!case.proof.evidence.is_empty(), || "The proof cites no evidence.".into())?;
-    if let Some(id) = case.unrecorded(case.proof.evidence.iter()) {
+    require(!facts.proof.evidence.is_empty(), || "The proof cites no evidence.".into())?;
+    if let Some(id) = facts.unrecorded(facts.proof.evidence.iter()) {
         return Err(format!("The proof cites {id}, which is not recorded."));
     }
-    let saved = case.last(|event| match event {
-        Event::FileSaved { file, sha256 } if file == PATCH_FILE => Some(*sha256 == case.proof.patch_sha256),
+    let saved = facts.last(|event| match event {
+        Event::FileSaved { file, sha256 } if file == PATCH_FILE => Some(*sha256 == facts.proof.patch_sha256),
         _ => None,
     });
     let (_, saved) =
         saved.filter(|(same, _)| *same).ok_or(format!("{PATCH_FILE} is not the patch that was proved."))?;
     // Only a check made after the proof vouches for the sources that it ran on.
-    let checked = case.last(|event| match event {
+    let checked = facts.last(|event| match event {
         Event::IntegrityChecked { baseline_copy_modified, original_modified } => {
             Some(Some((*baseline_copy_modified, *original_modified)))
         }
@@ -184,8 +193,8 @@ fn evidence_integrity(case: &Case) -> Judgement {
     Ok((detail.to_owned(), vec![saved.clone(), checked.clone()]))
 }
 
-fn complete_review(case: &Case) -> Judgement {
-    let review = case.review;
+fn complete_review(facts: &Facts) -> Judgement {
+    let review = facts.review;
     let parts = [
         ("cause", review.root_cause.is_empty()),
         ("changed files", review.changed_files.is_empty()),
@@ -195,7 +204,7 @@ fn complete_review(case: &Case) -> Judgement {
     if let Some((part, _)) = parts.iter().find(|(_, missing)| *missing) {
         return Err(format!("The review lacks its {part}."));
     }
-    let finished = case.last(|event| matches!(event, Event::RunFinished { .. }).then_some(()));
+    let finished = facts.last(|event| matches!(event, Event::RunFinished { .. }).then_some(()));
     let (_, finished) = finished.ok_or("The run did not finish.")?;
     let claims = count(review.verification_performed.len(), "check");
     Ok((format!("The cause and the change are stated, and each of {claims} cites its record."), vec![finished.clone()]))

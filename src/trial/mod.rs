@@ -7,6 +7,7 @@ mod turn;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use anyhow::{Result, bail};
@@ -73,6 +74,7 @@ pub struct Runner {
     jobs: Arc<Semaphore>,
     /// Why runs had to be made again.
     retries: Mutex<BTreeSet<String>>,
+    unknown_runs: AtomicUsize,
 }
 
 impl Runner {
@@ -93,6 +95,7 @@ impl Runner {
             config: config.clone(),
             jobs,
             retries: Mutex::default(),
+            unknown_runs: AtomicUsize::new(0),
         }))
     }
 }
@@ -142,6 +145,11 @@ impl Lab {
     /// Learns from the baseline's results which URLs the app serves.
     pub fn note_requests(&self, results: &[JourneyResult]) {
         self.swaps.note(results);
+    }
+
+    /// How many runs and visits have been unknown so far.
+    pub fn unknown_runs(&self) -> usize {
+        self.runner.unknown_runs.load(Ordering::Relaxed)
     }
 
     /// What the user should hear of the runs that were made again since the last call.

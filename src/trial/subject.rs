@@ -160,8 +160,13 @@ impl Subject {
         self.outage().await.is_none()
     }
 
+    /// How the app is down, unless a run has already found it so.
+    pub async fn unnoticed_outage(&self) -> Option<String> {
+        if self.copy()?.needs_restart() { None } else { self.outage().await }
+    }
+
     /// How the app is down, if it is.
-    pub async fn outage(&self) -> Option<String> {
+    pub(super) async fn outage(&self) -> Option<String> {
         let (served, app) = (self.copy()?, &self.runner.config.app);
         if app.static_folder.is_some() && !served.is_proxied {
             return None;

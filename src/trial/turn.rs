@@ -85,6 +85,9 @@ impl Turn {
             } else if let Some(why) = outage.as_ref().filter(|_| !went_smoothly(result)) {
                 result.note_crash(why);
             }
+            if result.unknown.is_some() {
+                self.subject.runner.unknown_runs.fetch_add(1, Relaxed);
+            }
         }
         results.into_iter().map(masked).collect()
     }

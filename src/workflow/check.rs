@@ -8,7 +8,7 @@ use crate::base::error::{did_you_mean, usage};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
-use crate::data::record::{Side, Stage, Status};
+use crate::data::record::{Side, Stage};
 use crate::referee::save_baseline_picture;
 use crate::sandbox::{self, Sandbox};
 use crate::trial::{self, Runner, Subject};
@@ -24,11 +24,13 @@ pub async fn check(run: &Run) -> Result<Conclusion> {
     };
     let failing: Vec<String> = results.iter().filter(|it| !it.passed).map(|it| it.name.clone()).collect();
     Ok(match failing.len() {
-        0 => Conclusion::new(Status::Healthy, format!("{0} of {0} journeys pass.", results.len())),
-        count => Conclusion::new(
-            Status::Failing,
-            format!("{} of {} journeys pass. Failing: {}.", results.len() - count, results.len(), listed(&failing)),
-        ),
+        0 => Conclusion::healthy(format!("{0} of {0} journeys pass.", results.len())),
+        count => Conclusion::failing(format!(
+            "{} of {} journeys pass. Failing: {}.",
+            results.len() - count,
+            results.len(),
+            listed(&failing)
+        )),
     })
 }
 
@@ -36,12 +38,13 @@ impl Run {
     /// Runs and records the visible journeys on a site that is already running.
     pub async fn check_live(&self, url: &Url, extra_headers: &[(String, String)]) -> Result<Vec<JourneyResult>> {
         let settings = &self.plan.settings;
-        let runner = self.ledger.timed(Stage::Provision, Runner::start(&self.config, settings, &self.cleanup)).await?;
+        let runner =
+            self.ledger.timed(Stage::Provision, Runner::start(&self.config, settings, self.session.cleanup())).await?;
         self.record_provisioned(&runner.browser, "none", "none: the site was already running".to_owned())?;
         let commands = async {
             let mut results = Vec::new();
             if !self.config.journeys.command.is_empty() {
-                let sandbox = Sandbox::provision(self.config.clone(), settings, &self.cleanup).await?;
+                let sandbox = Sandbox::provision(self.config.clone(), settings, self.session.cleanup()).await?;
                 for suite in &self.config.journeys.command {
                     results.extend(sandbox::run_suite_against(&sandbox, suite, url).await?);
                 }

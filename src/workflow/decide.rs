@@ -2,9 +2,11 @@
 
 use std::fs;
 use std::io::Write;
-use std::path::Path;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
+use tempfile::NamedTempFile;
 
 use super::integrity::{self, MANIFEST_FILE, Manifest};
 use super::{audit, listed};
@@ -38,6 +40,9 @@ pub async fn decide_for(
     if let Some(fault) = audit::audit(folder)?.first() {
         return Err(usage!("run {id} does not match its record: {fault}"));
     }
+    if let Some(why) = report::why_not_ready(folder, &records).filter(|_| decision == Decision::Approved) {
+        return Err(usage!("the record of run {id} does not support its patch. {why}"));
+    }
     if apply && ledger.has(|event| matches!(event, Event::Decided { applied: true, .. })) {
         return Err(usage!("the patch of run {id} has already been applied"));
     }
@@ -61,7 +66,9 @@ pub async fn decide_for(
         Decision::Approved => format!("Approved run {id}. Nothing was applied; `proofloop approve --apply` does that."),
         Decision::Rejected => format!("Rejected run {id}. The project was not changed."),
     }];
-    if let (Ok(project), false) = (project, start.settings.no_memory) {
+    if let Ok(project) = project
+        && !start.settings.no_memory
+    {
         lines.extend(memory::remember(&project, &ledger.records()).await);
     }
     Ok(lines.join("\n"))
@@ -99,28 +106,49 @@ fn apply_patch(config: &Config, start: &RunStart, folder: &Path) -> Result<Vec<S
     Ok(overwrites.into_iter().map(|overwrite| overwrite.path).collect())
 }
 
+/// A file's new content, written beside it.
+struct Prepared {
+    target: PathBuf,
+    new: NamedTempFile,
+    /// Absent for a file that the patch adds.
+    old: Option<Vec<u8>>,
+}
+
 /// Prepares every new file beside the old one before replacing any, and puts the old ones back if that fails.
 fn write_all_or_nothing(folder: &Path, overwrites: &[Overwrite]) -> Result<()> {
-    let mut prepared = Vec::new();
-    for Overwrite { path, bytes } in overwrites {
-        let prepare = || -> Result<_> {
-            let target = folder.join(path).canonicalize()?;
-            let mut new = tempfile::NamedTempFile::new_in(target.parent().unwrap_or(folder))?;
-            new.write_all(bytes.as_deref().context("a patch never removes a file")?)?;
-            new.as_file().set_permissions(target.metadata()?.permissions())?;
-            Ok((fs::read(&target)?, new, target))
-        };
-        prepared.push(prepare().with_context(|| format!("cannot write {path}, so nothing was changed"))?);
-    }
-    let mut replaced = Vec::new();
-    for (old, new, target) in prepared {
+    let prepared = overwrites.iter().map(|overwrite| {
+        prepare(folder, overwrite).with_context(|| format!("cannot write {}, so nothing was changed", overwrite.path))
+    });
+    let mut replaced: Vec<(PathBuf, Option<Vec<u8>>)> = Vec::new();
+    for Prepared { target, new, old } in prepared.collect::<Result<Vec<_>>>()? {
         if let Err(failure) = new.persist(&target) {
-            replaced.into_iter().try_for_each(|(target, old)| fs::write(target, old))?;
+            for (target, old) in replaced {
+                match old {
+                    Some(old) => fs::write(target, old)?,
+                    None => fs::remove_file(target)?,
+                }
+            }
             return Err(anyhow!("cannot write {}, so nothing was changed: {}", target.display(), failure.error));
         }
         replaced.push((target, old));
     }
     Ok(())
+}
+
+fn prepare(folder: &Path, Overwrite { path, bytes }: &Overwrite) -> Result<Prepared> {
+    let target = folder.join(path);
+    let target = if target.exists() { target.canonicalize()? } else { target };
+    let parent = target.parent().unwrap_or(folder);
+    fs::create_dir_all(parent)?;
+    // As for any new file, the umask narrows this.
+    let mut new = tempfile::Builder::new().permissions(fs::Permissions::from_mode(0o666)).tempfile_in(parent)?;
+    let mut old = None;
+    if target.exists() {
+        new.as_file().set_permissions(target.metadata()?.permissions())?;
+        old = Some(fs::read(&target)?);
+    }
+    new.write_all(bytes.as_deref().context("a patch never removes a file")?)?;
+    Ok(Prepared { target, new, old })
 }
 
 #[cfg(test)]
@@ -131,7 +159,7 @@ mod tests {
     fn a_file_that_cannot_be_written_leaves_the_others_as_they_were() {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("a.js"), "old").unwrap();
-        let overwrites = ["a.js", "gone/b.js"].map(|path| Overwrite { path: path.into(), bytes: Some(b"new".into()) });
+        let overwrites = ["a.js", "a.js/b.js"].map(|path| Overwrite { path: path.into(), bytes: Some(b"new".into()) });
         assert!(write_all_or_nothing(folder.path(), &overwrites).is_err());
         assert_eq!(fs::read_to_string(folder.path().join("a.js")).unwrap(), "old");
         assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);

@@ -12,6 +12,7 @@ mod repair;
 pub mod resume;
 pub mod review;
 mod run;
+mod session;
 pub mod suite;
 mod verify;
 
@@ -49,7 +50,7 @@ pub struct Plan {
     pub quiet: bool,
 }
 
-/// How a workflow ended.
+/// How a workflow ended. Only a proof makes a verified one.
 pub struct Conclusion {
     status: Status,
     summary: String,
@@ -61,10 +62,28 @@ pub struct Finished {
 }
 
 impl Conclusion {
-    /// Any ending but a verified one, which only a proof can make.
-    pub fn new(status: Status, summary: impl Into<String>) -> Conclusion {
-        assert_ne!(status, Status::VerifiedAwaitingHumanApproval, "only a proof verifies");
-        Conclusion { status, summary: summary.into() }
+    pub fn healthy(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::Healthy, summary: summary.into() }
+    }
+
+    pub fn failing(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::Failing, summary: summary.into() }
+    }
+
+    pub fn not_fixed(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::NotFixed, summary: summary.into() }
+    }
+
+    pub fn rejected(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::Rejected, summary: summary.into() }
+    }
+
+    pub fn inconclusive(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::Inconclusive, summary: summary.into() }
+    }
+
+    pub fn interrupted(summary: impl Into<String>) -> Conclusion {
+        Conclusion { status: Status::Interrupted, summary: summary.into() }
     }
 
     fn verified(proof: &Proof) -> Conclusion {

@@ -52,8 +52,8 @@ impl Run {
             return self.conclude(&proof);
         }
         let detection = match self.detect(lab).await? {
-            Detected::NothingFails => return Ok(Conclusion::new(Status::Healthy, "No journey fails.")),
-            Detected::Unsteady(why) => return Ok(Conclusion::new(Status::Inconclusive, why)),
+            Detected::NothingFails => return Ok(Conclusion::healthy("No journey fails.")),
+            Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
             Detected::Failures(detection) => detection,
         };
         let original = Source::load(&self.config)?;
@@ -168,12 +168,12 @@ impl Run {
             })
         };
         if let Some((_, reason)) = first(AttemptOutcome::Inconclusive) {
-            return Some(Conclusion::new(Status::Inconclusive, reason));
+            return Some(Conclusion::inconclusive(reason));
         }
         let (attempt, reason) = first(AttemptOutcome::Unproved)?;
         let summary =
             format!("No edit was proved. Attempt {attempt} passes the journeys, but is only a suggestion: {reason}");
-        Some(Conclusion::new(Status::NotFixed, summary))
+        Some(Conclusion::not_fixed(summary))
     }
 
     fn not_fixed(&self, detection: &Detection, progress: Option<&Progress>) -> Conclusion {
@@ -191,7 +191,7 @@ impl Run {
                 self.config.gate.max_edits
             ),
         };
-        Conclusion::new(Status::NotFixed, summary)
+        Conclusion::not_fixed(summary)
     }
 }
 

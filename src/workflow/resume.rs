@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 
 use super::repair::ISSUE_FILE;
 use super::run::Inputs;
+use super::session::Session;
 use super::verify::SUBMITTED_FILE;
 use super::{Finished, Plan, Run, integrity, repair, verify};
 use crate::base::error::usage;
@@ -42,7 +43,7 @@ pub async fn resume(folder: &Path, now: &Settings) -> Result<Finished> {
         Some(diff) => verify(run, diff).await,
         None => repair(run, issue.as_deref()).await,
     };
-    Run::new(plan, inputs, ledger).tell(story).await
+    Run::new(Session::default(), plan, inputs, ledger).tell(story).await
 }
 
 /// The plan that a run began with. A bundled scenario is unpacked again, and lasts as long as the second value.

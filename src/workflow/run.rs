@@ -7,8 +7,8 @@ use anyhow::{Result, anyhow};
 use futures::FutureExt;
 
 use super::integrity::{self, Manifest, Watch};
+use super::session::Session;
 use super::{Conclusion, Finished, Plan, folders, listed};
-use crate::base::cleanup::Cleanup;
 use crate::base::error::{self, did_you_mean, usage};
 use crate::base::interrupt;
 use crate::browser::Browser;
@@ -19,12 +19,13 @@ use crate::ledger::{self, Ledger, Observer};
 use crate::trial::Lab;
 use crate::{memory, report, telemetry};
 
+/// One request, with its own ledger.
 pub struct Run {
     pub plan: Plan,
     pub config: Arc<Config>,
     pub suite: Arc<Suite>,
     pub ledger: Ledger,
-    pub cleanup: Cleanup,
+    pub(super) session: Session,
     pub(super) manifest: Manifest,
     watch: OnceLock<Watch>,
 }
@@ -36,35 +37,42 @@ pub(super) struct Inputs {
     pub manifest: Manifest,
 }
 
-/// Loads the project, opens a ledger and tells the `story`. However that ends, by error or signal too, it cleans up,
-/// writes the reports, remembers the outcomes and exports the trace. It prints nothing on stdout.
+/// Makes one run in a session of its own.
 pub async fn execute(plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
-    interrupt::token();
-    let run_id = folders::new_run_id();
-    let folder = folders::prepare(&plan, &run_id)?;
-    let ledger = Ledger::create(&folder, plan.observer())?;
-    let output_files = integrity::output_files();
-    let inputs = Inputs::load(&plan, &[output_files.clone(), vec![ledger.folder().to_owned()]].concat());
-    let hash_of = |part: fn(&Inputs) -> String| inputs.as_ref().map(part).unwrap_or_default();
-    ledger.record(Event::RunStarted(Box::new(RunStart {
-        schema_version: ledger::SCHEMA_VERSION,
-        proofloop_version: env!("CARGO_PKG_VERSION").to_owned(),
-        run_id,
-        command: plan.command.to_owned(),
-        scenario: plan.scenario.clone(),
-        config_path: config::locate(&plan.settings).unwrap_or_default(),
-        settings: plan.settings.clone(),
-        base: plan.base.clone(),
-        url: plan.url.as_ref().map(ToString::to_string),
-        source_sha256: hash_of(|inputs| inputs.manifest.sha256()),
-        journeys_sha256: hash_of(|inputs| inputs.suite.sha256.clone()),
-        config_sha256: hash_of(|inputs| inputs.config.sha256.clone()),
-        output_files,
-        patch_is_guess: plan.patch_is_guess,
-    })))?;
-    match inputs {
-        Ok(inputs) => Run::new(plan, inputs, ledger).tell(story).await,
-        Err(error) => finish(&plan, &ledger, None, Err(error)).await,
+    Session::default().execute(plan, story).await
+}
+
+impl Session {
+    /// Loads the project, opens a ledger and tells the `story`. However that ends, by error or signal too, it releases
+    /// the session, writes the reports, remembers the outcomes and exports the trace. It prints nothing on stdout.
+    pub async fn execute(self, plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
+        interrupt::token();
+        let run_id = folders::new_run_id();
+        let folder = folders::prepare(&plan, &run_id)?;
+        let ledger = Ledger::create(&folder, plan.observer())?;
+        let output_files = integrity::output_files();
+        let inputs = Inputs::load(&plan, &[output_files.clone(), vec![ledger.folder().to_owned()]].concat());
+        let hash_of = |part: fn(&Inputs) -> String| inputs.as_ref().map(part).unwrap_or_default();
+        ledger.record(Event::RunStarted(Box::new(RunStart {
+            schema_version: ledger::SCHEMA_VERSION,
+            proofloop_version: env!("CARGO_PKG_VERSION").to_owned(),
+            run_id,
+            command: plan.command.to_owned(),
+            scenario: plan.scenario.clone(),
+            config_path: config::locate(&plan.settings).unwrap_or_default(),
+            settings: plan.settings.clone(),
+            base: plan.base.clone(),
+            url: plan.url.as_ref().map(ToString::to_string),
+            source_sha256: hash_of(|inputs| inputs.manifest.sha256()),
+            journeys_sha256: hash_of(|inputs| inputs.suite.sha256.clone()),
+            config_sha256: hash_of(|inputs| inputs.config.sha256.clone()),
+            output_files,
+            patch_is_guess: plan.patch_is_guess,
+        })))?;
+        match inputs {
+            Ok(inputs) => Run::new(self, plan, inputs, ledger).tell(story).await,
+            Err(error) => finish(&plan, &ledger, None, Err(error)).await,
+        }
     }
 }
 
@@ -102,17 +110,16 @@ impl Inputs {
 }
 
 impl Run {
-    pub(super) fn new(plan: Plan, Inputs { config, suite, manifest }: Inputs, ledger: Ledger) -> Run {
+    pub(super) fn new(session: Session, plan: Plan, Inputs { config, suite, manifest }: Inputs, ledger: Ledger) -> Run {
         let (config, suite) = (Arc::new(config), Arc::new(suite));
-        Run { plan, config, suite, ledger, cleanup: Cleanup::default(), manifest, watch: OnceLock::new() }
+        Run { plan, config, suite, ledger, session, manifest, watch: OnceLock::new() }
     }
 
-    /// Starts the browser and the baseline side by side.
+    /// The session's browser and sandbox, with a fresh baseline.
     pub async fn open_lab(&self) -> Result<Lab> {
         self.config.require_app()?;
         self.ledger.progress("starting the app and the browser");
-        let open = Lab::open(&self.config, &self.suite, &self.plan.settings, &self.cleanup);
-        let lab = self.ledger.timed(Stage::Provision, open).await?;
+        let lab = self.ledger.timed(Stage::Provision, self.session.lab_for(self)).await?;
         self.record_provisioned(lab.browser(), lab.sandbox().provider(), lab.sandbox().isolation())?;
         let _ = self.watch.set(Watch::begin(&lab).await?);
         Ok(lab)
@@ -139,16 +146,14 @@ impl Run {
         let ending = tokio::select! {
             biased;
             () = interrupt::token().cancelled() => {
-                Ok(Conclusion::new(Status::Interrupted, "The run was stopped by a signal."))
+                Ok(Conclusion::interrupted("The run was stopped by a signal."))
             }
             ending = AssertUnwindSafe(told).catch_unwind() => {
                 ending.unwrap_or_else(|_| Err(anyhow!("proofloop hit a bug of its own; please report the message above")))
             }
         };
         self.watch.get().into_iter().flat_map(Watch::notices).for_each(|notice| self.ledger.warn(notice));
-        for failure in self.cleanup.run().await {
-            self.ledger.warn(format!("could not clean up: {failure:#}"));
-        }
+        self.session.release().await.into_iter().for_each(|warning| self.ledger.warn(warning));
         finish(&self.plan, &self.ledger, Some(&self.config), ending).await
     }
 
@@ -170,26 +175,44 @@ impl Run {
             return Ok(conclusion);
         };
         if conclusion.status == Status::VerifiedAwaitingHumanApproval {
-            return Ok(Conclusion::new(Status::Inconclusive, format!("The proof does not count: {doubt}.")));
+            return Ok(Conclusion::inconclusive(format!("The proof does not count: {doubt}.")));
         }
         self.ledger.warn(doubt);
         Ok(conclusion)
     }
 }
 
-async fn finish(plan: &Plan, ledger: &Ledger, config: Option<&Config>, ending: Result<Conclusion>) -> Result<Finished> {
-    let (status, summary, exit_code) = match ending {
-        Ok(Conclusion { status: status @ Status::VerifiedAwaitingHumanApproval, summary }) => {
-            (status, summary, plan.verified_exit_code)
+/// The record's last event. A verified ending stands only if the report finds the patch ready for review.
+fn last_event(plan: &Plan, ledger: &Ledger, ending: Result<Conclusion>) -> Result<Event> {
+    let Conclusion { status, summary } = match ending {
+        Ok(conclusion) => conclusion,
+        Err(error) => {
+            let (summary, exit_code) = (format!("{error:#}"), error::exit_code(&error));
+            return Ok(Event::RunFinished { status: Status::Error, summary, exit_code });
         }
-        Ok(Conclusion { status, summary }) => (status, summary, status.exit_code()),
-        Err(error) => (Status::Error, format!("{error:#}"), error::exit_code(&error)),
     };
-    let finished = Event::RunFinished { status, summary, exit_code };
-    // Memory and traces need the ending, but their warnings belong before it, as the record's last word.
+    if status != Status::VerifiedAwaitingHumanApproval {
+        return Ok(Event::RunFinished { status, summary, exit_code: status.exit_code() });
+    }
+    let verified = Event::RunFinished { status, summary, exit_code: plan.verified_exit_code };
+    match report::why_not_ready(ledger.folder(), &records_ending_with(ledger, &verified)?) {
+        Some(why) => last_event(plan, ledger, Ok(Conclusion::inconclusive(format!("The proof does not count. {why}")))),
+        None => Ok(verified),
+    }
+}
+
+/// The records as they will be once `last` is added.
+fn records_ending_with(ledger: &Ledger, last: &Event) -> Result<Vec<ledger::Record>> {
     let mut records = ledger.records();
     let id = format!("e{}", records.len() + 1);
-    records.push(ledger::Record { id, at: chrono::Utc::now(), event: crate::base::redact::data(&finished)? });
+    records.push(ledger::Record { id, at: chrono::Utc::now(), event: crate::base::redact::data(last)? });
+    Ok(records)
+}
+
+async fn finish(plan: &Plan, ledger: &Ledger, config: Option<&Config>, ending: Result<Conclusion>) -> Result<Finished> {
+    let finished = last_event(plan, ledger, ending)?;
+    // Memory and traces need the ending, but their warnings belong before it, as the record's last word.
+    let records = records_ending_with(ledger, &finished)?;
     let remember = async {
         match config.filter(|_| !plan.settings.no_memory) {
             Some(config) => memory::remember(config, &records).await,

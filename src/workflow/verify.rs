@@ -6,7 +6,6 @@ use super::detect::Detected;
 use super::{Conclusion, Run};
 use crate::base::redact;
 use crate::data::patch::{Proposal, Proposer};
-use crate::data::record::Status;
 use crate::gate;
 use crate::proof::Proof;
 use crate::referee::{self, Accepted, Detection, Referee, Ruling};
@@ -36,10 +35,10 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
         Detected::Failures(detection) => detection,
         // The gate's refusal stands whatever the journeys say.
         _ if !is_gated => Detection::default(),
-        Detected::Unsteady(why) => return Ok(Conclusion::new(Status::Inconclusive, why)),
+        Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
         Detected::NothingFails => {
             let why = "No journey fails without the patch, so there is nothing red to prove it against.";
-            return Ok(Conclusion::new(Status::Inconclusive, why));
+            return Ok(Conclusion::inconclusive(why));
         }
     };
 
@@ -57,9 +56,7 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
     };
     match (referee.into_accepted(), ruling) {
         (Some(Accepted::Proved(proof)), _) => run.conclude(&proof),
-        (_, Ruling::Rejected { feedback }) => {
-            Ok(run.unsettled().unwrap_or(Conclusion::new(Status::Rejected, feedback)))
-        }
+        (_, Ruling::Rejected { feedback }) => Ok(run.unsettled().unwrap_or(Conclusion::rejected(feedback))),
         (_, Ruling::Accepted) => unreachable!("this referee accepts only a proved patch"),
     }
 }

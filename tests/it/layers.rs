@@ -57,6 +57,16 @@ fn no_module_imports_from_its_own_layer_or_a_later_one() {
 }
 
 #[test]
+fn proposers_reach_the_lab_the_ledger_and_the_proof_only_through_their_case() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("src/propose");
+    let forbidden = Regex::new(r"\b(trial|ledger|proof)::|\bReferee\b").unwrap();
+    let files = ignore::Walk::new(&folder).map(|entry| entry.unwrap().into_path());
+    for path in files.filter(|path| path.is_file() && *path != folder.join("case.rs")) {
+        assert!(!forbidden.is_match(&std::fs::read_to_string(&path).unwrap()), "{}", path.display());
+    }
+}
+
+#[test]
 fn an_upward_import_is_found_however_it_is_written() {
     assert_eq!(upward_imports("gate", "use crate::proof::Proof;\nuse crate::base::hash;"), ["proof"]);
     assert_eq!(upward_imports("gate", "use crate::{source, report::html};"), ["report"]);

@@ -8,6 +8,7 @@ mod browser;
 mod ci;
 mod cloud;
 mod explore;
+mod faults;
 mod history;
 mod layers;
 mod memory;

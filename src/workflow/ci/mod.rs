@@ -120,15 +120,14 @@ async fn check_preview(
         if let Some(mismatch) = wrong_checkout {
             run.ledger.warn(format!("The journeys may be of another commit. {mismatch}"));
         }
-        return Ok(Conclusion::new(
-            Status::Healthy,
-            format!("{0} of {0} journeys pass on the preview.", results.len()),
-        ));
+        return Ok(Conclusion::healthy(format!("{0} of {0} journeys pass on the preview.", results.len())));
     }
 
     let failing = format!("{} of {} failed on the preview", failed.len(), count(results.len(), "journey"));
-    let wall =
-        if let (Answer::Locked(sign), true) = (answer, failed.len() == results.len()) { Some(sign) } else { None };
+    let wall = match answer {
+        Answer::Locked(sign) if failed.len() == results.len() => Some(sign),
+        _ => None,
+    };
     let unable = run.config.require_app().and_then(|()| run.config.require_allowlist()).err();
     // The lines after an error's first show its place in the config.
     let unable = unable.and_then(|cause| cause.to_string().lines().next().map(str::to_owned));
@@ -136,7 +135,7 @@ async fn check_preview(
         if let Some(sign) = wall {
             bail!(preview::wall_message(&sign));
         }
-        return Ok(Conclusion::new(Status::Failing, format!("{failing}, and no repair was tried. {why}")));
+        return Ok(Conclusion::failing(format!("{failing}, and no repair was tried. {why}")));
     }
     let lab = run.open_lab().await?;
     if let Some(sign) = wall
@@ -146,7 +145,7 @@ async fn check_preview(
     }
     if !reproduces(run, &lab, &failed).await? {
         let why = "a sandbox copy of the same commit passes them, so look at the deploy's build, settings or data";
-        return Ok(Conclusion::new(Status::Failing, format!("{failing}. They fail only on the preview: {why}.")));
+        return Ok(Conclusion::failing(format!("{failing}. They fail only on the preview: {why}.")));
     }
     repair(run, &lab, base).await
 }
@@ -156,7 +155,7 @@ async fn repair(run: &Run, lab: &Lab, base: Result<String>) -> Result<Conclusion
     let conclusion = run.repair(lab, base.as_deref(), None).await?;
     if conclusion.status() == Status::Healthy && run.plan.url.is_some() {
         let summary = "Journeys failed on the preview, but not every time on a sandbox copy of the same commit.";
-        return Ok(Conclusion::new(Status::Inconclusive, summary));
+        return Ok(Conclusion::inconclusive(summary));
     }
     Ok(conclusion)
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 
 use crate::base::error::usage;
 use crate::data::config::Config;
-use crate::data::record::{Side, Stage, Status};
+use crate::data::record::{Side, Stage};
 use crate::data::settings::Settings;
 use crate::explore::{Limits, first_journeys, journey_file};
 use crate::workflow::{Conclusion, Finished, Plan, Run, execute};
@@ -29,19 +29,16 @@ pub async fn explore(settings: Settings, limits: &Limits, to: Option<&Path>) -> 
         let explored = run.ledger.timed(Stage::Detect, first_journeys(&lab, limits)).await?;
         let (journeys, pages) = (explored.journeys.len(), explored.pages);
         if pages == 0 {
-            return Ok(Conclusion::new(Status::Inconclusive, "The walk reached no page: / answers with an error."));
+            return Ok(Conclusion::inconclusive("The walk reached no page: / answers with an error."));
         } else if journeys == 0 {
-            return Ok(Conclusion::new(
-                Status::Healthy,
-                format!("The walk found nothing new to check. Pages: {pages}."),
-            ));
+            return Ok(Conclusion::healthy(format!("The walk found nothing new to check. Pages: {pages}.")));
         }
         run.ledger.record_journeys(Side::Baseline, None, 1, &explored.results)?;
         let text = journey_file(&explored, &run.suite);
         run.ledger.save(&format!("{FILE_STEM}.toml"), text.as_bytes())?;
         let summary = format!("The journeys are in {}. Journeys: {journeys}; pages: {pages}.", file.display());
         written = Some((file, text));
-        Ok(Conclusion::new(Status::Healthy, summary))
+        Ok(Conclusion::healthy(summary))
     };
     let finished =
         execute(Plan { command: "explore", settings, journeys_optional: true, ..Plan::default() }, story).await?;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::inquest::{Claim, Inquest};
+use super::reviewer::{Reviewer, SuspectedRegression};
 use super::scripting::{Brief, DRAFTS, reads_source};
 use crate::compare::diff::Diff;
 use crate::data::evidence::{FailureKind, JourneyResult};
@@ -37,10 +37,10 @@ enum Outcome {
     Objection(String, Option<Box<JourneyResult>>),
 }
 
-pub async fn pursue(model: &Model, inquest: &mut Inquest<'_>, outline: &Outline) -> Result<()> {
-    let ledger = inquest.ledger;
-    let context = [("diff", readable_diff(inquest)?), ("pages of the base", outline.to_string())];
-    let known = ("already proved", inquest.descriptions().join("\n"));
+pub async fn pursue(model: &Model, reviewer: &mut Reviewer<'_>, outline: &Outline) -> Result<()> {
+    let ledger = reviewer.ledger;
+    let context = [("diff", readable_diff(reviewer)?), ("pages of the base", outline.to_string())];
+    let known = ("already proved", reviewer.descriptions().join("\n"));
     let brief = Brief { model, ledger, parts: [&context[..], &[known]].concat() };
     let text = json!({ "type": "string" });
     let guess = object_schema([("reasoning", text.clone()), ("title", text)]);
@@ -62,22 +62,22 @@ pub async fn pursue(model: &Model, inquest: &mut Inquest<'_>, outline: &Outline)
         let brief =
             Brief { model, ledger, parts: [&context[..], &[("hypothesis", format!("{title}\n{reasoning}"))]].concat() };
         let why = if rank < MAX_HYPOTHESES {
-            put_to_the_test(brief, inquest, &title).await?
+            put_to_the_test(brief, reviewer, &title).await?
         } else {
             Some("it was not tried".into())
         };
-        inquest.withheld.extend(why.map(|why| format!("the model suspected: {title}; but {why}")));
+        reviewer.withheld.extend(why.map(|why| format!("the model suspected: {title}; but {why}")));
     }
     Ok(())
 }
 
 /// The hunks of the files that a model may read. Where the gate names none, it may read them all.
-fn readable_diff(inquest: &Inquest<'_>) -> Result<String> {
-    let config = &inquest.lab.config;
+fn readable_diff(reviewer: &Reviewer<'_>) -> Result<String> {
+    let config = &reviewer.lab.config;
     let source = Source::load(config)?;
     let is_open = config.gate.allow.is_empty() && config.gate.context.is_empty();
     let is_dotfile = |path: &str| path.split('/').any(|part| part.starts_with('.') && part != "..");
-    let hunks = inquest.diff.hunks.iter().map(|hunk| {
+    let hunks = reviewer.diff.hunks.iter().map(|hunk| {
         let is_readable = source.is_readable(&hunk.path) || (is_open && !is_dotfile(&hunk.path));
         format!("--- {}\n{}", hunk.path, if is_readable { &hunk.text } else { "(changed, and not to be read)\n" })
     });
@@ -85,12 +85,12 @@ fn readable_diff(inquest: &Inquest<'_>) -> Result<String> {
 }
 
 /// Asks for a journey and its revisions. Returns why the hypothesis is withheld, if it is.
-async fn put_to_the_test(mut brief: Brief<'_>, inquest: &mut Inquest<'_>, title: &str) -> Result<Option<String>> {
+async fn put_to_the_test(mut brief: Brief<'_>, reviewer: &mut Reviewer<'_>, title: &str) -> Result<Option<String>> {
     let mut last = "the model's tokens are used up".to_owned();
     for _ in 0..DRAFTS {
-        inquest.ledger.progress("asking the model for a journey");
-        let outcome = match brief.journey(inquest.lab, TASK).await? {
-            Some(Ok(journey)) => try_journey(inquest, journey, title).await?,
+        reviewer.ledger.progress("asking the model for a journey");
+        let outcome = match brief.journey(reviewer.lab, TASK).await? {
+            Some(Ok(journey)) => try_journey(reviewer, journey, title).await?,
             Some(Err(why)) => Outcome::Objection(format!("its journey was refused: {why}"), None),
             None => break,
         };
@@ -101,33 +101,35 @@ async fn put_to_the_test(mut brief: Brief<'_>, inquest: &mut Inquest<'_>, title:
     Ok(Some(last))
 }
 
-async fn try_journey(inquest: &mut Inquest<'_>, journey: Journey, title: &str) -> Result<Outcome> {
+async fn try_journey(reviewer: &mut Reviewer<'_>, journey: Journey, title: &str) -> Result<Outcome> {
     let object = |why: &str, result| Ok(Outcome::Objection(why.to_owned(), Some(Box::new(result))));
-    let options = inquest.lab.options();
-    inquest.copies.wipe();
-    let pair = inquest.copies.pair().await?;
+    let options = reviewer.lab.options();
+    reviewer.copies.wipe();
+    let pair = reviewer.copies.pair().await?;
     let (base, change) = tokio::try_join!(pair.old.run(&journey, &options), pair.new.run(&journey, &options))?;
-    inquest.copies.note_writes(base.requests.iter().any(|request| request.method != "GET"));
+    reviewer.copies.note_writes(base.requests.iter().any(|request| request.method != "GET"));
     let failure = match &change.failure {
         _ if !base.passed => return object("its journey failed on the base", base),
         _ if reads_source(&base) => return object("its journey was refused: it opens a file that is no page", base),
         None => return object("its journey passed on the change", change),
         Some(failure) => failure.clone(),
     };
-    if journey.steps.get(failure.step).is_some_and(|step| is_meant(inquest.diff, &step.action, failure.kind, &change)) {
+    if journey.steps.get(failure.step).is_some_and(|step| is_meant(reviewer.diff, &step.action, failure.kind, &change))
+    {
         return object("its journey fails only on wording, a control or a page that the diff takes out", change);
     }
-    if !inquest.copies.second_base().await?.run(&journey, &options).await?.passed {
+    if !reviewer.copies.second_base().await?.run(&journey, &options).await?.passed {
         return object("its journey was refused: it fails on a second copy of the base", base);
     }
-    if inquest.has_known_cause(&journey).await? {
+    if reviewer.has_known_cause(&journey).await? {
         return Ok(Outcome::Settled);
     }
-    let whole = Journey { name: inquest.name(title), ..journey };
-    let shortest = shrink(inquest, whole.clone(), failure.step, &change).await?;
+    let whole = Journey { name: reviewer.name(title), ..journey };
+    let shortest = shrink(reviewer, whole.clone(), failure.step, &change).await?;
     let mut why = String::new();
     for (journey, first_blamed_step) in [shortest, (whole, failure.step)] {
-        match inquest.prove(&Claim { description: title.to_owned(), journey, first_blamed_step }).await? {
+        match reviewer.prove(&SuspectedRegression { description: title.to_owned(), journey, first_blamed_step }).await?
+        {
             Ok(()) => return Ok(Outcome::Settled),
             Err(reason) => why = reason,
         }
@@ -157,14 +159,14 @@ fn is_meant(diff: &Diff, action: &Action, kind: FailureKind, result: &JourneyRes
 
 /// Leaves out each step that is not needed for the failure at `failed`. Returns the journey and where it now fails.
 async fn shrink(
-    inquest: &mut Inquest<'_>,
+    reviewer: &mut Reviewer<'_>,
     mut journey: Journey,
     mut failed: usize,
     first: &JourneyResult,
 ) -> Result<(Journey, usize)> {
-    let options = hasty(inquest.lab);
+    let options = hasty(reviewer.lab);
     let kind = first.failure.as_ref().map(|failure| failure.kind);
-    let pair = inquest.copies.pair().await?;
+    let pair = reviewer.copies.pair().await?;
     let end = journey.steps[failed..].iter().position(|step| step.action.is_expectation());
     journey.steps.truncate(end.map_or(usize::MAX, |end| failed + end + 1));
     for index in (1..failed).rev().take(SHRINK_TRIALS) {

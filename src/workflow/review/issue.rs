@@ -7,7 +7,7 @@ use super::scripting::{Brief, DRAFTS};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::{FailureKind, JourneyResult};
 use crate::data::journey::Journey;
-use crate::data::record::{Side, Status};
+use crate::data::record::Side;
 use crate::explore::Outline;
 use crate::llm::Model;
 use crate::trial::Lab;
@@ -40,10 +40,7 @@ pub async fn reproduce_issue(run: &Run, lab: &Lab, model: &Model, issue: &str) -
         brief.object(&why, result.as_ref());
         last = why.lines().next().unwrap_or_default().to_owned();
     }
-    Ok(Conclusion::new(
-        Status::Inconclusive,
-        format!("No journey fails, and the model did not reproduce the report: {last}."),
-    ))
+    Ok(Conclusion::inconclusive(format!("No journey fails, and the model did not reproduce the report: {last}.")))
 }
 
 /// The journey's failed runs, or an objection and the run that it is about.
@@ -74,8 +71,5 @@ fn present(run: &Run, journey: &Journey, results: Vec<JourneyResult>) -> Result<
     let file = run.ledger.folder().join(save_journey(&run.ledger, NAME, &[remark], journey)?);
     let (runs, file) = (results.len(), file.display());
     let next = "If it says what the app should do, add it to your journeys and repair again.";
-    Ok(Conclusion::new(
-        Status::NotFixed,
-        format!("The model wrote a journey that fails in {runs} of {runs} runs: {file}. {next}"),
-    ))
+    Ok(Conclusion::not_fixed(format!("The model wrote a journey that fails in {runs} of {runs} runs: {file}. {next}")))
 }

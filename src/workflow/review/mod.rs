@@ -5,8 +5,8 @@ mod copies;
 mod explore;
 mod findings;
 mod hypotheses;
-mod inquest;
 mod issue;
+mod reviewer;
 mod scripting;
 
 use std::sync::Arc;
@@ -15,7 +15,7 @@ use std::time::Instant;
 use anyhow::Result;
 
 use self::copies::Copies;
-use self::inquest::Inquest;
+use self::reviewer::Reviewer;
 use super::{Conclusion, Run};
 use crate::compare::diff::{Diff, File};
 use crate::compare::judge::Purpose;
@@ -45,16 +45,13 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     let to_base = crate::history::overwrites_to(&run.config, base)?;
     if to_base.is_empty() {
         run.ledger.record(Event::Reviewed(Review { base: base.to_owned(), ..Review::default() }))?;
-        return Ok(Conclusion::new(
-            Status::Healthy,
-            format!("No file of the app differs from {base}: nothing proved."),
-        ));
+        return Ok(Conclusion::healthy(format!("No file of the app differs from {base}: nothing proved.")));
     }
     let diff = read_diff(run, &to_base);
-    let mut inquest = Inquest::open(run, &lab, &diff, Copies::new(&lab, to_base, repair)).await?;
-    let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut inquest, limits)).await?;
+    let mut reviewer = Reviewer::open(run, &lab, &diff, Copies::new(&lab, to_base, repair)).await?;
+    let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut reviewer, limits)).await?;
     let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
-    let (mut review, journeys) = inquest.close(base)?;
+    let (mut review, journeys) = reviewer.close(base)?;
     let is_cause = |path: &String| review.findings.iter().any(|finding| finding.file.as_ref() == Some(path));
     let restyled = diff.focus.style_sheets.iter().filter(|path| !is_cause(path));
     review.changes = restyled.map(|path| format!("the styles in {path} changed")).chain(changes).collect();
@@ -68,28 +65,25 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     let repeats = run.config.repair.repeats;
     if proved == 0 {
         let reach = format!("Actions tried: {actions}; pages: {pages}. What was not tried may still be broken.");
-        return Ok(Conclusion::new(
-            Status::Healthy,
-            format!("Nothing proved against the change since {base}. {reach}"),
-        ));
+        return Ok(Conclusion::healthy(format!("Nothing proved against the change since {base}. {reach}")));
     }
     let noun = if proved == 1 { "1 regression".to_owned() } else { format!("{proved} regressions") };
     let proof = format!("Proved {noun} since {base}: green there and red here in {repeats} of {repeats} runs.");
     if !repair {
-        return Ok(Conclusion::new(Status::Failing, proof));
+        return Ok(Conclusion::failing(proof));
     }
     lab.suite = Arc::new(with_findings(&lab.suite, journeys));
     let conclusion = run.repair(&lab, Some(base), None).await?;
     // A proved regression stands, even if it does not show on the copy that the repair starts from.
-    Ok(if conclusion.status() == Status::Healthy { Conclusion::new(Status::Failing, proof) } else { conclusion })
+    Ok(if conclusion.status() == Status::Healthy { Conclusion::failing(proof) } else { conclusion })
 }
 
 /// Tries the project's journeys, then its own walks, then a model's guesses.
-async fn investigate<'a>(run: &Run, inquest: &mut Inquest<'a>, limits: &Limits) -> Result<Survey<'a>> {
-    let (lab, diff) = (inquest.lab, inquest.diff);
+async fn investigate<'a>(run: &Run, reviewer: &mut Reviewer<'a>, limits: &Limits) -> Result<Survey<'a>> {
+    let (lab, diff) = (reviewer.lab, reviewer.diff);
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
-    inquest.try_own_journeys().await?;
-    let login = Login::find(lab, inquest.copies.level_pair().await?.old, limits.login.as_deref()).await?;
+    reviewer.try_own_journeys().await?;
+    let login = Login::find(lab, reviewer.copies.level_pair().await?.old, limits.login.as_deref()).await?;
     let plain = plain_walk(lab, diff, login.as_ref(), limits);
     let mut survey = Survey::new(diff, Purpose::Review);
     // Findings with one cause are merged, so one hunk can have only one.
@@ -97,31 +91,31 @@ async fn investigate<'a>(run: &Run, inquest: &mut Inquest<'a>, limits: &Limits) 
     for round in Round::called_for(diff, &plain) {
         let plan = round.plan(&plain, diff, &survey.outline);
         let mut is_walked = false;
-        while !is_walked && !inquest.has_explained_every_hunk() && Instant::now() < plain.deadline {
+        while !is_walked && !reviewer.has_explained_every_hunk() && Instant::now() < plain.deadline {
             run.ledger.progress(&round.to_string());
-            is_walked = walk(&mut survey, inquest, plan.clone()).await?;
+            is_walked = walk(&mut survey, reviewer, plan.clone()).await?;
         }
     }
-    if Instant::now() >= plain.deadline && !inquest.has_explained_every_hunk() {
+    if Instant::now() >= plain.deadline && !reviewer.has_explained_every_hunk() {
         let seconds = limits.max_seconds;
         run.ledger.warn(format!("The walk was cut off after {seconds} s; --max-seconds gives it longer."));
     }
-    if let Some(model) = proposers.model().filter(|_| !inquest.has_explained_every_hunk()) {
-        hypotheses::pursue(model, inquest, &survey.outline).await?;
+    if let Some(model) = proposers.model().filter(|_| !reviewer.has_explained_every_hunk()) {
+        hypotheses::pursue(model, reviewer, &survey.outline).await?;
     }
     Ok(survey)
 }
 
 /// Makes one walk and tries its suspicions. False if it halted at the first, as no later walk will.
-async fn walk(survey: &mut Survey<'_>, inquest: &mut Inquest<'_>, plan: WalkPlan) -> Result<bool> {
-    survey.walk(inquest.copies.level_pair().await?, plan, FOLLOW_UPS).await?;
+async fn walk(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plan: WalkPlan) -> Result<bool> {
+    survey.walk(reviewer.copies.level_pair().await?, plan, FOLLOW_UPS).await?;
     let has_halted = survey.has_halted();
     survey.halts &= !has_halted;
-    inquest.copies.note_writes(survey.wrote);
+    reviewer.copies.note_writes(survey.wrote);
     if survey.data_differs || has_halted {
-        inquest.copies.wipe();
+        reviewer.copies.wipe();
     }
-    inquest.try_suspicions(survey.take_suspicions()).await?;
+    reviewer.try_suspicions(survey.take_suspicions()).await?;
     Ok(!has_halted)
 }
 

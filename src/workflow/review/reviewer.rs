@@ -25,14 +25,14 @@ const SHRINK_TRIALS: usize = 14;
 const FIELD_TRIALS: usize = 4;
 
 /// That `journey` passes on the base and fails on the change.
-pub struct Claim {
+pub struct SuspectedRegression {
     pub description: String,
     pub journey: Journey,
     /// A failure before this step is not the one that is claimed.
     pub first_blamed_step: usize,
 }
 
-pub struct Inquest<'a> {
+pub struct Reviewer<'a> {
     pub lab: &'a Lab,
     pub ledger: &'a Ledger,
     pub diff: &'a Diff,
@@ -48,10 +48,10 @@ pub struct Inquest<'a> {
     cured: Option<Subject>,
 }
 
-impl<'a> Inquest<'a> {
-    pub async fn open(run: &'a Run, lab: &'a Lab, diff: &'a Diff, mut copies: Copies<'a>) -> Result<Inquest<'a>> {
+impl<'a> Reviewer<'a> {
+    pub async fn open(run: &'a Run, lab: &'a Lab, diff: &'a Diff, mut copies: Copies<'a>) -> Result<Reviewer<'a>> {
         run.ledger.timed(Stage::Provision, copies.level_pair()).await?;
-        Ok(Inquest {
+        Ok(Reviewer {
             lab,
             ledger: &run.ledger,
             diff,
@@ -102,7 +102,7 @@ impl<'a> Inquest<'a> {
             match lab.suite.journeys.iter().find(|journey| journey.name == name) {
                 _ if !passed_on_base => self.withheld.push(format!("the journey {name} fails on the base too")),
                 Some(journey) => {
-                    let claim = Claim { description, journey: journey.clone(), first_blamed_step: 0 };
+                    let claim = SuspectedRegression { description, journey: journey.clone(), first_blamed_step: 0 };
                     if !self.has_known_cause(journey).await?
                         && let Err(why) = self.prove(&claim).await?
                     {
@@ -184,7 +184,11 @@ impl<'a> Inquest<'a> {
         for draft in [&shortest, &suspicion.draft].into_iter().take(if self.copies.keeps_data() { 2 } else { 1 }) {
             let (journey, first_blamed_step) = (draft.journey(&name), suspicion.first_blamed_step(draft));
             outcome = self
-                .prove(&Claim { description: suspicion.symptom.description.clone(), journey, first_blamed_step })
+                .prove(&SuspectedRegression {
+                    description: suspicion.symptom.description.clone(),
+                    journey,
+                    first_blamed_step,
+                })
                 .await?;
             if outcome.is_ok() {
                 break;
@@ -209,7 +213,7 @@ impl<'a> Inquest<'a> {
 
     /// Runs the claim's journey `repeats` times on both sides, from the same data. The inner error says why it is no
     /// finding. One that shares its cause with an earlier finding is merged into it.
-    pub async fn prove(&mut self, claim: &Claim) -> Result<Result<(), String>> {
+    pub async fn prove(&mut self, claim: &SuspectedRegression) -> Result<Result<(), String>> {
         self.ledger.progress(&format!("proving that {}", claim.description));
         self.copies.wipe();
         let total = self.lab.config.repair.repeats;
