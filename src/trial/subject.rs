@@ -68,7 +68,7 @@ impl Subject {
     }
 
     /// Runs `reset`, then the journey. The result has the server's log, and its secrets are masked. A run that is
-    /// unknown is made once more, alone on the copy, which is first restarted if it went down or was written to.
+    /// unknown is made once more, alone on the copy, with fresh data.
     pub async fn run(&self, journey: &Journey, options: &RunOptions) -> Result<JourneyResult> {
         Ok(self.do_with_retry(Work::Journey(journey, options)).await?.remove(0))
     }
@@ -244,13 +244,13 @@ impl Subject {
         let mut results = self.do_once(work, Sharing::WithOthers).await?;
         let Some(why) = results.iter().find_map(|result| result.unknown.clone()) else { return Ok(results) };
         let crashed_at_first = results.iter().any(|result| result.crashed);
-        // After a write, a second run would meet other data than the first did.
-        if results.iter().any(may_have_written) && self.runner.config.app.reset.is_none() {
-            let Some(served) = self.copy() else {
-                results.iter_mut().for_each(|result| result.crashed = false);
-                return Ok(results);
-            };
-            served.spoil();
+        match self.copy() {
+            // The run may have left a write half done.
+            Some(served) if self.runner.config.app.reset.is_none() => served.spoil(),
+            Some(_) => {}
+            // Someone else's site is never written to twice, and a lost browser may have missed a write.
+            None if !crashed_at_first || results.iter().any(may_have_written) => return Ok(results),
+            None => {}
         }
         self.runner.retries.lock().insert(why);
         results = self.do_once(work, Sharing::Alone).await?;

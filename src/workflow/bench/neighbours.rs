@@ -12,7 +12,6 @@ use crate::data::config::Config;
 use crate::data::evidence::{JourneyResult, RunOutcome};
 use crate::data::journey::Suite;
 use crate::data::patch::Edit;
-use crate::data::record::Status;
 use crate::data::settings::Settings;
 use crate::propose::builtin;
 use crate::referee::{Referee, Screening};
@@ -44,8 +43,8 @@ async fn search(run: &Run, oracle: &Path, tables: &mut Vec<String>) -> Result<Co
     let lab = run.open_lab().await?;
     let detection = match run.detect(&lab).await? {
         Detected::Failures(detection) => detection,
-        Detected::NothingFails => return Ok(Conclusion::new(Status::Healthy, "No journey fails.")),
-        Detected::Unsteady(why) => return Ok(Conclusion::new(Status::Inconclusive, why)),
+        Detected::NothingFails => return Ok(Conclusion::healthy("No journey fails.")),
+        Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
     };
     let source = Source::load(&run.config)?;
     let history = run.history(&lab, &detection, &source, None);
@@ -69,10 +68,9 @@ async fn search(run: &Run, oracle: &Path, tables: &mut Vec<String>) -> Result<Co
         }
     }
     let (tried, green, wrong) = (count(tried, "edit"), green.len(), tables.len());
-    Ok(Conclusion::new(
-        Status::Healthy,
-        format!("Tried {tried}: {green} passed the journeys, and {wrong} of those failed the oracle."),
-    ))
+    Ok(Conclusion::healthy(format!(
+        "Tried {tried}: {green} passed the journeys, and {wrong} of those failed the oracle."
+    )))
 }
 
 fn table(number: usize, edits: &[Edit]) -> String {

@@ -68,8 +68,8 @@ fn lasting_troubles_are_errors_that_leave_no_session() {
         (&[CreateRefused(503); 5][..], "Anchor could not start a browser: 503 Service Unavailable (No capacity)"),
         (&[CreateWithoutAddress], "gave no cdp_url"),
         (&[SocketRefused(401)], "cannot connect to the anchor browser: HTTP error: 401"),
-        // The click may have reached the app, so the journey is neither run again nor called a failure.
-        (&[SocketDropped("Input.dispatchMouseEvent")], "the connection to the browser was lost"),
+        // The click may have reached the app, so the journey gets one more run on a restarted copy, and no third.
+        (&[SocketDropped("Input.dispatchMouseEvent"); 2], "the connection to the browser was lost"),
     ] {
         check_despite(faults).0.exits(3).says(words);
     }
