@@ -129,3 +129,31 @@ async fn node_reports_a_worker_and_keeps_the_apps_own_options() {
     program.ask("hang").await;
     assert_eq!(program.ran(mark, ["second"]).await, [Ran::Unknown]);
 }
+
+#[tokio::test]
+async fn node_leads_from_a_built_file_to_its_source() {
+    let source = "console.log('built' as string);\nfunction idle() {\n  never();\n}\n";
+    let built = format!("'use strict';\n{}//# sourceMappingURL=app.js.map", source.replace(" as string", ""));
+    let map = serde_json::json!({
+        "version": 3, "sources": ["../app.ts"], "sourcesContent": [source], "names": [], "mappings": ";AAAA;AACA;AACA",
+    });
+    let files = [("app.ts", source), ("dist/app.js", &built), ("dist/app.js.map", &map.to_string())];
+    let mut program = Program::start("sh -c 'read line; node dist/app.js'", &files, &[]);
+    assert_eq!(program.ask("").await, "built");
+    assert_eq!(program.ran(Mark::default(), ["console", "never"]).await, [Ran::Yes, Ran::No]);
+}
+
+#[tokio::test]
+async fn php_reports_each_run_and_runs_the_apps_own_prepended_file() {
+    let app =
+        "<?php\nif ($argv[1] === 'a') {\n  echo 'first ', OWN, PHP_EOL;\n} else {\n  echo 'second', PHP_EOL;\n}\n";
+    let own = [("own/own.ini", "auto_prepend_file = own/own.php\n"), ("own/own.php", "<?php const OWN = 'own';")];
+    let command = "sh -c 'while read line; do php app.php $line; done'";
+    let mut program = Program::start(command, &[("app.php", app), own[0], own[1]], &[("PHP_INI_SCAN_DIR", ":own")]);
+    let parts = ["first", "else", "second"];
+    assert_eq!(program.ask("a").await, "first own");
+    assert_eq!(program.ran(Mark::default(), parts).await, [Ran::Yes, Ran::Unknown, Ran::No]);
+    let mark = program.mark().await;
+    program.ask("b").await;
+    assert_eq!(program.ran(mark, parts).await, [Ran::No, Ran::Unknown, Ran::Yes]);
+}

@@ -1,49 +1,55 @@
-//! What a confined server ran of a patch. Each patch mends the greeting and also changes a line that no request reaches.
+//! Collectors in confined servers. `src/coverage/tests.rs` has what their reports mean.
 
 use super::*;
 
-/// `path` has "Hallo" twice, and the second is at `unreached_line`.
-fn names_the_unreached_line(level: &str, app: &str, files: &[(&str, &str)], unreached_line: usize) {
-    let (project, path) = (site(app), files[0].0);
-    let config = project.read("proofloop.toml").replace("allow = [", "max_edits = 2\nallow = ['*.php', ");
-    project.write("proofloop.toml", config);
+/// Mends the greeting in the first file. The candidate's check passes only if the collector's log then has `logged`.
+fn reports(level: &str, start: &str, files: &[(&str, &str)], logged: &str) {
+    let project = php_site(&format!("start = '{start}'\nchecks = ['sh check.sh']"));
+    // Node reports when it is asked, which the check does as proofloop would.
+    let check = format!(
+        "printf 9999999999 1<>../collector/round
+        for _ in $(seq 300); do grep -qF '{logged}' ../collector/log && exit; sleep 0.1; done; exit 1"
+    );
+    project.write("check.sh", check);
     for (path, text) in files {
         project.write(path, text);
     }
-    let ran = verify_greeting(&project, path, &["--json"], &[("PROOFLOOP_ISOLATION", level)]);
-    let report = ran.json();
-    let told = format!("{} {}", report["probes"], report["review"]["remaining_risk"]);
-    assert!(told.contains(&format!("No journey executed the changed code at {path}:{unreached_line}.")), "{told}");
+    verify_greeting(&project, files[0].0, &[], &[("PROOFLOOP_ISOLATION", level)]).exits(0);
+}
+
+/// Like [`site`], and PHP files may be edited too.
+fn php_site(app: &str) -> Project {
+    let project = site(app);
+    project.replace("proofloop.toml", "allow = [", "allow = ['*.php', ");
+    project
 }
 
 #[test]
 fn node_is_seen_behind_npm() {
-    let words = "exports.home = () => {\n  return 'Hallo';\n};\n\nexports.away = () => {\n  return 'Hallo, you';\n};\n";
+    let words = "exports.home = function home() {\n  return 'Hallo';\n};\n";
     let server = "require('http').createServer((_, it) => it.end(require('./words').home())).listen(process.env.PORT);";
     let files = [("words.js", words), ("server.js", server), ("package.json", "{}")];
-    names_the_unreached_line("bubblewrap", "start = 'npm start'", &files, 6);
+    reports("bubblewrap", "npm start", &files, r#""functionName":"home""#);
 }
 
 #[test]
 fn python_is_seen_in_the_child_of_flasks_reloader() {
-    let words = "def home():\n    return 'Hallo'\n\n\ndef away():\n    return 'Hallo, you'\n";
     let blog = "import flask, words\napp = flask.Flask(__name__)\napp.get('/')(words.home)\n";
-    let flask = repository("target/test-deps/venv/bin/python");
-    let start = format!("start = '{} -m flask --app blog run --reload --port $PORT'", flask.display());
-    names_the_unreached_line("landlock", &start, &[("words.py", words), ("blog.py", blog)], 6);
+    let python = repository("target/test-deps/venv/bin/python");
+    let start = format!("{} -m flask --app blog run --reload --port $PORT", python.display());
+    let files = [("words.py", "def home():\n    return 'Hallo'\n"), ("blog.py", blog)];
+    reports("landlock", &start, &files, r#""ran": [[2, 4, 2, 18]]"#);
 }
 
 #[test]
 fn php_is_seen_behind_a_router_script() {
-    let words = "<?php\nfunction home() {\n  return 'Hallo';\n}\n\nfunction away() {\n  return 'Hallo, you';\n}\n";
-    let files = [("words.php", words), ("index.php", "<?php require 'words.php'; echo home();")];
-    names_the_unreached_line("bubblewrap", "start = 'php -S 127.0.0.1:$PORT index.php'", &files, 7);
+    let files = [("index.php", "<?php\necho 'Hallo';\n")];
+    reports("bubblewrap", "php -S 127.0.0.1:$PORT index.php", &files, r#""ran":[[2,0,3,0]"#);
 }
 
 #[test]
 fn a_runtime_that_may_not_read_the_collector_starts_without_it() {
-    let project = site("start = 'php -d open_basedir=\"$PWD\" -S 127.0.0.1:$PORT'");
-    project.write("proofloop.toml", project.read("proofloop.toml").replace("allow = [", "allow = ['*.php', "));
+    let project = php_site("start = 'php -d open_basedir=\"$PWD\" -S 127.0.0.1:$PORT'");
     project.write("index.php", "<?php echo 'Hallo';\n");
     verify_greeting(&project, "index.php", &[], &[]).exits(0);
 }
