@@ -1,20 +1,15 @@
-//! An edit that a rule thinks worth a trial.
+//! Weighs the rules' offers against each other, and combines those that may belong together.
 
 use std::collections::{BTreeMap, HashSet};
 
+use super::facts::Facts;
+use super::offer::Grounds;
 use super::rewrite::Rewrite;
-use super::scene::Scene;
 
-/// What speaks for an edit before it is run.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Grounds {
-    /// People often get this wrong, and the place is suspect.
-    Guess,
-    /// The source contradicts itself here.
-    Source,
-    /// The browser saw this very thing fail.
-    Browser,
-}
+/// How many of the best candidates are also tried in pairs.
+const PAIRED: usize = 4;
+/// A rule that finds more places than this is trusted less at each.
+const MAX_TRUSTED_PLACES: f64 = 3.0;
 
 #[derive(Clone, Debug)]
 pub struct Candidate {
@@ -23,86 +18,48 @@ pub struct Candidate {
     /// What is wrong, in one sentence.
     pub why: String,
     pub grounds: Grounds,
-    /// The rule's prior times the suspicion on the place.
+    /// The offer's weight, and once [`ranked`], that times the suspicion on its place.
     pub score: f64,
 }
 
-/// Collects what the rules find.
-pub struct Findings<'a> {
-    pub scene: &'a Scene<'a>,
-    pub rule: &'static str,
-    /// From 0 to 1: how well the rule's family suits the way that the journeys fail.
-    pub relevance: f64,
-    candidates: Vec<Candidate>,
+/// The candidates that can be tried, best first and each once.
+pub fn ranked(mut candidates: Vec<Candidate>, facts: &Facts) -> Vec<Candidate> {
+    candidates.retain(|Candidate { rewrite: Rewrite(changes), score, .. }| {
+        let editable = changes.iter().all(|change| facts.project.source.is_editable(&change.path));
+        editable && *score > 0.0 && changes.iter().any(|change| change.old != change.new)
+    });
+    weigh(&mut candidates, facts);
+    super::mirror::add_to(&mut candidates, facts);
+    rank(&mut candidates);
+    let max_edits = facts.config.gate.max_edits;
+    if max_edits > 1 {
+        let combined = [everywhere(&candidates, max_edits), pairs(&candidates)].concat();
+        candidates.extend(combined);
+        rank(&mut candidates);
+    }
+    candidates
 }
 
-/// How many of the best findings are also tried in pairs.
-const PAIRED: usize = 4;
-/// A rule that finds more places than this is trusted less at each.
-const HABIT: f64 = 3.0;
-
-impl<'a> Findings<'a> {
-    pub fn new(scene: &'a Scene<'a>) -> Self {
-        Findings { scene, rule: "", relevance: 1.0, candidates: Vec::new() }
+/// Multiplies each weight by the suspicion on its place, which matters less the better the grounds are. What a rule
+/// finds all over a project is more likely the project's style than a fault.
+fn weigh(candidates: &mut [Candidate], facts: &Facts) {
+    let marked: HashSet<&str> = facts.suspicion.marks().map(|(path, _)| path).collect();
+    let mut places: BTreeMap<&str, HashSet<(String, usize)>> = BTreeMap::new();
+    for Candidate { rule, rewrite, .. } in candidates.iter().filter(|it| it.grounds == Grounds::Source) {
+        places.entry(rule).or_default().insert((rewrite.0[0].path.clone(), rewrite.0[0].line));
     }
-
-    pub fn guess(&mut self, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
-        self.add(Grounds::Guess, prior, rewrite, why);
-    }
-
-    pub fn supported(&mut self, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
-        self.add(Grounds::Source, prior, rewrite, why);
-    }
-
-    pub fn observed(&mut self, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
-        self.add(Grounds::Browser, prior, rewrite, why);
-    }
-
-    pub fn add(&mut self, grounds: Grounds, prior: f64, rewrite: Rewrite, why: impl Into<String>) {
-        let editable = rewrite.0.iter().all(|change| self.scene.project.source.is_editable(&change.path));
-        if !editable || prior <= 0.0 || rewrite.0.iter().all(|change| change.old == change.new) {
-            return;
-        }
-        let score = prior * self.relevance;
-        self.candidates.push(Candidate { rule: self.rule, rewrite, why: why.into(), grounds, score });
-    }
-
-    /// Weighs each prior by the suspicion on its place. The better the grounds, the less that matters, but what a rule
-    /// finds all over a project is the project's habit and no fault.
-    fn weigh(&mut self) {
-        let suspicion = &self.scene.suspicion;
-        let marked: HashSet<&str> = suspicion.marks().map(|(path, _)| path).collect();
-        let mut places: BTreeMap<&str, HashSet<(String, usize)>> = BTreeMap::new();
-        for Candidate { rule, rewrite, .. } in self.candidates.iter().filter(|it| it.grounds == Grounds::Source) {
-            places.entry(rule).or_default().insert((rewrite.0[0].path.clone(), rewrite.0[0].line));
-        }
-        for candidate in &mut self.candidates {
-            let changes = &candidate.rewrite.0;
-            let heat = changes.iter().map(|change| suspicion.at(&change.path, &change.range)).fold(0.0, f64::max);
-            let (floor, rarity) = match candidate.grounds {
-                Grounds::Guess => (0.02, 1.0),
-                Grounds::Source => {
-                    let floor = if marked.contains(changes[0].path.as_str()) { 0.25 } else { 0.1 };
-                    (floor, (HABIT / places[candidate.rule].len() as f64).min(1.0))
-                }
-                Grounds::Browser => (0.7, 1.0),
-            };
-            candidate.score *= floor * rarity + (1.0 - floor) * heat * rarity.powf(0.3);
-        }
-    }
-
-    /// The candidates, best first and each once.
-    pub fn ranked(mut self) -> Vec<Candidate> {
-        let max_edits = self.scene.config.gate.max_edits;
-        self.weigh();
-        super::mirror::add_to(&mut self.candidates, self.scene);
-        rank(&mut self.candidates);
-        if max_edits > 1 {
-            let combined = [everywhere(&self.candidates, max_edits), pairs(&self.candidates)].concat();
-            self.candidates.extend(combined);
-            rank(&mut self.candidates);
-        }
-        self.candidates
+    for candidate in candidates {
+        let changes = &candidate.rewrite.0;
+        let suspicion = changes.iter().map(|it| facts.suspicion.at(&it.path, &it.range)).fold(0.0, f64::max);
+        let (floor, rarity) = match candidate.grounds {
+            Grounds::Guess => (0.02, 1.0),
+            Grounds::Source => {
+                let floor = if marked.contains(changes[0].path.as_str()) { 0.25 } else { 0.1 };
+                (floor, (MAX_TRUSTED_PLACES / places[candidate.rule].len() as f64).min(1.0))
+            }
+            Grounds::Browser => (0.7, 1.0),
+        };
+        candidate.score *= floor * rarity + (1.0 - floor) * suspicion * rarity.powf(0.3);
     }
 }
 

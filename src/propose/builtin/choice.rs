@@ -1,7 +1,8 @@
 //! Chooses among the edits that pass the journeys, which alone cannot tell a repair from a coincidence.
 
 use super::PROPOSER;
-use super::candidate::{Candidate, Grounds};
+use super::candidate::Candidate;
+use super::offer::Grounds;
 use crate::data::patch::{Edit, Proposal};
 
 /// Scores within this ratio count as equal, and the smaller patch wins.

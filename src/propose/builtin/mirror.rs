@@ -5,14 +5,14 @@
 use std::collections::HashMap;
 
 use super::candidate::Candidate;
+use super::facts::Facts;
 use super::rewrite::Rewritable;
-use super::scene::Scene;
 use crate::source::reading::Span;
 
 /// Adds the mirror images, and lowers the edits that would leave a key with no partner.
-pub fn add_to(candidates: &mut Vec<Candidate>, scene: &Scene) {
+pub fn add_to(candidates: &mut Vec<Candidate>, facts: &Facts) {
     let mut places: HashMap<&str, Vec<Span>> = HashMap::new();
-    for node in scene.related.iter().flat_map(|document| document.code()) {
+    for node in facts.related.iter().flat_map(|document| document.code()) {
         if let (Some(key), Some((_, 0))) = (node.string(), node.passed_to()) {
             places.entry(key.text()).or_default().push(key);
         }

@@ -4,12 +4,14 @@
 //! decides which survivor, if any, goes to the referee.
 
 mod candidate;
+mod catalogue;
 mod choice;
+mod facts;
 mod knowledge;
 mod mirror;
+mod offer;
 mod rewrite;
 mod rules;
-mod scene;
 mod search;
 
 use anyhow::Result;

@@ -111,11 +111,12 @@ pub trait Rewritable<'a>: Into<Span<'a>> + Copy {
     }
 
     /// Adds a statement or an element after it, on a line of its own if that is how it stands.
-    fn then_line(self, text: impl std::fmt::Display) -> Rewrite {
+    fn add_below(self, text: impl std::fmt::Display) -> Rewrite {
         self.followed_by(format!("{}{text}", separator(self.into())))
     }
 
-    fn after_line(self, text: impl std::fmt::Display) -> Rewrite {
+    /// The same before it.
+    fn add_above(self, text: impl std::fmt::Display) -> Rewrite {
         self.preceded_by(format!("{text}{}", separator(self.into())))
     }
 
@@ -136,6 +137,11 @@ fn separator(span: Span) -> String {
 
 pub fn add_attribute(tag: Tag, attribute: &str) -> Rewrite {
     tag.attributes().last().map_or(tag.name(), |last| last.whole).followed_by(format!(" {attribute}"))
+}
+
+/// Adds a word to an attribute that holds several, such as `class`.
+pub fn extend_attribute(tag: Tag, name: &str, word: &str) -> Rewrite {
+    tag.attribute(name).map_or_else(|| set_attribute(tag, name, word), |it| it.value.followed_by(format!(" {word}")))
 }
 
 pub fn set_attribute(tag: Tag, name: &str, value: &str) -> Rewrite {

@@ -7,8 +7,9 @@ use anyhow::Result;
 use futures::StreamExt;
 use futures::stream::FuturesUnordered;
 
-use super::candidate::{Candidate, Grounds};
+use super::candidate::Candidate;
 use super::choice::Survivor;
+use super::offer::Grounds;
 use super::rules;
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::Edit;

@@ -6,36 +6,78 @@
 use serde_json::Value;
 
 use super::shapes::read_of;
+use super::terms::has_word;
 use crate::data::journey::Action;
 use crate::diagnose::symptom::{Symptom, locator_texts};
-use crate::propose::builtin::scene::Scene;
+use crate::propose::builtin::facts::Facts;
+use crate::propose::builtin::offer::{Grounds, Offer};
+use crate::propose::builtin::rewrite::Rewrite;
 use crate::source::reading::Node;
-use crate::source::reading::words::any_of;
+use crate::source::reading::words::brief;
 
-const ACCESS: &str = "password digest csrf token secret auth authenticated authorized permission admin role owner \
-    author login logged signin session credential pin staff superuser";
-const GOOD: &str = "valid ok active enabled available allowed authenticated authorized check verify compare success \
-    confirm confirmed published stock approved user logged can may permitted";
-const BAD: &str = "error err invalid expired disabled empty missing locked banned failed sold blocked denied full \
-    suspended inactive unavailable archived closed nan";
+#[rustfmt::skip]
+const ACCESS: &[&str] = &[
+    "password", "digest", "csrf", "token", "secret", "auth", "authenticated", "authorized", "permission", "admin",
+    "role", "owner", "author", "login", "logged", "signin", "session", "credential", "pin", "staff", "superuser",
+];
+#[rustfmt::skip]
+const GOOD: &[&str] = &[
+    "valid", "ok", "active", "enabled", "available", "allowed", "authenticated", "authorized", "check", "verify",
+    "compare", "success", "confirm", "confirmed", "published", "stock", "approved", "user", "logged", "can", "may",
+    "permitted",
+];
+#[rustfmt::skip]
+const BAD: &[&str] = &[
+    "error", "err", "invalid", "expired", "disabled", "empty", "missing", "locked", "banned", "failed", "sold",
+    "blocked", "denied", "full", "suspended", "inactive", "unavailable", "archived", "closed", "nan",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Reading {
+enum Reading {
     /// It turns away what its own words call good, or lets in what they call bad.
     Backwards,
-    /// It guards access, reads as it should, or tests data that is the likelier culprit.
-    LeaveAlone,
+    Sound,
     Unknown,
 }
 
+/// Offers an edit that turns a test around, unless the test is right as it stands.
+pub fn inversion(facts: &Facts, test: Node, weight: f64, rewrite: Rewrite) -> Option<Offer> {
+    let why = format!("The test `{}` is the wrong way round.", brief(test.text()));
+    match reading(facts, test) {
+        Reading::Backwards => Some(Grounds::Source.offer(0.8, rewrite, why)),
+        Reading::Unknown => Some(Grounds::Guess.offer(weight, rewrite, why)),
+        Reading::Sound => None,
+    }
+}
+
+/// Whether a test guards access, reads as it should, or tests data that is the likelier culprit.
+pub fn is_sound(facts: &Facts, test: Node) -> bool {
+    reading(facts, test) == Reading::Sound
+}
+
+/// Whether a value is what an access check or a sound test returns.
+pub fn is_verdict(facts: &Facts, value: Node) -> bool {
+    let mut tests = value.ancestors().skip(1).take(2).filter_map(|outer| outer.field("condition"));
+    value.parent_is(&["return_statement"])
+        && (guards_access(value) || tests.any(|test| is_sound(facts, test.unbracketed())))
+}
+
+/// Whether exchanging this `and` for `or`, or the other way round, would let a sound test be passed over.
+pub fn needs_connective(facts: &Facts, node: Node) -> bool {
+    let Some((left, operator, right)) = node.binary() else { return false };
+    let leads_to_refusal = node.ancestors().find_map(|outer| outer.field("consequence")).is_some_and(refuses);
+    let loosens = if matches!(operator.text(), "&&" | "and") { !leads_to_refusal } else { leads_to_refusal };
+    loosens && (is_sound(facts, left) || is_sound(facts, right))
+}
+
 /// How the condition that a node is part of reads.
-pub fn reading<'a>(scene: &Scene<'a>, node: Node<'a>) -> Reading {
+fn reading<'a>(facts: &Facts<'a>, node: Node<'a>) -> Reading {
     let (test, negations) = whole_test(node);
     let sense = sense(node) * negations;
     match (sense, outcome(test)) {
         (1, Outcome::Refuses) | (-1, Outcome::Admits) => Reading::Backwards,
-        (1, _) | (-1, Outcome::Refuses) => Reading::LeaveAlone,
-        _ if guards_access(node) || blames_data(scene, node) => Reading::LeaveAlone,
+        (1, _) | (-1, Outcome::Refuses) => Reading::Sound,
+        _ if guards_access(node) || blames_data(facts, node) => Reading::Sound,
         _ => Reading::Unknown,
     }
 }
@@ -45,8 +87,9 @@ pub fn guards_access(node: Node) -> bool {
     let function = node.function().and_then(Node::function_name).map_or("", Node::text);
     let (test, _) = whole_test(node);
     let decides = test.fills("condition") || test.parent_is(&["return_statement"]) || test.fills("body");
-    any_of(test.text(), ACCESS)
-        || (decides && any_of(function, "may can allowed authorize authenticate permission require"))
+    has_word(test.text(), ACCESS)
+        || (decides
+            && has_word(function, &["may", "can", "allowed", "authorize", "authenticate", "permission", "require"]))
 }
 
 /// The boolean expression around a node, and -1 if the node stands negated in it.
@@ -76,7 +119,7 @@ fn sense(node: Node) -> i8 {
     let Some((left, operator, right)) = node.binary() else {
         let name = read_of(node).map(|(_, key)| key.text()).or(node.call().map(|call| call.name.text()));
         let name = name.or(node.member().map(|(_, property)| property.text())).unwrap_or(node.text());
-        return if any_of(name, BAD) { -1 } else { i8::from(any_of(name, GOOD)) };
+        return if has_word(name, BAD) { -1 } else { i8::from(has_word(name, GOOD)) };
     };
     let nothing = ["None", "null", "undefined", "false", "False", "0"].contains(&right.text());
     let agreement = match operator.text() {
@@ -87,7 +130,7 @@ fn sense(node: Node) -> i8 {
         ">" if nothing => -1,
         _ => 0,
     };
-    if nothing { -agreement * sense(left) } else { agreement * i8::from(any_of(node.text(), ACCESS)) }
+    if nothing { -agreement * sense(left) } else { agreement * i8::from(has_word(node.text(), ACCESS)) }
 }
 
 #[derive(PartialEq)]
@@ -100,7 +143,8 @@ enum Outcome {
 /// What happens when the test holds.
 fn outcome(test: Node) -> Outcome {
     let shown = pattern!(r"(?is)^\s*-?%\}[^%]{0,200}\b(edit|delete)\b");
-    if test.binary().is_some() && any_of(test.text(), "author owner") && shown.is_match(test.span().following()) {
+    if test.binary().is_some() && has_word(test.text(), &["author", "owner"]) && shown.is_match(test.span().following())
+    {
         return Outcome::Admits;
     }
     let Some(outer) = test.parent() else { return Outcome::Unclear };
@@ -109,7 +153,9 @@ fn outcome(test: Node) -> Outcome {
     match (refuses("consequence"), refuses("alternative")) {
         // "That name is already taken" rightly refuses what exists.
         (true, _)
-            if outer.field("consequence").is_some_and(|branch| any_of(branch.text(), "already taken duplicate")) =>
+            if outer
+                .field("consequence")
+                .is_some_and(|branch| has_word(branch.text(), &["already", "taken", "duplicate"])) =>
         {
             Outcome::Unclear
         }
@@ -123,7 +169,7 @@ fn outcome(test: Node) -> Outcome {
 }
 
 /// Whether a short branch throws, reports an error, sends to the login page or just gives up.
-pub fn refuses(branch: Node) -> bool {
+fn refuses(branch: Node) -> bool {
     let refusal = pattern!(
         r#"(?i)\b(raise|throw|abort|40[0-9]|422|incorrect|wrong|invalid|forbidden)\b|error\w*\s*(=\s*f?["'`]\w|[(:])|redirect.*login|^\{?\s*(return( false| None)?|continue|\w+\.preventDefault\(\));?\s*\}?$"#
     );
@@ -132,11 +178,11 @@ pub fn refuses(branch: Node) -> bool {
 
 /// Whether the node reads a field of a data file that is a lone setting, or in which a record that the journey names
 /// stands out from the others.
-pub fn blames_data<'a>(scene: &Scene<'a>, node: Node<'a>) -> bool {
-    let parts = node.descendants().flat_map(|part| scene.scopes.value_of(part).descendants().take(30));
+pub fn blames_data<'a>(facts: &Facts<'a>, node: Node<'a>) -> bool {
+    let parts = node.descendants().flat_map(|part| facts.scopes.value_of(part).descendants().take(30));
     let fields: Vec<&str> = parts.filter_map(read_of).map(|(_, key)| key.text()).collect();
-    let named: Vec<String> = scene.symptoms.iter().flat_map(subjects).collect();
-    scene.data.iter().any(|data| fields.iter().any(|field| stands_out(data, field, &named)))
+    let named: Vec<String> = facts.symptoms.iter().flat_map(subjects).collect();
+    facts.data.iter().any(|data| fields.iter().any(|field| stands_out(data, field, &named)))
 }
 
 fn subjects(symptom: &Symptom) -> Vec<String> {

@@ -36,7 +36,9 @@ impl<'a> Scopes<'a> {
         let mut scopes = Scopes::default();
         for node in documents.iter().flat_map(|document| document.code()) {
             scopes.by_file.entry(node.document.path()).or_default().extend(bindings(node));
-            if let Some(name) = node.is_function().then(|| node.function_name()).flatten() {
+            if node.is_function()
+                && let Some(name) = node.function_name()
+            {
                 scopes.functions.entry(name.text()).or_default().push(node);
             }
         }
@@ -57,6 +59,11 @@ impl<'a> Scopes<'a> {
         named.min_by_key(|binding| binding.scope.end - binding.scope.start).copied()
     }
 
+    /// What a node means, if it is the name of a variable.
+    pub fn binding_of(&self, node: Node) -> Option<Binding<'a>> {
+        if node.kind == "identifier" { self.resolve(node.text(), node.span()) } else { None }
+    }
+
     /// The bindings that have a value at a place.
     pub fn visible(&self, at: Span<'a>) -> impl Iterator<Item = Binding<'a>> {
         let ready = move |binding: &Binding| {
@@ -71,14 +78,18 @@ impl<'a> Scopes<'a> {
         self.resolve(name, at).is_some() || platform::has("globals", name) || self.globals.contains(name)
     }
 
+    /// Whether every variable that the code reads also means something at another place.
+    pub fn can_run_at(&self, code: Node, at: Span) -> bool {
+        code.descendants().filter(|part| is_variable_read(*part)).all(|name| self.knows(name.text(), at))
+    }
+
     pub fn functions_named(&self, name: &str) -> &[Node<'a>] {
         self.functions.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// What a variable was declared as, or else the node itself.
     pub fn value_of(&self, node: Node<'a>) -> Node<'a> {
-        let binding = (node.kind == "identifier").then(|| self.resolve(node.text(), node.span())).flatten();
-        binding.and_then(|binding| binding.value).unwrap_or(node)
+        self.binding_of(node).and_then(|binding| binding.value).unwrap_or(node)
     }
 }
 

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::vocabulary::template_variables;
-use crate::source::reading::words::listed;
 use crate::source::reading::{Document, Node, Span, Tag};
 
 #[derive(Clone, Copy)]
@@ -95,7 +94,9 @@ impl<'a> Shapes<'a> {
                 names.filter(|name| name.is_fixed()).map(|name| name.value).collect()
             } else if tag.name().text().starts_with(char::is_uppercase) {
                 let names = tag.attributes().filter_map(|attribute| attribute.name.find(attribute.html_name()));
-                names.filter(|name| !listed(name.text(), "key ref") && !name.text().starts_with(['@', 'v'])).collect()
+                names
+                    .filter(|name| !matches!(name.text(), "key" | "ref") && !name.text().starts_with(['@', 'v']))
+                    .collect()
             } else {
                 continue;
             };
@@ -116,7 +117,9 @@ impl<'a> Shapes<'a> {
             }
             if node.calls(&["defineProps"]) {
                 let declared = node.span().captures(pattern!(r#"[\[{,;\n]\s*(?:["'](\w+)["']|(\w+)\??:)"#)).into_iter();
-                let keys = declared.filter(|key| !listed(key.text(), "type required default validator")).collect();
+                let keys = declared
+                    .filter(|key| !matches!(key.text(), "type" | "required" | "default" | "validator"))
+                    .collect();
                 self.expected.push(Shape { holder: Holder::Template(document), keys });
             }
             if let Some((object, key)) = read_of(node) {
@@ -143,9 +146,22 @@ fn key_of(entry: Node) -> Option<Span> {
 /// The object and the key of `object.key`, `object["key"]` or `object.get("key")`.
 pub fn read_of(node: Node) -> Option<(Node, Span)> {
     if let Some((object, property)) = node.member() {
-        let common = listed(property.text(), "id title type status text value body data content url count date");
+        let common = matches!(
+            property.text(),
+            "id" | "title"
+                | "type"
+                | "status"
+                | "text"
+                | "value"
+                | "body"
+                | "data"
+                | "content"
+                | "url"
+                | "count"
+                | "date"
+        );
         let own = (common || !platform::has("members", property.text())) && !node.fills("function");
-        return (own && !listed(object.text(), "this self")).then(|| (object, property.span()));
+        return (own && !matches!(object.text(), "this" | "self")).then(|| (object, property.span()));
     }
     if let Some((object, index)) = node.subscript() {
         return Some((object, index.string()?));

@@ -1,5 +1,6 @@
 //! Style rules as the source writes them.
 
+use crate::data::evidence::Element;
 use crate::diagnose::styles::property;
 use crate::source::reading::{Document, Node, Span};
 
@@ -55,6 +56,12 @@ impl<'a> Declaration<'a> {
     }
 }
 
+/// The id and the classes that an element had on the page.
+pub fn element_hooks(element: &Element) -> impl Iterator<Item = &str> {
+    ["id", "class"].into_iter().filter_map(|name| element.attributes.get(name)).flat_map(|it| it.split_whitespace())
+}
+
+/// The ids and classes in a selector.
 pub fn hooks(selector: &str) -> Vec<&str> {
     pattern!(r"[#.]([A-Za-z_][\w-]*)").captures_iter(selector).filter_map(|hook| Some(hook.get(1)?.as_str())).collect()
 }

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::scopes::is_variable_read;
-use crate::source::reading::words::{self, listed};
+use super::terms::has_word;
+use crate::source::reading::words;
 use crate::source::reading::{Call, Document, Node, Span, Tag};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,9 +36,19 @@ pub struct Vocabulary<'a> {
     pub entries: BTreeMap<(Space, String), Entry<'a>>,
 }
 
-const ID_REFERENCES: &str = "for form list aria-controls aria-labelledby aria-describedby popovertarget";
-const TAKE_SELECTORS: &str =
-    "querySelector querySelectorAll closest matches find $ $$ jQuery qs qsa children parents is";
+const ID_REFERENCES: &[&str] =
+    &["for", "form", "list", "aria-controls", "aria-labelledby", "aria-describedby", "popovertarget"];
+#[rustfmt::skip]
+const TAKE_SELECTORS: &[&str] = &[
+    "querySelector", "querySelectorAll", "closest", "matches", "find", "$", "$$", "jQuery", "qs", "qsa", "children",
+    "parents", "is",
+];
+/// The nodes that give a name to a field or a method.
+#[rustfmt::skip]
+const KEYED_KINDS: &[&str] = &[
+    "pair", "keyword_argument", "method_definition", "function_definition", "field_definition", "property_signature",
+    "public_field_definition",
+];
 
 impl Space {
     pub fn noun(self) -> &'static str {
@@ -79,7 +90,7 @@ impl<'a> Vocabulary<'a> {
         for document in documents {
             vocabulary.read_text(document);
             document.tags().for_each(|tag| vocabulary.read_tag(tag));
-            document.code().for_each(|node| _ = vocabulary.read_code(node));
+            document.code().for_each(|node| vocabulary.read_code(node));
             for node in document.styles() {
                 match node.kind {
                     "id_name" => vocabulary.uses(Space::Id, node.span()),
@@ -95,6 +106,15 @@ impl<'a> Vocabulary<'a> {
 
     pub fn get(&self, space: Space, name: &str) -> Option<&Entry<'a>> {
         self.entries.get(&(space, name.to_owned()))
+    }
+
+    pub fn is_given(&self, space: Space, name: &str) -> bool {
+        self.get(space, name).is_some_and(|entry| !entry.given.is_empty())
+    }
+
+    /// The names that are used, and that nothing gives.
+    pub fn undefined(&self, space: Space) -> impl Iterator<Item = &str> {
+        self.space(space).filter(|(_, entry)| entry.given.is_empty()).map(|(name, _)| name)
     }
 
     pub fn space(&self, space: Space) -> impl Iterator<Item = (&str, &Entry<'a>)> {
@@ -186,7 +206,7 @@ impl<'a> Vocabulary<'a> {
                 _ if attribute.is_code() => {}
                 "id" => self.gives(Space::Id, value),
                 "name" if tag.is_field() || tag.is("button") => self.gives(Space::Field, value),
-                _ if listed(name, ID_REFERENCES) => self.uses(Space::Id, value),
+                _ if ID_REFERENCES.contains(&name) => self.uses(Space::Id, value),
                 _ if value.text().starts_with('#') || (name.starts_with("data-") && value.text().starts_with('.')) => {
                     self.read_selector(value);
                 }
@@ -208,7 +228,7 @@ impl<'a> Vocabulary<'a> {
         selector.captures(pattern!(r#"\[name=["']?(\w+)"#)).into_iter().for_each(|name| self.uses(Space::Field, name));
     }
 
-    fn read_code(&mut self, node: Node<'a>) -> Option<()> {
+    fn read_code(&mut self, node: Node<'a>) {
         let is_written = || node.fills("left") && node.parent_is(&["assignment_expression", "assignment"]);
         if let Some((object, property)) = node.member() {
             let space = if object.text().ends_with(".dataset") { Space::Data } else { Space::Field };
@@ -220,39 +240,39 @@ impl<'a> Vocabulary<'a> {
         } else if let Some(text) = node.string() {
             self.read_string(node, text);
         }
+        let key = || ["key", "name", "property", "left"].into_iter().find_map(|field| node.field(field));
         match node.kind {
-            "pair"
-            | "keyword_argument"
-            | "method_definition"
-            | "function_definition"
-            | "field_definition"
-            | "property_signature"
-            | "public_field_definition" => {
-                let key = node.field("key").or(node.field("name")).or(node.field("property"))?;
+            kind if KEYED_KINDS.contains(&kind)
+                && let Some(key) = key() =>
+            {
                 self.gives(Space::Field, key.string().unwrap_or(key.span()));
             }
             "shorthand_property_identifier" => self.gives(Space::Field, node.span()),
-            "assignment" if node.function().is_none() => self.gives(Space::Field, node.field("left")?.span()),
+            "assignment"
+                if node.function().is_none()
+                    && let Some(key) = key() =>
+            {
+                self.gives(Space::Field, key.span())
+            }
             "shorthand_property_identifier_pattern" => self.uses(Space::Field, node.span()),
-            "pair_pattern" => self.uses(Space::Field, node.field("key")?.span()),
+            "pair_pattern" if let Some(key) = key() => self.uses(Space::Field, key.span()),
             _ => {}
         }
-        None
     }
 
-    fn read_call(&mut self, call: &Call<'a>) -> Option<()> {
-        let (name, text) = (call.name.text(), call.string(0)?);
+    fn read_call(&mut self, call: &Call<'a>) {
+        let (name, Some(text)) = (call.name.text(), call.string(0)) else { return };
         let on_classes = call.receiver.is_some_and(|receiver| receiver.text().ends_with("classList"));
         let data = text.text().starts_with("data-").then(|| text.slice(5..text.text().len()));
         match name {
             "add" | "toggle" | "replace" if on_classes => self.gives(Space::Class, text),
             "addClass" | "toggleClass" => self.gives(Space::Class, text),
-            _ if on_classes || listed(name, "removeClass hasClass getElementsByClassName") => {
+            _ if on_classes || matches!(name, "removeClass" | "hasClass" | "getElementsByClassName") => {
                 self.uses(Space::Class, text)
             }
             "getElementById" | "byId" => self.uses(Space::Id, text),
-            "setAttribute" => self.gives(Space::Data, data?),
-            "getAttribute" | "hasAttribute" | "attr" => self.uses(Space::Data, data?),
+            "setAttribute" => data.into_iter().for_each(|name| self.gives(Space::Data, name)),
+            "getAttribute" | "hasAttribute" | "attr" => data.into_iter().for_each(|name| self.uses(Space::Data, name)),
             "data" => self.uses(Space::Data, text),
             "setItem" => self.gives(Space::Storage, text),
             "getItem" | "removeItem" => self.uses(Space::Storage, text),
@@ -263,23 +283,22 @@ impl<'a> Vocabulary<'a> {
             "$" if pattern!(r"\$\s*(=|\().{0,60}\s*.{0,40}getElementById").is_match(text.document.text()) => {
                 self.uses(Space::Id, text)
             }
-            _ if listed(name, TAKE_SELECTORS) && !text.text().starts_with('<') => self.read_selector(text),
+            _ if TAKE_SELECTORS.contains(&name) && !text.text().starts_with('<') => self.read_selector(text),
             // The project's own wrappers around storage.
             _ if call.receiver.is_none() && text.document.text().contains("Storage.") => {
-                if words::any_of(name, "write save set store put") {
+                if has_word(name, &["write", "save", "set", "store", "put"]) {
                     self.gives(Space::Storage, text);
-                } else if words::any_of(name, "read load get restore") {
+                } else if has_word(name, &["read", "load", "get", "restore"]) {
                     self.uses(Space::Storage, text);
                 }
             }
             _ => {}
         }
-        None
     }
 
-    fn read_string(&mut self, node: Node<'a>, text: Span<'a>) -> Option<()> {
-        let parent = node.parent()?;
-        let operator = parent.binary().map_or("", |(_, operator, _)| operator.text());
+    fn read_string(&mut self, node: Node<'a>, text: Span<'a>) {
+        let Some(parent) = node.parent() else { return };
+        let operator = super::roles::operator_of(parent);
         let target = parent.assignment().map(|(target, _)| target).or(parent.field("key").filter(|key| *key != node));
         let target = target.map_or("", |target| target.text().rsplit('.').next().unwrap_or_default());
         if operator.ends_with("in") && node.span().start == parent.span().start {
@@ -296,7 +315,6 @@ impl<'a> Vocabulary<'a> {
             }
             self.gives(Space::Value, text);
         }
-        None
     }
 }
 
@@ -312,7 +330,7 @@ pub fn template_variables(document: &Document) -> Vec<Span<'_>> {
     names.extend(document.whole().captures(pattern!(r"\$\{?([a-z_]\w*)|[^{$]\{([a-z_]\w*)\}")));
     let local = document.whole().captures(pattern!(r"\{%-?\s*(?:for (.*?) in|set (\w+)|macro (.*?)%|with (\w+))"));
     let is_local = |name: &str| {
-        listed(name, "loop forloop request g session config user messages")
+        matches!(name, "loop" | "forloop" | "request" | "g" | "session" | "config" | "user" | "messages")
             || local.iter().any(|l| l.text().contains(name))
     };
     names.retain(|name| !is_local(name.text()) && !scripts.iter().any(|script| script.contains(*name)));

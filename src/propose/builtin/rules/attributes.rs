@@ -1,216 +1,177 @@
 //! Attributes that are misspelt, missing, or keep an element from being used.
 
+use std::collections::BTreeMap;
+
 use super::prelude::*;
 use crate::diagnose::sighting::tags_of;
 
-pub const RULES: &[Rule] = &[
-    Rule::Tag("misspelt-attribute", misspelt_attribute),
-    Rule::Tag("address-attribute", address_attribute),
-    Rule::Tag("toggle-prefix", toggle_prefix),
-    Rule::Scene("blocking-attribute", blocking_attribute),
-    Rule::Scene("missing-hook", missing_hook),
-    Rule::Tag("sibling-attribute", sibling_attribute),
-    Rule::Tag("unclosed-element", unclosed_element),
-];
-
-fn misspelt_attribute<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    platform::has("elements", &tag.name().text().to_lowercase()).then_some(())?;
-    for attribute in tag.attributes() {
-        let (name, value) = (attribute.name, attribute.value);
-        let in_react = || platform::meant_by("react-attributes", name.text()).filter(|_| tag.document.is_jsx());
-        let in_html = || {
-            platform::meant_by("attributes", &name.text().to_lowercase())
-                .filter(|_| !name.text().starts_with([':', '@']))
-        };
-        if let Some(meant) = in_react().or_else(in_html).filter(|meant| !tag.has(meant) || tag.document.is_jsx()) {
-            found.supported(0.85, name.becomes(meant), format!("`{name}` is a misspelling of `{meant}`."));
-        }
-        let keyword = attribute.is_fixed() && listed(name.text(), "type rel method enctype");
-        if let Some(meant) = keyword.then(|| platform::meant_by("attribute-values", value.text())).flatten() {
-            found.supported(0.85, value.becomes(meant), format!("`{value}` is a misspelling of `{meant}`."));
-        }
-    }
-    None
+functions! {
+    Project: blocking_attribute, missing_hook;
+    Tag: misspelt_attribute, address_attribute, toggle_prefix, sibling_attribute, unclosed_element;
 }
 
-/// An address is in `src` where `href` belongs or the other way round, or a style sheet is not linked as one.
-fn address_attribute<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let (_, right) = [("a link", "href"), ("script img iframe", "src"), ("form", "action")]
-        .into_iter()
-        .find(|(names, _)| listed(tag.name().text(), names))?;
-    if let Some(wrong) = ["href", "src", "url"].iter().find_map(|name| tag.attribute(name)).filter(|_| !tag.has(right))
-    {
-        found.supported(0.9, wrong.name.becomes(right), format!("<{}> takes its address in `{right}`.", tag.name()));
+/// Words of the elements that report an outcome, and so are hidden until there is one.
+const OUTCOMES: &[&str] =
+    &["success", "error", "thanks", "confirmation", "result", "status", "alert", "empty", "done", "modal", "dialog"];
+
+fn misspelt_attribute(tag: Tag, _: &Facts) -> Vec<Offer> {
+    let is_html = platform::has("elements", &tag.name().text().to_lowercase());
+    let respell = |written: Span, meant: &str| {
+        Source.offer(0.85, written.becomes(meant), format!("`{written}` is a misspelling of `{meant}`."))
+    };
+    let mut offers = Vec::new();
+    for attribute in tag.attributes().filter(|_| is_html) {
+        let (name, is_jsx) = (attribute.name.text(), tag.document.is_jsx());
+        let in_react = platform::meant_by("react-attributes", name).filter(|_| is_jsx);
+        let in_html =
+            || platform::meant_by("attributes", &name.to_lowercase()).filter(|_| !name.starts_with([':', '@']));
+        let meant = in_react.or_else(in_html).filter(|meant| is_jsx || !tag.has(meant));
+        offers.extend(meant.map(|meant| respell(attribute.name, meant)));
+        if attribute.is_fixed() && matches!(name, "type" | "rel" | "method" | "enctype") {
+            let meant = platform::meant_by("attribute-values", attribute.value.text());
+            offers.extend(meant.map(|meant| respell(attribute.value, meant)));
+        }
     }
-    let is_sheet = tag.is("link") && tag.attribute("href")?.value.text().contains(".css");
-    (is_sheet && tag.value("rel").is_none_or(|rel| !any_of(rel, "stylesheet preload"))).then_some(())?;
-    found.supported(0.9, set_attribute(tag, "rel", "stylesheet"), "The style sheet is not linked as one.");
-    None
+    offers
 }
 
-/// Bootstrap 5 reads `data-bs-toggle`, and the versions before it `data-toggle`.
-fn toggle_prefix<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
-    let touch = scene.touches.iter().find(|touch| touch.tag == tag || touch.tag.parent() == Some(tag))?;
-    let prefixes: Vec<Span> = tag
-        .attributes()
-        .flat_map(|it| it.name.captures(pattern!(r"^(data-(?:bs-)?)(?:toggle|target|dismiss|slide)")))
-        .collect();
+fn address_attribute(tag: Tag, _: &Facts) -> Option<Offer> {
+    let right = match tag.name().text() {
+        "a" | "link" => "href",
+        "script" | "img" | "iframe" => "src",
+        "form" => "action",
+        _ => return None,
+    };
+    let Some(address) = tag.attribute(right) else {
+        let wrong = ["href", "src", "url"].iter().find_map(|name| tag.attribute(name))?;
+        let why = format!("<{}> takes its address in `{right}`.", tag.name());
+        return Some(Source.offer(0.9, wrong.name.becomes(right), why));
+    };
+    let is_linked = tag.value("rel").is_some_and(|rel| has_word(rel, &["stylesheet", "preload"]));
+    (tag.is("link") && address.value.text().contains(".css") && !is_linked)
+        .then(|| Source.offer(0.9, set_attribute(tag, "rel", "stylesheet"), "The style sheet is not linked as one."))
+}
+
+fn toggle_prefix(tag: Tag, facts: &Facts) -> Option<Offer> {
+    let touch = facts.touches.iter().find(|touch| touch.tag == tag || touch.tag.parent() == Some(tag))?;
+    let prefix = pattern!(r"^(data-(?:bs-)?)(?:toggle|target|dismiss|slide)");
+    let prefixes: Vec<Span> = tag.attributes().flat_map(|it| it.name.captures(prefix)).collect();
     let other = if prefixes.iter().any(|prefix| prefix.text() == "data-") { "data-bs-" } else { "data-" };
-    let usual = scene.project.documents().any(|it| it.text().contains(&format!("{other}toggle")));
+    let is_usual = facts.project.documents().any(|it| it.text().contains(&format!("{other}toggle")));
+    let (grounds, weight) = if is_usual { (Source, 0.85) } else { (Guess, 0.3) };
     let why = format!("The page's Bootstrap reads attributes that begin with `{other}`.");
-    prefixes.first()?;
-    found.add(
-        if usual { Grounds::Source } else { Grounds::Guess },
-        touch.weight * if usual { 0.85 } else { 0.3 },
-        prefixes.iter().map(|it| it.becomes(other)).collect(),
-        why,
-    );
-    None
+    Some(grounds.offer(touch.weight * weight, prefixes.iter().map(|it| it.becomes(other)).collect(), why))
 }
 
-/// The markup hides or disables an element for good. Where a script is meant to undo that, the fault is the script's.
-fn blocking_attribute(found: &mut Findings) -> Option<()> {
-    let scene = found.scene;
-    let blocked =
-        scene.symptoms.iter().filter(|it| matches!(it.failure.kind, FailureKind::Hidden | FailureKind::Covered));
-    let obstacles = blocked
-        .filter_map(|it| it.failure.obstacle.as_ref())
-        .flat_map(|it| tags_of(scene.project, it))
-        .map(|(tag, _)| tag);
-    let failed_on =
-        scene.touches.iter().filter(|touch| touch.step == touch.symptom.failure.step).map(|touch| touch.tag);
+fn blocking_attribute(facts: &Facts) -> Vec<Offer> {
+    let failures = facts.symptoms.iter().map(|symptom| symptom.failure);
+    let blocked = failures.filter(|failure| matches!(failure.kind, FailureKind::Hidden | FailureKind::Covered));
+    let obstacles = blocked.flat_map(|it| &it.obstacle).flat_map(|it| tags_of(facts.project, it)).map(|(tag, _)| tag);
+    let failed_on = facts.touches.iter().filter(|touch| touch.step == touch.symptom.failure.step).map(|it| it.tag);
     let wrappers = failed_on.clone().flat_map(Tag::ancestors).filter(|tag| tag.is("fieldset") || tag.has("inert"));
-    let unsent = scene
-        .touches
-        .iter()
-        .filter_map(|touch| touch.tag.form())
-        .flat_map(Tag::descendants)
-        .filter(|tag| tag.is("input") && tag.has("disabled") && tag.has("value"));
+    let fields = facts.touches.iter().filter_map(|touch| touch.tag.form()).flat_map(Tag::descendants);
+    let unsent = fields.filter(|tag| tag.is("input") && tag.has("disabled") && tag.has("value"));
+    let mut offers = Vec::new();
+    for tag in obstacles.chain(failed_on).chain(wrappers).chain(unsent).filter(|tag| !is_blocked_for_now(*tag, facts)) {
+        for block in blocking_parts(tag) {
+            let why = format!("`{block}` keeps the <{}> from being used, and no script takes it away.", tag.name());
+            offers.push(Source.offer(0.7, block.removed(), why));
+        }
+    }
+    offers
+}
+
+/// Whether something is meant to unblock the element, in which case the fault lies there.
+fn is_blocked_for_now(tag: Tag, facts: &Facts) -> bool {
+    let hooks: Vec<&str> = tag.hooks().chain(tag.value("name")).collect();
     let toggles = pattern!(
         r"hidden|disabled|readOnly|classList|className|Class\(|\.style\b|\.(show|toggle|fade|slide|modal)\w*\(|Attribute\("
     );
-    for tag in obstacles.chain(failed_on).chain(wrappers).chain(unsent) {
-        let hooks: Vec<&str> = tag.hooks().chain(tag.value("name")).collect();
-        let by_name = scene.is_scripted(&[tag.name().text()], pattern!(r"\.(hidden|disabled|readOnly) ="));
-        let pointed_at = tag.value("id").is_some_and(|id| {
-            scene.tags().any(|it| {
-                it.value("aria-controls") == Some(id)
-                    || it
-                        .attributes()
-                        .any(|it| it.name.text().starts_with("data-") && it.value.text().trim_start_matches('#') == id)
-            })
-        });
-        // What reports an outcome is hidden until there is one.
-        let reports = any_of(
-            &format!("{} {}", hooks.join(" "), tag.value("role").unwrap_or_default()),
-            "success error thanks confirmation result status alert empty done modal dialog",
-        );
-        if scene.is_scripted(&hooks, toggles) || by_name || pointed_at || reports {
-            continue;
-        }
-        let switches =
-            ["hidden", "disabled", "readonly", "inert", "aria-hidden"].iter().filter_map(|name| tag.attribute(name));
-        let switches =
-            switches.filter(|it| !it.is_code() && !it.whole.preceding().trim_end().ends_with("%}")).map(|it| it.whole);
-        let styles = tag.attribute("style").into_iter().flat_map(|it| {
-            it.value.captures(pattern!(r"(?:display: *none|visibility: *hidden|pointer-events: *none);?"))
-        });
-        let classes = tag.attribute("class").filter(|it| it.is_fixed()).into_iter().flat_map(|it| {
-            it.value.captures(pattern!(r"(?:^| )((?:is-)?hidden|hide|d-none|invisible|disabled)(?: |$)"))
-        });
-        for switch in switches.chain(styles).chain(classes) {
-            found.supported(
-                0.7,
-                switch.removed(),
-                format!("`{switch}` keeps the <{}> from being used, and no script takes it away.", tag.name()),
-            );
-        }
-    }
-    None
-}
-
-/// A script looks in vain for an id or a class that the element has lost.
-fn missing_hook(found: &mut Findings) -> Option<()> {
-    let scene = found.scene;
-    for (space, attribute) in [(Space::Id, "id"), (Space::Class, "class")] {
-        for (name, _) in
-            scene.vocabulary.space(space).filter(|(name, entry)| entry.given.is_empty() && scene.misses(name))
-        {
-            let own_words = words::split(name).join(" ");
-            let fit = |tag: Tag| {
-                let named = any_of(tag.open().text(), &own_words)
-                    || (tag.content().text().len() < 40 && any_of(&tag.label(), &own_words));
-                let placeholder =
-                    tag.content().text().trim().is_empty() && listed(tag.name().text(), "div span p ul ol tbody");
-                0.35 * f64::from(named) + 0.25 * f64::from(scene.touch(tag).is_some()) + 0.2 * f64::from(placeholder)
-            };
-            let free = scene.tags().filter(|tag| tag.document.editable && (space == Space::Class || !tag.has("id")));
-            for (tag, prior) in best_few(3, free.map(|tag| (tag, fit(tag)))) {
-                let rewrite = tag
-                    .attribute(attribute)
-                    .map_or_else(|| set_attribute(tag, attribute, name), |it| it.value.followed_by(format!(" {name}")));
-                found.supported(
-                    prior,
-                    rewrite,
-                    format!("The script looks for the {} `{name}`, which no element has.", space.noun()),
-                );
-            }
-        }
-    }
-    None
-}
-
-/// A control lacks an attribute or a class that all the controls like it have.
-fn sibling_attribute<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
-    let touch = scene.touch(tag).filter(|touch| touch.action().is_some_and(Action::acts))?;
-    let shares = |other: &Tag| {
-        other.classes().any(|class| tag.classes().any(|own| own == class)) || other.parent() == tag.parent()
+    let controls = |other: Tag, id: &str| {
+        let mut data = other.attributes().filter(|it| it.name.text().starts_with("data-"));
+        other.value("aria-controls") == Some(id) || data.any(|it| it.value.text().trim_start_matches('#') == id)
     };
-    let alike: Vec<Tag> =
-        scene.tags().filter(|other| *other != tag && other.is(tag.name().text())).filter(shares).collect();
-    let mut offers: Vec<(Rewrite, &str, usize)> = Vec::new();
-    for attribute in alike
-        .iter()
-        .flat_map(|it| it.attributes())
-        .filter(|it| it.is_fixed() && it.name.text().starts_with("data-") && !tag.has(it.name.text()))
-    {
-        let votes = alike.iter().filter(|it| it.value(attribute.name.text()) == Some(attribute.value.text())).count();
-        offers.push((add_attribute(tag, attribute.whole.text()), attribute.whole.text(), votes));
-    }
-    let scripted = |class: &&str| tag.classes().all(|own| own != *class) && scene.is_scripted(&[class], pattern!(""));
-    for class in alike.iter().take(8).flat_map(|it| it.classes()).filter(scripted) {
-        let rewrite = tag
-            .attribute("class")
-            .map_or_else(|| set_attribute(tag, "class", class), |it| it.value.followed_by(format!(" {class}")));
-        offers.push((rewrite, class, alike.iter().filter(|it| it.classes().any(|own| own == class)).count()));
-    }
-    offers.sort_by_key(|offer| offer.1);
-    offers.dedup_by_key(|offer| offer.1);
-    for ((rewrite, text), share) in best_few(
-        3,
-        offers.into_iter().map(|(rewrite, text, votes)| ((rewrite, text), votes as f64 / alike.len() as f64)),
-    ) {
-        found.supported(
-            touch.weight * (0.25 + 0.4 * share),
-            rewrite,
-            format!("Unlike the controls beside it, the <{}> lacks `{text}`.", tag.name()),
-        );
-    }
-    None
+    facts.is_scripted(&hooks, toggles)
+        || facts.is_scripted(&[tag.name().text()], pattern!(r"\.(hidden|disabled|readOnly) ="))
+        || tag.value("id").is_some_and(|id| facts.tags().any(|other| controls(other, id)))
+        || hooks.iter().copied().chain(tag.value("role")).any(|name| has_word(name, OUTCOMES))
 }
 
-/// An element that cannot close itself swallows the rest of the page.
-fn unclosed_element<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let name = tag.name();
-    (listed(name.text(), "script textarea select title iframe") && tag.document.is_markup() && !tag.document.is_vue())
-        .then_some(())?;
-    let why = format!("The <{name}> is never closed.");
-    if let Some(slash) = tag.open().captures(pattern!(r" ?/>$")).pop() {
-        found.supported(0.9, slash.becomes(format!("></{name}>")), why);
-    } else if !tag.whole().text().ends_with(&format!("</{name}>")) && !tag.is("select") {
-        found.supported(0.8, tag.open().lines().followed_by(format!("</{name}>")), why);
+/// The attributes, styles and classes that hide or disable an element whatever its state.
+fn blocking_parts(tag: Tag) -> Vec<Span> {
+    let attributes = ["hidden", "disabled", "readonly", "inert", "aria-hidden"].map(|name| tag.attribute(name));
+    let fixed =
+        attributes.into_iter().flatten().filter(|it| !it.is_code() && !it.whole.preceding().trim_end().ends_with("%}"));
+    let mut parts: Vec<Span> = fixed.map(|it| it.whole).collect();
+    if let Some(style) = tag.attribute("style") {
+        parts.extend(style.value.captures(pattern!(r"(?:display: *none|visibility: *hidden|pointer-events: *none);?")));
     }
-    None
+    if let Some(class) = tag.attribute("class").filter(|it| it.is_fixed()) {
+        parts.extend(class.value.captures(pattern!(r"(?:^| )((?:is-)?hidden|hide|d-none|invisible|disabled)(?: |$)")));
+    }
+    parts
+}
+
+fn missing_hook(facts: &Facts) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for (space, attribute) in [(Space::Id, "id"), (Space::Class, "class")] {
+        for name in facts.vocabulary.undefined(space).filter(|name| facts.misses(name)) {
+            let fit = |tag: Tag| {
+                let content = tag.content().text();
+                let named =
+                    share_a_word(tag.open().text(), name) || (content.len() < 40 && share_a_word(&tag.label(), name));
+                let is_slot = content.trim().is_empty()
+                    && matches!(tag.name().text(), "div" | "span" | "p" | "ul" | "ol" | "tbody");
+                0.35 * f64::from(named) + 0.25 * f64::from(facts.touch(tag).is_some()) + 0.2 * f64::from(is_slot)
+            };
+            let free = facts.tags().filter(|tag| tag.document.editable && (space == Space::Class || !tag.has("id")));
+            let why = format!("The script looks for the {attribute} `{name}`, which no element has.");
+            let offer = |tag, weight| Source.offer(weight, extend_attribute(tag, attribute, name), &why);
+            offers.extend(nearest(3, free.map(|tag| (tag, fit(tag))), offer));
+        }
+    }
+    offers
+}
+
+fn sibling_attribute(tag: Tag, facts: &Facts) -> Option<Vec<Offer>> {
+    let touch = facts.touch(tag).filter(|touch| touch.action().is_some_and(Action::acts))?;
+    let has_class = |tag: Tag, class: &str| tag.classes().any(|own| own == class);
+    let is_sibling = |other: &Tag| other.classes().any(|class| has_class(tag, class)) || other.parent() == tag.parent();
+    let siblings: Vec<Tag> =
+        facts.tags().filter(|it| *it != tag && it.is(tag.name().text()) && is_sibling(it)).collect();
+    let share =
+        |has: &dyn Fn(Tag) -> bool| siblings.iter().filter(|it| has(**it)).count() as f64 / siblings.len() as f64;
+    let mut lacking: BTreeMap<&str, (Rewrite, f64)> = BTreeMap::new();
+    for attribute in siblings.iter().flat_map(|it| it.attributes()).filter(|it| it.is_fixed()) {
+        let (name, value, whole) = (attribute.name.text(), attribute.value.text(), attribute.whole.text());
+        if name.starts_with("data-") && !tag.has(name) {
+            lacking.insert(whole, (add_attribute(tag, whole), share(&|it| it.value(name) == Some(value))));
+        }
+    }
+    for class in siblings.iter().take(8).flat_map(|it| it.classes()) {
+        if !has_class(tag, class) && facts.is_scripted(&[class], pattern!("")) {
+            lacking.insert(class, (extend_attribute(tag, "class", class), share(&|it| has_class(it, class))));
+        }
+    }
+    let scored = lacking.into_iter().map(|(text, (rewrite, share))| ((text, rewrite), share));
+    Some(nearest(3, scored, |(text, rewrite), share| {
+        let why = format!("Unlike the controls beside it, the <{}> lacks `{text}`.", tag.name());
+        Source.offer(touch.weight * (0.25 + 0.4 * share), rewrite, why)
+    }))
+}
+
+fn unclosed_element(tag: Tag, _: &Facts) -> Option<Offer> {
+    let name = tag.name().text();
+    if !matches!(name, "script" | "textarea" | "select" | "title" | "iframe")
+        || !tag.document.is_markup()
+        || tag.document.is_vue()
+    {
+        return None;
+    }
+    let (end_tag, why) = (format!("</{name}>"), format!("The <{name}> is never closed."));
+    match tag.open().captures(pattern!(r" ?/>$")).pop() {
+        Some(slash) => Some(Source.offer(0.9, slash.becomes(format!(">{end_tag}")), why)),
+        None if tag.whole().text().ends_with(&end_tag) || tag.is("select") => None,
+        None => Some(Source.offer(0.8, tag.open().lines().followed_by(end_tag), why)),
+    }
 }

@@ -1,4 +1,15 @@
-//! The rules, by family. Each looks at one tag, one syntax node or the whole scene, and says what may be wrong there.
+//! Runs the rules, and holds the functions of those that are more than patterns.
+//!
+//! Each module goes with the file of its name in the repository's `rules` folder, which says what each rule is for.
+
+/// Lists a module's rule functions by what each is called with. `a_rule` is the function of the rule `a-rule`.
+macro_rules! functions {
+    ($($kind:ident: $($name:ident),+;)*) => {
+        pub const FUNCTIONS: &[(&str, Function)] = &[$($((stringify!($name), functions!(@ $kind $name)),)+)*];
+    };
+    (@ Project $name:ident) => { Function::Project(|facts| $name(facts).into_offers()) };
+    (@ $kind:ident $name:ident) => { Function::$kind(|subject, facts| $name(subject, facts).into_offers()) };
+}
 
 mod arithmetic;
 mod attributes;
@@ -7,8 +18,6 @@ mod calls;
 mod conditions;
 mod conversions;
 mod events;
-#[cfg(test)]
-mod examples;
 mod failures;
 mod fields;
 mod forms;
@@ -27,10 +36,13 @@ mod wording;
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
-use super::candidate::{Candidate, Findings};
-use super::knowledge::sheets::hooks;
-use super::scene::Scene;
+use super::candidate::{self, Candidate};
+use super::catalogue::Family;
+use super::facts::Facts;
+use super::knowledge::sheets::{element_hooks, hooks};
+use super::offer::Offer;
 use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
@@ -40,60 +52,56 @@ use crate::source::reading::{Document, Node, Tag};
 
 /// What most rules need.
 mod prelude {
-    pub(super) use super::{Rule, best_few};
+    pub(super) use super::Function;
     pub(super) use crate::data::evidence::FailureKind;
     pub(super) use crate::data::journey::Action;
-    pub(super) use crate::propose::builtin::candidate::{Findings, Grounds};
+    pub(super) use crate::propose::builtin::facts::{Facts, Touch};
+    pub(super) use crate::propose::builtin::knowledge::blocks::at_end;
+    pub(super) use crate::propose::builtin::knowledge::roles::{arithmetic, is_data, operator_of};
     pub(super) use crate::propose::builtin::knowledge::scopes::{Origin, is_variable_read};
     pub(super) use crate::propose::builtin::knowledge::shapes::read_of;
+    pub(super) use crate::propose::builtin::knowledge::terms::{has_word, share_a_word};
     pub(super) use crate::propose::builtin::knowledge::vocabulary::Space;
     pub(super) use crate::propose::builtin::knowledge::{guards, platform};
-    pub(super) use crate::propose::builtin::rewrite::{Rewritable, Rewrite, add_attribute, set_attribute};
-    pub(super) use crate::propose::builtin::scene::{Scene, Touch};
-    pub(super) use crate::source::reading::words::{self, any_of, brief, likeness, listed};
+    pub(super) use crate::propose::builtin::offer::Grounds::{Browser, Guess, Source};
+    pub(super) use crate::propose::builtin::offer::{Grounds, IntoOffers, Offer, best_few, nearest};
+    pub(super) use crate::propose::builtin::rewrite::{
+        Rewritable, Rewrite, add_attribute, extend_attribute, set_attribute,
+    };
+    pub(super) use crate::source::reading::words::{self, brief, likeness};
     pub(super) use crate::source::reading::{Node, Span, Tag};
 }
 
-/// A rule returns `None` where it does not apply, so that it can use `?`.
-enum Rule {
-    Scene(&'static str, for<'a> fn(&mut Findings<'a>) -> Option<()>),
-    Tag(&'static str, for<'a> fn(Tag<'a>, &mut Findings<'a>) -> Option<()>),
-    Code(&'static str, for<'a> fn(Node<'a>, &mut Findings<'a>) -> Option<()>),
-    Style(&'static str, for<'a> fn(Node<'a>, &mut Findings<'a>) -> Option<()>),
+/// A rule's function is called once, or for each suspect tag, node of code or node of a style sheet.
+pub enum Function {
+    Project(fn(&Facts) -> Vec<Offer>),
+    Tag(for<'a> fn(Tag<'a>, &Facts<'a>) -> Vec<Offer>),
+    Code(for<'a> fn(Node<'a>, &Facts<'a>) -> Vec<Offer>),
+    Style(for<'a> fn(Node<'a>, &Facts<'a>) -> Vec<Offer>),
 }
+
+type Functions = &'static [(&'static str, Function)];
 
 const MAX_NODES: usize = 6000;
 const MAX_SHEET_BYTES: usize = 20_000;
-const FAMILIES: &[&[Rule]] = &[
-    paths::RULES,
-    links::RULES,
-    forms::RULES,
-    fields::RULES,
-    attributes::RULES,
-    visibility::RULES,
-    selectors::RULES,
-    names::RULES,
-    variables::RULES,
-    conditions::RULES,
-    arithmetic::RULES,
-    literals::RULES,
-    twins::RULES,
-    conversions::RULES,
-    failures::RULES,
-    calls::RULES,
-    events::RULES,
-    state::RULES,
-    statements::RULES,
-    frameworks::RULES,
-    backend::RULES,
-    wording::RULES,
-];
 
-impl Rule {
-    fn name(&self) -> &'static str {
-        let (Rule::Scene(name, _) | Rule::Tag(name, _) | Rule::Code(name, _) | Rule::Style(name, _)) = self;
-        name
-    }
+macro_rules! families {
+    ($($name:ident),+) => {
+        [$((include_str!(concat!("../../../../rules/", stringify!($name), ".toml")), $name::FUNCTIONS)),+]
+    };
+}
+
+/// Of two offers that score alike, the earlier family's is tried first.
+pub static FAMILIES: LazyLock<[(Family, Functions); 22]> = LazyLock::new(|| {
+    let families = families! {
+        paths, links, forms, fields, attributes, visibility, selectors, names, variables, conditions, arithmetic,
+        literals, twins, conversions, failures, calls, events, state, statements, frameworks, backend, wording
+    };
+    families.map(|(text, functions)| (toml::from_str(text).expect("the rules' files are valid"), functions))
+});
+
+pub fn function_of(rule: &str, functions: Functions) -> Option<&'static Function> {
+    functions.iter().find(|(name, _)| name.replace('_', "-") == rule).map(|(_, function)| function)
 }
 
 /// Every edit that a rule suggests for these results, best first.
@@ -105,34 +113,39 @@ pub fn candidates(
     issue: Option<&str>,
 ) -> Vec<Candidate> {
     let inquiry = Inquiry::new(source, journeys, results, issue);
-    let scene = Scene::new(config, &inquiry);
-    let tags: Vec<Tag> = scene.suspects.iter().flat_map(|document| document.tags()).collect();
-    let code = suspect_code(&scene);
-    let styles = suspect_styles(&scene);
-    let mut found = Findings::new(&scene);
-    for rule in FAMILIES.iter().copied().flatten() {
-        found.rule = rule.name();
-        let computes = arithmetic::RULES.iter().any(|other| other.name() == rule.name());
-        found.relevance = if computes && !scene.expects_a_number() { 0.6 } else { 1.0 };
-        match rule {
-            Rule::Scene(_, apply) => _ = apply(&mut found),
-            Rule::Tag(_, apply) => tags.iter().for_each(|tag| _ = apply(*tag, &mut found)),
-            Rule::Code(_, apply) => code.iter().for_each(|node| _ = apply(*node, &mut found)),
-            Rule::Style(_, apply) => styles.iter().for_each(|node| _ = apply(*node, &mut found)),
+    let facts = Facts::new(config, &inquiry);
+    let tags: Vec<Tag> = facts.suspects.iter().flat_map(|document| document.tags()).collect();
+    let (code, styles) = (suspect_code(&facts), suspect_styles(&facts));
+    let mut candidates = Vec::new();
+    for (family, functions) in FAMILIES.iter() {
+        let relevance = if family.changes_numbers && !facts.expects_a_number() { 0.6 } else { 1.0 };
+        for rule in &family.rules {
+            let by_rows = code.iter().flat_map(|node| rule.offers_by_rows(*node, &facts));
+            let by_function = match function_of(&rule.name, functions) {
+                Some(Function::Project(offers)) => offers(&facts),
+                Some(Function::Tag(offers)) => tags.iter().flat_map(|tag| offers(*tag, &facts)).collect(),
+                Some(Function::Code(offers)) => code.iter().flat_map(|node| offers(*node, &facts)).collect(),
+                Some(Function::Style(offers)) => styles.iter().flat_map(|node| offers(*node, &facts)).collect(),
+                None => Vec::new(),
+            };
+            for Offer { grounds, weight, rewrite, why } in by_rows.chain(by_function) {
+                candidates.push(Candidate { rule: &rule.name, rewrite, why, grounds, score: weight * relevance });
+            }
         }
     }
-    found.ranked()
+    candidate::ranked(candidates, &facts)
 }
 
 /// The nodes of the suspect files, or of their most suspect lines if there are too many.
-fn suspect_code<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
-    let mut code: Vec<Node> = scene.suspects.iter().flat_map(|document| document.code()).collect();
+fn suspect_code<'a>(facts: &Facts<'a>) -> Vec<Node<'a>> {
+    let mut code: Vec<Node> = facts.suspects.iter().flat_map(|document| document.code()).collect();
     if code.len() > MAX_NODES {
-        let mut heats = HashMap::new();
+        let mut by_line = HashMap::new();
         code.sort_by_cached_key(|node| {
             let start = node.span().slice(0..0);
-            let heat = heats.entry((start.path(), start.line_number())).or_insert_with(|| scene.heat(start.lines()));
-            Reverse((*heat * 1000.0) as u32)
+            let suspicion =
+                by_line.entry((start.path(), start.line_number())).or_insert_with(|| facts.suspicion_at(start.lines()));
+            Reverse((*suspicion * 1000.0) as u32)
         });
         code.truncate(MAX_NODES);
     }
@@ -140,27 +153,18 @@ fn suspect_code<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
 }
 
 /// The nodes of the suspect style sheets. Of long ones, only the rules that name an element that a step failed on.
-fn suspect_styles<'a>(scene: &Scene<'a>) -> Vec<Node<'a>> {
+fn suspect_styles<'a>(facts: &Facts<'a>) -> Vec<Node<'a>> {
     let (short, long): (Vec<&Document>, Vec<&Document>) =
-        scene.suspects.iter().copied().partition(|it| it.text().len() < MAX_SHEET_BYTES);
-    let failed_on = scene
+        facts.suspects.iter().copied().partition(|it| it.text().len() < MAX_SHEET_BYTES);
+    let failed_on = facts
         .symptoms
         .iter()
         .flat_map(|it| it.failure.obstacle.iter().chain(it.result.steps.last().and_then(|step| step.element.as_ref())));
-    let values = failed_on.flat_map(|element| ["id", "class"].map(|name| element.attributes.get(name))).flatten();
-    let names: Vec<&str> = values.flat_map(|value| value.split_whitespace()).collect();
+    let names: Vec<&str> = failed_on.flat_map(element_hooks).collect();
     let names_it = |rule: &Node| {
         let selectors = rule.text().split('{').next().unwrap_or_default();
         rule.kind == "rule_set" && hooks(selectors).iter().any(|hook| names.contains(hook))
     };
     let rules = long.into_iter().flat_map(Document::styles).filter(names_it).flat_map(Node::descendants);
     short.into_iter().flat_map(Document::styles).chain(rules).take(MAX_NODES).collect()
-}
-
-/// The best few of some scored alternatives, each scoring less than the one before even where they tie.
-fn best_few<T>(count: usize, scored: impl IntoIterator<Item = (T, f64)>) -> Vec<(T, f64)> {
-    let mut scored: Vec<(T, f64)> = scored.into_iter().filter(|(_, score)| *score > 0.0).collect();
-    scored.sort_by(|one, other| other.1.total_cmp(&one.1));
-    let fading = std::iter::successors(Some(1.0), |factor| Some(factor * 0.75));
-    scored.into_iter().take(count).zip(fading).map(|((item, score), factor)| (item, score * factor)).collect()
 }

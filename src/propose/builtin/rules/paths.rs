@@ -8,81 +8,83 @@ use crate::diagnose::address::{decoded_path, is_variable, literals_spelling, seg
 use crate::diagnose::symptom::{Symptom, describe_request, path_of};
 use crate::propose::builtin::knowledge::site::{relative, resolve};
 
-pub const RULES: &[Rule] = &[
-    Rule::Scene("lost-address", lost_address),
-    Rule::Scene("misnamed-route", misnamed_route),
-    Rule::Scene("missing-file", missing_file),
-    Rule::Tag("base-address", base_address),
-];
+functions! {
+    Project: lost_address, misnamed_route, missing_file;
+    Tag: base_address;
+}
 
 const SCRIPT_ENDINGS: &[&str] =
     &["", ".js", ".jsx", ".ts", ".tsx", ".mjs", ".vue", ".json", "/index.js", "/index.ts", "/index.jsx", "/index.tsx"];
-const KINDS_OF_FILE: &[&str] =
-    &["js mjs cjs jsx ts tsx vue", "html htm", "png jpg jpeg gif svg webp avif ico", "woff woff2 ttf otf", "css scss"];
+const KINDS_OF_FILE: &[&[&str]] = &[
+    &["js", "mjs", "cjs", "jsx", "ts", "tsx", "vue"],
+    &["html", "htm"],
+    &["png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico"],
+    &["woff", "woff2", "ttf", "otf"],
+    &["css", "scss"],
+];
 
-/// A request found nothing, so the literal that spells it should spell a file or a route that exists.
-fn lost_address(found: &mut Findings) -> Option<()> {
-    let scene = found.scene;
-    for (path, (symptom, request)) in lost(scene) {
-        let targets = targets(scene, symptom, request, &path);
+fn lost_address(facts: &Facts) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for (path, (symptom, request)) in lost(facts) {
+        let targets = targets(facts, symptom, request, &path);
         // The address is surely wrong, so the best target is worth an early trial however unlike it is.
         let best = targets.first().map_or(1.0, |(_, likelihood)| *likelihood);
         let lift = (0.6 + 0.4 * best) / best;
         // A picture that is missing rarely fails a journey, and nor does what passing journeys miss too.
-        let harmless = scene.results.iter().any(|r| r.passed && r.requests.iter().any(|r| r.url == request.url));
-        let weight = match (request.resource.as_str(), harmless) {
-            ("image" | "font" | "media", _) => 0.4,
-            (_, true) => 0.75,
+        let harmless = facts.results.iter().any(|r| r.passed && r.requests.iter().any(|r| r.url == request.url));
+        let weight = match request.resource.as_str() {
+            "image" | "font" | "media" => 0.4,
+            _ if harmless => 0.75,
             _ => 1.0,
         };
-        for (literal, share) in literals_spelling(scene.project, &path).into_iter().take(12) {
-            if scene.site.routes.iter().any(|route| route.declared && route.literal == literal) && share > 0.9 {
+        for (literal, share) in literals_spelling(facts.project, &path).into_iter().take(12) {
+            if facts.declared_routes().any(|route| route.literal == literal) && share > 0.9 {
                 continue;
             }
             for (target, likelihood) in &targets {
-                let Some(text) = respell(scene, symptom, literal, &path, target) else { continue };
+                let Some(text) = respell(facts, symptom, literal, &path, target) else { continue };
                 let why = format!("{}, but {target} exists.", describe_request(request));
-                found.observed(weight * share * likelihood * lift, literal.becomes(text), why);
+                offers.push(Browser.offer(weight * share * likelihood * lift, literal.becomes(text), why));
             }
         }
     }
-    None
+    offers
 }
 
-fn lost<'a>(scene: &Scene<'a>) -> BTreeMap<String, (&'a Symptom<'a>, &'a Request)> {
-    let lost = scene.symptoms.iter().flat_map(|symptom| symptom.lost_requests().map(move |request| (symptom, request)));
+fn lost<'a>(facts: &Facts<'a>) -> BTreeMap<String, (&'a Symptom<'a>, &'a Request)> {
+    let lost = facts.symptoms.iter().flat_map(|symptom| symptom.lost_requests().map(move |request| (symptom, request)));
     lost.map(|(symptom, request)| (decoded_path(&request.url), (symptom, request))).take(40).collect()
 }
 
 /// The addresses that the request may have been meant for, likeliest first.
-fn targets(scene: &Scene, symptom: &Symptom, request: &Request, path: &str) -> Vec<(String, f64)> {
+fn targets(facts: &Facts, symptom: &Symptom, request: &Request, path: &str) -> Vec<(String, f64)> {
     let mut targets: BTreeMap<String, f64> = BTreeMap::new();
     let mut offer = |target: String, bonus: f64| {
         let loaded = request.resource != "document" && symptom.result.requests.iter().any(|r| r.url == target);
-        let expected = super::links::promise(scene, symptom, &target);
+        let expected = super::links::fit_to_step(facts, symptom, &target);
         let (near, same_name) = (nearness(path, &target), last_segment(path) == last_segment(&target));
         let likelihood = (0.15 + 0.6 * near + bonus + 0.2 * expected) * if loaded && !same_name { 0.4 } else { 1.0 };
-        if target != path && (!scene.site.lost.contains(&target)) {
+        if target != path && (!facts.site.lost.contains(&target)) {
             let best = targets.entry(target).or_default();
             *best = best.max(likelihood.min(1.0));
         }
     };
     let page = request.resource == "document";
-    for file in scene.project.source.paths().iter().filter(|_| request.method == "GET") {
+    for file in facts.project.source.paths().iter().filter(|_| request.method == "GET") {
         let fits = same_kind(path, file) || (page && file.ends_with(".html"));
         let fits = fits || (extension(path).is_empty() && stem(path) == stem(file));
-        if let Some(address) = fits.then(|| scene.site.address_of(file).or_else(|| beside(path, file))).flatten() {
-            let unused = scene.related.iter().all(|document| !document.text().contains(last_segment(file)));
+        if let Some(address) = fits.then(|| facts.site.address_of(file).or_else(|| beside(path, file))).flatten() {
+            let unused = facts.related.iter().all(|document| !document.text().contains(last_segment(file)));
             offer(address, if unused { 0.2 } else { 0.05 });
         }
     }
     if ["script", "stylesheet", "image", "font"].contains(&request.resource.as_str()) {
         return best_few(4, targets);
     }
-    for route in scene.site.routes.iter().filter(|route| route.address.starts_with('/')) {
+    for route in facts.site.routes.iter().filter(|route| route.address.starts_with('/')) {
         let right_method = request.method == "POST" && route.takes_post;
         let bonus = 0.1 * f64::from(route.declared) + 0.3 * f64::from(right_method);
-        let unused = route.declared && !scene.site.is_linked(&route.address);
+        let unused = route.declared && !facts.site.is_linked(&route.address);
         let resembles = route.declared || extension(&route.address) == extension(path);
         for target in variants(&route.address, path).into_iter().filter(|_| resembles) {
             offer(target, bonus + 0.1 * f64::from(unused));
@@ -127,14 +129,14 @@ fn variants(route: &str, path: &str) -> Vec<String> {
 }
 
 /// The literal as it must be written to lead to `target` instead of `path`.
-fn respell(scene: &Scene, symptom: &Symptom, literal: Span, path: &str, target: &str) -> Option<String> {
+fn respell(facts: &Facts, symptom: &Symptom, literal: Span, path: &str, target: &str) -> Option<String> {
     let text = literal.text();
     let (written, rest) = text.split_at(path_of(text).len());
     if !words::has_placeholder(written) {
         if decoded_path(written) == path {
             return Some(format!("{}{rest}", target.replace(' ', "%20")));
         }
-        let own = scene.site.address_of(literal.path());
+        let own = facts.site.address_of(literal.path());
         let pages = symptom.result.requests.iter().filter(|r| r.resource == "document").map(|r| r.url.as_str());
         let mut bases = own.as_deref().into_iter().chain(pages).chain([symptom.result.url.as_str()]);
         if let Some(base) = bases.find(|base| resolve(base, written).as_deref() == Some(path)) {
@@ -174,59 +176,53 @@ fn replace_difference(text: &str, path: &str, target: &str) -> Option<String> {
     })
 }
 
-/// Nothing leads to a route, while a request for one much like it found nothing.
-fn misnamed_route(found: &mut Findings) -> Option<()> {
-    let scene = found.scene;
-    for (path, (symptom, request)) in lost(scene) {
-        let typed = symptom.actions.iter().any(|a| matches!(a, Action::Goto(url) if path_of(url) == path));
-        let callers = literals_spelling(scene.project, &path).iter().filter(|(_, share)| *share > 0.9).count();
-        let expected = super::links::promise(scene, symptom, &path) >= 1.0;
-        let unused = scene.site.routes.iter().filter(|route| route.declared && !scene.site.is_linked(&route.address));
-        let renames = unused.filter(|route| !scene.site.answered.contains(&route.address)).filter_map(|route| {
+fn misnamed_route(facts: &Facts) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    for (path, (symptom, request)) in lost(facts) {
+        let typed = symptom.actions.iter().any(|it| matches!(it, Action::Goto(url) if path_of(url) == path));
+        let callers = literals_spelling(facts.project, &path).iter().filter(|(_, share)| *share > 0.9).count();
+        let path_is_right = typed || callers > 1 || super::links::fit_to_step(facts, symptom, &path) >= 1.0;
+        let unused = facts.declared_routes().filter(|route| !facts.site.is_linked(&route.address));
+        let renames = unused.filter(|route| !facts.site.answered.contains(&route.address)).filter_map(|route| {
             let now = variants(&route.address, &path).into_iter().next()?;
             Some(((route.literal, replace_difference(route.literal.text(), &now, &path)?), nearness(&path, &now)))
         });
-        for ((literal, text), near) in best_few(2, renames) {
-            let prior = if typed || expected || callers > 1 { 0.6 + 0.6 * near } else { 0.4 * near };
+        offers.extend(nearest(2, renames, |(literal, text), near| {
             let why = format!("{}, and nothing leads to the route {literal}.", describe_request(request));
-            found.observed(prior, literal.becomes(text), why);
-        }
+            Browser.offer(if path_is_right { 0.6 + 0.6 * near } else { 0.4 * near }, literal.becomes(text), why)
+        }));
     }
-    None
+    offers
 }
 
-/// An import, a template or an asset is named that the project does not have.
-fn missing_file(found: &mut Findings) -> Option<()> {
-    let scene = found.scene;
-    let paths = scene.project.source.paths();
-    for literal in scene.suspects.iter().flat_map(|document| document.literals()) {
-        let (name, own) = (literal.text(), format!("/{}", literal.path()));
-        let before = literal.lead();
-        let imported = name.starts_with('.') && pattern!(r#"\b(from|import|require)\s*\(?["']$"#).is_match(before);
-        let looked_up = pattern!(r"\b(render\w*|extends|include|template\w*|static|open|readFile\w*|sendFile)\b");
-        let is_opened = looked_up.is_match(before) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name);
-        if !imported && !is_opened {
-            continue;
-        }
-        let wanted = if imported { resolve(&own, name)? } else { format!("/{name}") };
-        let is_it = |file: &String| match imported {
-            true => SCRIPT_ENDINGS.iter().any(|ending| wanted[1..].to_owned() + ending == *file),
-            false => format!("/{file}").ends_with(&wanted),
-        };
-        if paths.iter().any(is_it) {
-            continue;
-        }
-        let bare = extension(name).is_empty();
-        let alike = paths.iter().filter(|file| same_kind(if bare { ".js" } else { name }, file) && **file != own[1..]);
-        for (file, near) in best_few(3, alike.map(|file| (file, 0.2 + 0.8 * nearness(&wanted, file)))) {
-            let text = if imported { relative(&own, &format!("/{file}")) } else { below_lookup_folder(file, name) };
-            let text = if imported && !text.starts_with('.') { format!("./{text}") } else { text };
-            let text = if bare { text.trim_end_matches(extension(file)).trim_end_matches('.') } else { &text };
-            let grounds = if scene.complains_of(name) { Grounds::Browser } else { Grounds::Source };
-            found.add(grounds, 0.9 * near, literal.becomes(text), format!("There is no {name}, but there is {file}."));
-        }
+fn missing_file(facts: &Facts) -> Vec<Offer> {
+    let literals = facts.suspects.iter().flat_map(|document| document.literals());
+    literals.filter_map(|literal| other_files(literal, facts)).flatten().collect()
+}
+
+/// If the literal names a file that the project does not have: the files most like it.
+fn other_files(literal: Span, facts: &Facts) -> Option<Vec<Offer>> {
+    let (name, own, paths) = (literal.text(), format!("/{}", literal.path()), facts.project.source.paths());
+    let imported = name.starts_with('.') && pattern!(r#"\b(from|import|require)\s*\(?["']$"#).is_match(literal.lead());
+    let opens = pattern!(r"\b(render\w*|extends|include|template\w*|static|open|readFile\w*|sendFile)\b");
+    let opened = opens.is_match(literal.lead()) && pattern!(r"^[\w/-]+\.\w{2,5}$").is_match(name);
+    let wanted = if imported { resolve(&own, name)? } else { format!("/{name}") };
+    let is_it = |file: &String| match imported {
+        true => file.strip_prefix(&wanted[1..]).is_some_and(|ending| SCRIPT_ENDINGS.contains(&ending)),
+        false => format!("/{file}").ends_with(&wanted),
+    };
+    if !(imported || opened) || paths.iter().any(is_it) {
+        return None;
     }
-    None
+    let bare = extension(name).is_empty();
+    let alike = paths.iter().filter(|file| same_kind(if bare { ".js" } else { name }, file) && **file != own[1..]);
+    Some(nearest(3, alike.map(|file| (file, 0.2 + 0.8 * nearness(&wanted, file))), |file, near| {
+        let text = if imported { relative(&own, &format!("/{file}")) } else { below_lookup_folder(file, name) };
+        let text = if imported && !text.starts_with('.') { format!("./{text}") } else { text };
+        let text = if bare { text.trim_end_matches(extension(file)).trim_end_matches('.') } else { &text };
+        let why = format!("There is no {name}, but there is {file}.");
+        Browser.only_if(facts.error_says(name)).offer(0.9 * near, literal.becomes(text), why)
+    }))
 }
 
 /// The name that a template or static file goes by: its path below the folder that is searched for such files.
@@ -236,17 +232,11 @@ fn below_lookup_folder(file: &str, like: &str) -> String {
     parts[folder.map_or(parts.len().saturating_sub(segments(like).len()), |at| at + 1)..].join("/")
 }
 
-/// A `<base>` sends every relative address to the wrong folder.
-fn base_address<'a>(tag: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let href = tag.attribute("href").filter(|_| tag.is("base") && !found.scene.site.lost.is_empty())?;
-    let root = found.scene.config.app.base_path.as_deref().unwrap_or_default().trim_matches('/');
+fn base_address(tag: Tag, facts: &Facts) -> Option<Offer> {
+    let href = tag.attribute("href").filter(|_| tag.is("base") && !facts.site.lost.is_empty())?.value;
+    let root = facts.config.app.base_path.as_deref().unwrap_or_default().trim_matches('/');
     let root = if root.is_empty() { "/".to_owned() } else { format!("/{root}/") };
-    found.observed(
-        0.9,
-        href.value.becomes(&root),
-        format!("The base address is {}, but the site is at {root}.", href.value),
-    );
-    None
+    Some(Browser.offer(0.9, href.becomes(&root), format!("The base address is {href}, but the site is at {root}.")))
 }
 
 fn last_segment(path: &str) -> &str {
@@ -263,7 +253,7 @@ fn stem(path: &str) -> &str {
 
 fn same_kind(one: &str, other: &str) -> bool {
     let (one, other) = (extension(one).to_lowercase(), extension(other).to_lowercase());
-    !one.is_empty() && (one == other || KINDS_OF_FILE.iter().any(|kind| listed(&one, kind) && listed(&other, kind)))
+    !one.is_empty() && (one == other || KINDS_OF_FILE.iter().any(|it| it.contains(&&*one) && it.contains(&&*other)))
 }
 
 /// From 0 to 1. The name counts for more than the folders.

@@ -5,72 +5,47 @@ use super::visibility::SHOWN;
 use crate::diagnose::symptom::Symptom;
 use crate::propose::builtin::knowledge::sheets::{Declaration, hooks};
 
-pub const RULES: &[Rule] = &[
-    Rule::Style("combinator", combinator),
-    Rule::Style("style-sign", style_sign),
-    Rule::Style("misspelt-style", misspelt_style),
-    Rule::Style("style-syntax", style_syntax),
-    Rule::Tag("missing-style-sheet", missing_style_sheet),
-];
-
-/// How much likelier a fault in the styles is, now that a journey fails on how the page looks.
-fn weight(scene: &Scene) -> f64 {
-    if scene.symptoms.iter().any(Symptom::could_be_styles) { 1.0 } else { 0.1 }
+functions! {
+    Tag: missing_style_sheet;
+    Style: combinator, style_sign, misspelt_style, style_syntax;
 }
 
-/// `.a .b` is written for `.a.b` or `.a > .b` for `.a .b`, or the other way round, and the markup is otherwise.
-fn combinator<'a>(selector: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
+/// A fault in the styles is far less likely unless a journey fails on how the page looks.
+fn relevance(facts: &Facts) -> f64 {
+    if facts.symptoms.iter().any(Symptom::could_be_styles) { 1.0 } else { 0.1 }
+}
+
+fn combinator(selector: Node, facts: &Facts) -> Option<Offer> {
     let [outer, inner] = selector.children()[..] else { return None };
-    listed(
-        selector.kind,
-        "descendant_selector child_selector sibling_selector adjacent_sibling_selector class_selector",
-    )
-    .then_some(())?;
-    let name = |part: Node<'a>| {
-        let subject = part.text().rsplit([' ', '>']).next()?;
-        hooks(subject).first().copied().or(subject.split([':', '[']).next())
-    };
-    let first = if inner.kind == "class_name" {
-        inner.text()
-    } else {
-        hooks(inner.text()).first().copied().unwrap_or(inner.text())
-    };
+    let kind = selector.kind.strip_suffix("_selector")?;
+    let last = outer.text().rsplit([' ', '>']).next()?;
+    let outer_name = hooks(last).first().copied().or(last.split([':', '[']).next())?;
+    let inner_name = hooks(inner.text()).first().copied().unwrap_or(inner.text());
     let is = |tag: Tag, name: &str| tag.is(name) || tag.hooks().any(|hook| hook == name);
-    let holders: Vec<Tag> = scene.tags().filter(|tag| name(outer).is_some_and(|name| is(*tag, name))).collect();
-    let inside = |direct: bool| {
-        holders
-            .iter()
-            .any(|holder| holder.descendants().any(|tag| is(tag, first) && (!direct || tag.parent() == Some(*holder))))
-    };
-    let together = holders.iter().any(|holder| is(*holder, first));
-    let by_script = any_of(first, SHOWN) || scene.tags().all(|tag| !is(tag, first));
-    let joint = selector.document.span(outer.span().end..inner.span().start);
-    let (meant, prior) = match selector.kind {
-        "descendant_selector" if inner.text().starts_with(['.', ':', '[']) && !inside(false) => {
-            ("", if together || by_script { 0.8 } else { 0.2 })
-        }
-        "class_selector" if inside(false) && !together => (" .", 0.8),
-        "class_selector" if by_script => (" .", 0.1),
-        "child_selector" if inside(false) && !inside(true) => (" ", 0.8),
-        "child_selector" if !inside(true) => (" ", 0.25),
-        "adjacent_sibling_selector" => (" ~ ", 0.3),
+    let holders: Vec<Tag> = facts.tags().filter(|tag| is(*tag, outer_name)).collect();
+    let is_descendant = holders.iter().any(|holder| holder.descendants().any(|tag| is(tag, inner_name)));
+    let is_child =
+        holders.iter().any(|it| it.descendants().any(|tag| is(tag, inner_name) && tag.parent() == Some(*it)));
+    let is_same = holders.iter().any(|holder| is(*holder, inner_name));
+    let by_script = has_word(inner_name, SHOWN) || facts.tags().all(|tag| !is(tag, inner_name));
+    let (meant, grounds, weight) = match kind {
+        "descendant" if is_descendant || !inner.text().starts_with(['.', ':', '[']) => return None,
+        "descendant" if is_same || by_script => ("", Source, 0.8),
+        "descendant" => ("", Guess, 0.2),
+        "class" if is_descendant && !is_same => (" .", Source, 0.8),
+        "class" if by_script => (" .", Guess, 0.1),
+        "child" if is_descendant && !is_child => (" ", Source, 0.8),
+        "child" if !is_child => (" ", Guess, 0.25),
+        "adjacent_sibling" => (" ~ ", Guess, 0.3),
         _ => return None,
     };
-    let grounds = if prior > 0.5 { Grounds::Source } else { Grounds::Guess };
-    found.add(
-        grounds,
-        prior * weight(scene),
-        joint.becomes(meant),
-        format!("`{}` does not match the markup.", brief(selector.text())),
-    );
-    None
+    let joint = selector.document.span(outer.span().end..inner.span().start);
+    let why = format!("`{}` does not match the markup.", brief(selector.text()));
+    Some(grounds.offer(weight * relevance(facts), joint.becomes(meant), why))
 }
 
-/// A class is selected as an id or an element, or an id as a class.
-fn style_sign<'a>(name: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
-    let given = |space| scene.vocabulary.get(space, name.text()).is_some_and(|entry| !entry.given.is_empty());
+fn style_sign(name: Node, facts: &Facts) -> Option<Offer> {
+    let given = |space| facts.vocabulary.is_given(space, name.text());
     let sign =
         name.document.span(name.span().start.checked_sub(usize::from(name.kind != "tag_name"))?..name.span().start);
     let meant = match name.kind {
@@ -79,82 +54,64 @@ fn style_sign<'a>(name: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
         "tag_name" if !platform::has("elements", name.text()) && given(Space::Class) => ".",
         _ => return None,
     };
-    found.supported(
-        0.85 * weight(scene),
-        sign.becomes(meant),
-        format!("`{sign}{name}` is the wrong kind of selector for `{name}`."),
-    );
-    None
+    let why = format!("`{sign}{name}` is the wrong kind of selector for `{name}`.");
+    Some(Source.offer(0.85 * relevance(facts), sign.becomes(meant), why))
 }
 
-/// A property, a keyword or a custom property does not exist, but one much like it does.
-fn misspelt_style<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
+fn misspelt_style(node: Node, facts: &Facts) -> Option<Offer> {
+    let written = node.text();
     let meant = match node.kind {
-        "property_name" => platform::meant_by("style-properties", node.text()),
-        "plain_value" if node.text().starts_with("--") => {
-            let defined: Vec<&str> =
-                scene.declarations.iter().map(|it| it.property).filter(|it| it.starts_with("--")).collect();
-            (!defined.contains(&node.text())).then_some(())?;
-            best_few(1, defined.into_iter().map(|name| (name, likeness(name, node.text()) - 0.3)))
-                .pop()
-                .map(|(name, _)| name)
+        "property_name" => platform::meant_by("style-properties", written)?,
+        "plain_value" if written.starts_with("--") => {
+            // One that is defined is its own best match, and so gives no change.
+            let defined = facts.declarations.iter().map(|it| it.property).filter(|it| it.starts_with("--"));
+            let fit = |name: &str| likeness(name, written) - 0.3 + f64::from(name == written);
+            best_few(1, defined.map(|name| (name, fit(name)))).pop()?.0
         }
-        "plain_value" => match (Declaration::at(node.parent()?)?.property, node.text()) {
-            ("display", "hidden") => Some("none"),
-            ("display", "visible" | "show") => Some("block"),
-            ("visibility", "none") => Some("hidden"),
-            ("visibility", "block" | "show") => Some("visible"),
-            (_, value) => platform::meant_by("style-values", value),
+        "plain_value" => match (Declaration::at(node.parent()?)?.property, written) {
+            ("display", "hidden") => "none",
+            ("display", "visible" | "show") => "block",
+            ("visibility", "none") => "hidden",
+            ("visibility", "block" | "show") => "visible",
+            _ => platform::meant_by("style-values", written)?,
         },
-        _ => None,
-    }?;
-    found.supported(
-        0.85 * weight(scene),
-        node.becomes(meant),
-        format!("`{node}` means nothing here, but `{meant}` does."),
-    );
-    None
+        _ => return None,
+    };
+    let why = format!("`{node}` means nothing here, but `{meant}` does.");
+    Some(Source.offer(0.85 * relevance(facts), node.becomes(meant), why))
 }
 
-/// A semicolon, a brace or a unit is missing, so the browser drops what follows.
-fn style_syntax<'a>(node: Node<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let prior = 0.85 * weight(found.scene);
-    (node.kind == "stylesheet").then_some(())?;
-    for end in node.span().captures(pattern!(r"[{;]\s*[\w-]+: *[^;{}:\n]*?([\w%)])\s+[a-z-]+: [^{}]*[;}]")) {
-        found.supported(prior, end.followed_by(";"), format!("`{}` lacks a semicolon.", brief(end.lines().text())));
+fn style_syntax(sheet: Node, facts: &Facts) -> Vec<Offer> {
+    let mut offers = Vec::new();
+    if sheet.kind != "stylesheet" {
+        return offers;
     }
-    for end in node
-        .span()
-        .captures(pattern!(r"(?m)(;)\s*^[.#\w][^{};\n]*\{"))
-        .into_iter()
-        .filter(|_| node.text().matches('{').count() > node.text().matches('}').count())
-    {
-        found.supported(prior, end.followed_by(" }"), "A rule is never closed.");
+    let weight = 0.85 * relevance(facts);
+    for end in sheet.span().captures(pattern!(r"[{;]\s*[\w-]+: *[^;{}:\n]*?([\w%)])\s+[a-z-]+: [^{}]*[;}]")) {
+        let why = format!("`{}` lacks a semicolon.", brief(end.lines().text()));
+        offers.push(Source.offer(weight, end.followed_by(";"), why));
     }
-    for length in node.span().captures(pattern!(
-        r"(?:[\s{(](?:(?:max|min)-)?(?:width|height)|\b(?:top|left|right|bottom)): *(-?[1-9]\d*) *[;})]"
-    )) {
-        found.supported(prior, length.followed_by("px"), format!("The length {length} has no unit."));
+    if sheet.text().matches('{').count() > sheet.text().matches('}').count() {
+        let ends = sheet.span().captures(pattern!(r"(?m)(;)\s*^[.#\w][^{};\n]*\{")).into_iter();
+        offers.extend(ends.map(|end| Source.offer(weight, end.followed_by(" }"), "A rule is never closed.")));
     }
-    None
+    let bare =
+        pattern!(r"(?:[\s{(](?:(?:max|min)-)?(?:width|height)|\b(?:top|left|right|bottom)): *(-?[1-9]\d*) *[;})]");
+    for length in sheet.span().captures(bare) {
+        offers.push(Source.offer(weight, length.followed_by("px"), format!("The length {length} has no unit.")));
+    }
+    offers
 }
 
-/// A page does not link a style sheet that the pages beside it do.
-fn missing_style_sheet<'a>(head: Tag<'a>, found: &mut Findings<'a>) -> Option<()> {
-    let scene = found.scene;
-    (head.is("title") && scene.heat(head.document.whole()) > 0.05).then_some(())?;
-    let folder = |tag: &Tag<'a>| tag.document.path().rsplit_once('/').map(|(folder, _)| folder);
-    let links = scene.tags().filter(|tag| tag.value("rel") == Some("stylesheet") && folder(tag) == folder(&head));
-    let absent = links.filter(|link| {
-        link.value("href").is_some_and(|href| !href.contains("//") && !head.document.text().contains(href))
-    });
-    for link in absent.take(3).filter(|_| weight(scene) == 1.0) {
-        found.supported(
-            0.4,
-            head.whole().then_line(link.open()),
-            format!("The page does not link {}.", link.value("href")?),
-        );
+fn missing_style_sheet<'a>(title: Tag<'a>, facts: &Facts<'a>) -> Vec<Offer> {
+    if !title.is("title") || facts.suspicion_at(title.document.whole()) <= 0.05 || relevance(facts) < 1.0 {
+        return Vec::new();
     }
-    None
+    let folder = |tag: Tag<'a>| tag.document.path().rsplit_once('/').map(|(folder, _)| folder);
+    let links = facts.tags().filter(|tag| tag.value("rel") == Some("stylesheet") && folder(*tag) == folder(title));
+    let offer = |link: Tag| {
+        let href = link.value("href").filter(|href| !href.contains("//") && !title.document.text().contains(href))?;
+        Some(Source.offer(0.4, title.whole().add_below(link.open()), format!("The page does not link {href}.")))
+    };
+    links.filter_map(offer).take(3).collect()
 }

@@ -1,9 +1,10 @@
 //! All that a rule may look at.
 
 use super::knowledge::sheets::{Declaration, hooks};
+use super::knowledge::site::Route;
 use super::knowledge::{Scopes, Site, Vocabulary};
 use crate::data::config::Config;
-use crate::data::evidence::{Element, FailureKind, JourneyResult, Request};
+use crate::data::evidence::{Element, Exception, FailureKind, JourneyResult, Request};
 use crate::data::journey::Action;
 use crate::diagnose::sighting::tags_of;
 use crate::diagnose::symptom::{Symptom, missed_names};
@@ -14,7 +15,7 @@ use crate::source::reading::{Document, Project, Span, Tag};
 const MAX_SUSPECT_FILES: usize = 40;
 const MAX_RELATED_FILES: usize = 120;
 
-pub struct Scene<'a> {
+pub struct Facts<'a> {
     pub config: &'a Config,
     pub project: &'a Project<'a>,
     pub results: &'a [JourneyResult],
@@ -46,7 +47,7 @@ pub struct Touch<'a> {
     pub weight: f64,
 }
 
-impl<'a> Scene<'a> {
+impl<'a> Facts<'a> {
     pub fn new(config: &'a Config, inquiry: &'a Inquiry<'a>) -> Self {
         let Inquiry { project, results, symptoms, .. } = inquiry;
         let suspicion = inquiry.suspicion();
@@ -60,7 +61,7 @@ impl<'a> Scene<'a> {
         let libraries = project.documents().filter(|document| !document.authored).take(MAX_SUSPECT_FILES).collect();
         let styled = symptoms.iter().any(Symptom::could_be_styles);
         let declarations = if styled { Declaration::all(&related) } else { Vec::new() };
-        Scene {
+        Facts {
             declarations,
             config,
             project,
@@ -78,11 +79,13 @@ impl<'a> Scene<'a> {
         }
     }
 
-    pub fn heat(&self, span: impl Into<Span<'a>>) -> f64 {
+    /// From 0 to 1.
+    pub fn suspicion_at(&self, span: impl Into<Span<'a>>) -> f64 {
         let span = span.into();
         self.suspicion.at(span.path(), &span.range())
     }
 
+    /// The step nearest to a failure that used this tag.
     pub fn touch(&self, tag: Tag) -> Option<&Touch<'a>> {
         self.touches.iter().filter(|touch| touch.tag == tag).max_by(|one, other| one.weight.total_cmp(&other.weight))
     }
@@ -92,19 +95,29 @@ impl<'a> Scene<'a> {
         self.symptoms.iter().flat_map(|symptom| &symptom.result.requests)
     }
 
-    pub fn complaints(&self) -> impl Iterator<Item = &'a str> {
+    /// The steps that used a control of this form.
+    pub fn touches_in(&self, form: Tag) -> impl Iterator<Item = &Touch<'a>> {
+        self.touches.iter().filter(move |touch| touch.tag.form() == Some(form))
+    }
+
+    pub fn exceptions(&self) -> impl Iterator<Item = &'a Exception> {
+        self.symptoms.iter().flat_map(|symptom| &symptom.result.exceptions)
+    }
+
+    /// The error messages of the page and the server.
+    pub fn errors(&self) -> impl Iterator<Item = &'a str> {
         self.symptoms.iter().flat_map(Symptom::complaints)
     }
 
-    pub fn complains_of(&self, text: &str) -> bool {
-        self.complaints().any(|complaint| complaint.contains(text))
+    pub fn error_says(&self, text: &str) -> bool {
+        self.errors().any(|error| error.contains(text))
     }
 
     /// Whether an error names this, or a lookup of it found nothing.
     pub fn misses(&self, name: &str) -> bool {
-        let in_error = |complaint: &str| missed_names(complaint).any(|missed| missed == name);
+        let in_error = |error: &str| missed_names(error).any(|missed| missed == name);
         let mut lookups = self.symptoms.iter().flat_map(|symptom| &symptom.result.missed_lookups);
-        self.complaints().any(|complaint| complaint.contains(name) && in_error(complaint))
+        self.errors().any(|error| error.contains(name) && in_error(error))
             || lookups.any(|lookup| hooks(&lookup.selector).contains(&name))
     }
 
@@ -135,8 +148,13 @@ impl<'a> Scene<'a> {
     }
 
     /// Whether the code holds a text that a failed step waits for.
-    pub fn plants_text(&self, code: &str) -> bool {
+    pub fn holds_sought_text(&self, code: &str) -> bool {
         self.symptoms.iter().flat_map(Symptom::sought_texts).any(|text| text.len() > 2 && code.contains(text))
+    }
+
+    /// The routes that the app answers at.
+    pub fn declared_routes(&self) -> impl Iterator<Item = &Route<'a>> {
+        self.site.routes.iter().filter(|route| route.declared)
     }
 
     /// Whether a script gets hold of the element by one of its hooks, in a file that matches `doing`.
@@ -163,6 +181,11 @@ impl<'a> Scene<'a> {
 
     pub fn mentions(&self, name: &str) -> impl Iterator<Item = Span<'a>> {
         self.related.iter().flat_map(move |document| document.mentions(name))
+    }
+
+    /// The first group of each match in the related files.
+    pub fn captures(&self, pattern: &regex::Regex) -> impl Iterator<Item = Span<'a>> {
+        self.related.iter().flat_map(move |document| document.whole().captures(pattern))
     }
 
     pub fn tags(&self) -> impl Iterator<Item = Tag<'a>> {

@@ -1,17 +1,18 @@
-//! Runs the examples in `tests/it/search/examples`, which show what each rule repairs and what it leaves alone.
+//! Runs the examples in the `rules` folder, which show what each rule repairs and what it leaves alone.
 //!
 //! An example is a tiny project in which `«broken¦repaired»` marks the fault, with the evidence that a browser would
 //! give. Its edit must come from the rule that it names, and among the first few candidates of all rules. An example
 //! with `never = true` marks an edit that no rule may suggest.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde::Deserialize;
 
-use super::{FAMILIES, candidates};
+use super::Rule;
 use crate::data::evidence::{CodeLocation, Element, Exception, JourneyResult, Listener, ScriptCoverage, StepResult};
 use crate::data::journey::{self, Action};
+use crate::propose::builtin::rules::{FAMILIES, candidates, function_of};
 use crate::source::reading::{Project, Tag};
 use crate::source::{Source, testing};
 
@@ -34,14 +35,12 @@ struct Example {
     result: JourneyResult,
 }
 
-fn examples() -> Vec<(String, Example)> {
-    let folder = "tests/it/search/examples";
-    let read = |path: &Path| {
-        let examples = toml::from_str::<BTreeMap<String, Vec<Example>>>(&std::fs::read_to_string(path).unwrap());
-        examples.unwrap_or_else(|error| panic!("{}: {error}", path.display()))
-    };
-    let files = std::fs::read_dir(folder).unwrap().flat_map(|entry| read(&entry.unwrap().path()));
-    files.flat_map(|(rule, examples)| examples.into_iter().map(move |example| (rule.clone(), example))).collect()
+fn rules() -> impl Iterator<Item = &'static Rule> {
+    FAMILIES.iter().flat_map(|(family, _)| &family.rules)
+}
+
+fn examples(rule: &Rule) -> impl Iterator<Item = Example> {
+    rule.examples.iter().map(|it| it.clone().try_into().unwrap_or_else(|error| panic!("{}: {error}", rule.name)))
 }
 
 fn element(tag: Tag) -> Element {
@@ -126,16 +125,35 @@ impl Example {
 
 #[test]
 fn each_example_gets_its_edit_early_or_never() {
-    let complaints: Vec<String> = examples().iter().filter_map(|(rule, example)| example.check(rule)).collect();
+    let complaints: Vec<String> =
+        rules().flat_map(|rule| examples(rule).filter_map(|it| it.check(&rule.name))).collect();
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
 #[test]
-fn each_rule_has_an_example_and_is_in_the_manual() {
-    let shown: BTreeSet<String> = examples().into_iter().filter(|(_, it)| !it.never).map(|(rule, _)| rule).collect();
-    let rules: BTreeSet<String> = FAMILIES.iter().copied().flatten().map(|rule| rule.name().to_owned()).collect();
-    assert_eq!(rules.symmetric_difference(&shown).collect::<Vec<_>>(), [] as [&String; 0]);
-    for rule in rules {
-        assert!(include_str!("../../../../docs/search.md").contains(&format!("`{rule}`")), "{rule}");
+fn each_rule_has_an_example_and_each_function_a_rule() {
+    for rule in rules() {
+        assert!(examples(rule).any(|example| !example.never), "{}", rule.name);
+    }
+    for (family, functions) in FAMILIES.iter() {
+        let used = family.rules.iter().filter_map(|rule| function_of(&rule.name, functions));
+        assert_eq!(used.count(), functions.len(), "{}", family.about);
+    }
+}
+
+#[test]
+fn the_manual_lists_the_rules() {
+    let mut tables = String::new();
+    for (family, _) in FAMILIES.iter() {
+        tables += &format!("\n### {}\n\n| Rule | Repairs |\n|---|---|\n", family.about);
+        tables.extend(family.rules.iter().map(|rule| format!("| `{}` | {} |\n", rule.name, rule.about)));
+    }
+    let (path, heading) = ("docs/search.md", "\n## The rules\n");
+    let manual = std::fs::read_to_string(path).unwrap();
+    let wanted = format!("{}{heading}{tables}", manual.split_once(heading).unwrap().0);
+    if std::env::var_os("UPDATE_MANUAL").is_some() {
+        std::fs::write(path, wanted).unwrap();
+    } else {
+        assert!(manual == wanted, "{path} is out of date: run this test with UPDATE_MANUAL=1");
     }
 }
