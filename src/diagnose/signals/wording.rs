@@ -25,10 +25,8 @@ pub fn mark(project: &Project, symptom: &Symptom, suspicion: &mut Suspicion) {
     for text in symptom.sought_texts() {
         mark_text(project, text, 0.5, &format!("writes \"{}\", which {name} looks for", brief(text)), suspicion);
     }
-    let alerts = symptom.result.page_text.lines().filter(|line| {
-        line.len() < 120
-            && words::any_of(line, "error invalid wrong incorrect failed required must cannot unknown sorry")
-    });
+    let alarms = ["error", "invalid", "wrong", "incorrect", "failed", "required", "must", "cannot", "unknown", "sorry"];
+    let alerts = symptom.result.page_text.lines().filter(|line| line.len() < 120 && words::has_word(line, &alarms));
     for text in alerts.take(3).chain(symptom.result.dialogs.iter().map(String::as_str)) {
         mark_text(project, text, 0.45, &format!("writes \"{}\", which the page shows", brief(text)), suspicion);
     }

@@ -24,13 +24,13 @@ pub fn stem(word: &str) -> &str {
     stems.into_iter().find(|stem| stem.len() >= 3).unwrap_or(word)
 }
 
-/// Whether one of the text's words is in the list, which has spaces between its words.
-pub fn any_of(text: &str, list: &str) -> bool {
-    split(text).iter().any(|word| list.split_whitespace().any(|listed| stem(listed) == stem(word)))
+/// Whether the text has one of the words, whatever its case, plural or tense.
+pub fn has_word(text: &str, words: &[impl AsRef<str>]) -> bool {
+    split(text).iter().any(|own| words.iter().any(|word| stem(word.as_ref()) == stem(own)))
 }
 
-pub fn listed(name: &str, list: &str) -> bool {
-    list.split_whitespace().any(|listed| listed == name)
+pub fn share_a_word(one: &str, other: &str) -> bool {
+    has_word(one, &split(other))
 }
 
 /// From 0 to 1: how likely one name is a slip for the other, by letters or by shared words.

@@ -7,10 +7,9 @@ use serde::Deserialize;
 
 use super::pattern::Match;
 use crate::propose::builtin::facts::Facts;
-use crate::propose::builtin::knowledge::terms::has_word;
 use crate::propose::builtin::knowledge::{guards, roles};
 use crate::source::reading::Node;
-use crate::source::reading::words::brief;
+use crate::source::reading::words::{brief, has_word};
 
 #[derive(Default, Deserialize)]
 #[serde(try_from = "toml::Table")]

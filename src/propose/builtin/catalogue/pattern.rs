@@ -102,7 +102,9 @@ fn tokens(node: Node) -> String {
     let gaps = gaps(node).into_iter().map(|gap| comment.replace_all(gap.text(), ""));
     let mut tokens: String = gaps.filter(|gap| !matches!(gap.trim(), "." | "?.")).collect();
     tokens.retain(|letter| !letter.is_whitespace() && !matches!(letter, ',' | ';'));
-    tokens
+    // `n++` is not `++n`.
+    let starts_with_child = node.first_child().is_some_and(|child| child.span().start == node.span().start);
+    if starts_with_child { format!("…{tokens}") } else { tokens }
 }
 
 impl Pattern {
@@ -180,6 +182,7 @@ mod tests {
         for (written, path, code, edit) in [
             ("«$a¦$b» - «$b¦$a»", "a.py", "one-two", Some(("one-two", "two-one"))),
             ("$a «<¦<=» $b", "a.js", "one <= two", None),
+            ("«++¦--»$n", "a.js", "count++", None),
             ("$_.reduce($step«¦, 0»)", "a.ts", "list?.reduce<number>(\n  add, // all\n)", Some(("", ", 0"))),
             ("$_.reduce($step«¦, 0»)", "a.js", "list.reduce(add, 1)", None),
             ("f($rest, «$last¦[$last]»)", "a.js", "f(1, 2, 3)", Some(("3", "[3]"))),

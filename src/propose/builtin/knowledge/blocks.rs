@@ -1,10 +1,10 @@
 //! Where a statement can be added to a block, and which blocks may lack one.
 
-use super::terms::has_word;
 use crate::propose::builtin::facts::Facts;
 use crate::propose::builtin::offer::best_few;
 use crate::propose::builtin::rewrite::{Rewritable, Rewrite};
 use crate::source::reading::Node;
+use crate::source::reading::words::has_word;
 
 /// Verbs of the functions that bring the page or the store up to date.
 #[rustfmt::skip]

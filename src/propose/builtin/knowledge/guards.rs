@@ -6,14 +6,13 @@
 use serde_json::Value;
 
 use super::shapes::read_of;
-use super::terms::has_word;
 use crate::data::journey::Action;
 use crate::diagnose::symptom::{Symptom, locator_texts};
 use crate::propose::builtin::facts::Facts;
 use crate::propose::builtin::offer::{Grounds, Offer};
 use crate::propose::builtin::rewrite::Rewrite;
 use crate::source::reading::Node;
-use crate::source::reading::words::brief;
+use crate::source::reading::words::{brief, has_word};
 
 #[rustfmt::skip]
 const ACCESS: &[&str] = &[

@@ -8,7 +8,6 @@ pub mod scopes;
 pub mod shapes;
 pub mod sheets;
 pub mod site;
-pub mod terms;
 pub mod vocabulary;
 
 pub use scopes::Scopes;

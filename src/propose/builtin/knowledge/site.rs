@@ -2,7 +2,6 @@
 
 use std::collections::BTreeSet;
 
-use super::terms::has_word;
 use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::diagnose::address::{decoded_path, file_for, segments};
@@ -107,7 +106,8 @@ impl<'a> Route<'a> {
         let keyed = pattern!(r#"^["']\s*(:|=>)"#).is_match(literal.following()) && !before.contains('?');
         let declared = django || keyed || [registered, by_method, compared].iter().any(|form| form.is_match(before));
         let function = literal.document.node_at(literal).and_then(Node::function).and_then(Node::function_name);
-        let takes_post = has_word(line.text(), &["post"]) || function.is_some_and(|f| has_word(f.text(), &["post"]));
+        let takes_post =
+            words::has_word(line.text(), &["post"]) || function.is_some_and(|f| words::has_word(f.text(), &["post"]));
         Some(Route { literal, address, declared, takes_post: declared && takes_post })
     }
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeMap;
 
 use super::platform;
 use super::scopes::is_variable_read;
-use super::terms::has_word;
 use crate::source::reading::words;
 use crate::source::reading::{Call, Document, Node, Span, Tag};
 
@@ -286,9 +285,9 @@ impl<'a> Vocabulary<'a> {
             _ if TAKE_SELECTORS.contains(&name) && !text.text().starts_with('<') => self.read_selector(text),
             // The project's own wrappers around storage.
             _ if call.receiver.is_none() && text.document.text().contains("Storage.") => {
-                if has_word(name, &["write", "save", "set", "store", "put"]) {
+                if words::has_word(name, &["write", "save", "set", "store", "put"]) {
                     self.gives(Space::Storage, text);
-                } else if has_word(name, &["read", "load", "get", "restore"]) {
+                } else if words::has_word(name, &["read", "load", "get", "restore"]) {
                     self.uses(Space::Storage, text);
                 }
             }

@@ -60,7 +60,6 @@ mod prelude {
     pub(super) use crate::propose::builtin::knowledge::roles::{arithmetic, is_data, operator_of};
     pub(super) use crate::propose::builtin::knowledge::scopes::{Origin, is_variable_read};
     pub(super) use crate::propose::builtin::knowledge::shapes::read_of;
-    pub(super) use crate::propose::builtin::knowledge::terms::{has_word, share_a_word};
     pub(super) use crate::propose::builtin::knowledge::vocabulary::Space;
     pub(super) use crate::propose::builtin::knowledge::{guards, platform};
     pub(super) use crate::propose::builtin::offer::Grounds::{Browser, Guess, Source};
@@ -68,7 +67,7 @@ mod prelude {
     pub(super) use crate::propose::builtin::rewrite::{
         Rewritable, Rewrite, add_attribute, extend_attribute, set_attribute,
     };
-    pub(super) use crate::source::reading::words::{self, brief, likeness};
+    pub(super) use crate::source::reading::words::{self, brief, has_word, likeness, share_a_word};
     pub(super) use crate::source::reading::{Node, Span, Tag};
 }
 
