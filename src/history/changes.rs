@@ -193,6 +193,14 @@ impl Changes {
         change.file == function.file && self.sides(change).get(function.version).is_some_and(overlaps)
     }
 
+    /// The names that the function's file has nowhere else, such as its variables.
+    pub fn local_names(&self, function: &Function) -> HashSet<&str> {
+        let Some(Versions { now, then }) = self.files[function.file].versions() else { return HashSet::new() };
+        let (text, range) = (&[&**now, then][function.version].text, &function.range);
+        let outside: HashSet<&str> = names(&text[..range.start]).chain(names(&text[range.end..])).collect();
+        names(&text[range.clone()]).filter(|name| !outside.contains(name)).collect()
+    }
+
     /// Whether it only rewords a comment.
     pub fn is_in_comment(&self, change: &Hunk) -> bool {
         let sides = self.sides(change);

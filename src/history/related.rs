@@ -81,6 +81,19 @@ pub fn twins(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     among.iter().filter(is_twin).cloned().collect()
 }
 
+/// Whether one of `others` rewrote code with a local variable that `line` uses. The line's earlier version then belongs
+/// to the earlier meaning of that variable, and cannot come back alone.
+pub fn was_rewritten_with(changes: &Changes, line: &Hunk, others: &[Hunk]) -> bool {
+    let earlier_names = |hunk: &Hunk| names(changes.texts(hunk).map_or("", |(_, then)| then));
+    changes.functions_around(line).iter().any(|function| {
+        let local = changes.local_names(function);
+        let used: HashSet<&str> =
+            earlier_names(line).filter(|name| local.contains(name) && !changes.is_one_sided(name)).collect();
+        let in_function = others.iter().filter(|other| changes.is_inside(other, function));
+        in_function.flat_map(earlier_names).any(|name| used.contains(name))
+    })
+}
+
 /// `others` by how many changed names they share with `seeds`, then by how near they are to one in its file.
 pub fn nearest_first(changes: &Changes, seeds: &[Hunk], mut others: Vec<Hunk>) -> Vec<Hunk> {
     let changed_names = |some: &[Hunk]| -> HashSet<&str> {

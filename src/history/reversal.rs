@@ -24,8 +24,8 @@ pub struct Reversal {
 pub struct Parts {
     /// The reversal without what merely shares a hunk with the slip: other functions, and the words of comments.
     pub focused: Vec<Hunk>,
-    /// The needed hunks, lines and tokens.
-    pub smaller: [Vec<Hunk>; 3],
+    /// The needed hunks, lines and tokens. Empty if they belong to a larger rewrite of their function.
+    pub smaller: Vec<Vec<Hunk>>,
     /// The needed tokens alone.
     pub least: Vec<Hunk>,
 }
@@ -59,9 +59,16 @@ impl Reversal {
         let all_lines = cut::into_lines(changes, &all_hunks);
         let mut all_tokens = cut::into_tokens(changes, &all_lines);
         all_tokens.retain(|token| least.contains(token) || !changes.is_in_comment(token));
+        let focused = related::widened(changes, &least, &all_tokens);
+
+        let taken = [cut::into_tokens(changes, &lines), related::twins(changes, &least, &all_tokens)].concat();
+        let left = without(&all_tokens, &taken);
+        if lines.iter().any(|line| related::was_rewritten_with(changes, line, &left)) {
+            return Ok(Parts { focused, smaller: Vec::new(), least });
+        }
         let smaller = [(&self.needed, &all_hunks), (&lines, &all_lines), (&least, &all_tokens)];
         let smaller = smaller.map(|(part, among)| [part.clone(), related::twins(changes, &least, among)].concat());
-        Ok(Parts { focused: related::widened(changes, &least, &all_tokens), smaller, least })
+        Ok(Parts { focused, smaller: smaller.into(), least })
     }
 
     /// The reversal with each of the nearest further hunks, and then with all of those.

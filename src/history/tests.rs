@@ -52,7 +52,7 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     Found {
         reference: reference.map(|bytes| String::from_utf8(bytes).unwrap()).collect(),
         focused: edited(&parts.focused),
-        repaired: edited(&parts.smaller[2]),
+        repaired: parts.smaller.last().and_then(edited),
         wider: reversal.wider(&changes).iter().map(edited).collect(),
         description: changes.describe(&parts.least),
         trials: rule.trials,
@@ -176,4 +176,15 @@ fn rewritten_lines_are_never_spliced() {
     let (then, now) = ("const sum = net + tax;\nshow(sum);\n", "render(format(gross, 2));\n");
     let found = found(&[("a.js", then)], &[("a.js", now)], |source| text(source, "a.js").contains("tax"));
     assert_eq!(found.repaired.unwrap(), [then]);
+}
+
+#[test]
+fn a_line_does_not_come_back_without_the_rewrite_of_the_variable_that_it_tests() {
+    let file = |step: &str, test: &str| {
+        format!("def allowed(lookup):\n    parts = []\n    {step}\n    log(lookup)\n    return {test}\n")
+    };
+    let then = file("for it in lookup: parts.append(it)", "len(parts) <= 1");
+    let now = file("parts += related(lookup)", "not parts");
+    let found = found(&[("a.py", &then)], &[("a.py", &now)], |source| text(source, "a.py").contains("<= 1"));
+    assert_eq!((found.focused, found.repaired), (Some(vec![then]), None));
 }

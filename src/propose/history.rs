@@ -23,12 +23,12 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
         return Ok(true);
     }
     // A twin stays only if a journey shows it to be intended, and never to fit the gate.
-    if offers.submitted == 0 && offers.broke_a_journey && offers.first_accepted([&parts.least]).await? {
+    let may_leave_twins = offers.broke_a_journey && !parts.smaller.is_empty();
+    if offers.submitted == 0 && may_leave_twins && offers.first_accepted([&parts.least]).await? {
         return Ok(true);
     }
     // With nothing to offer, an attempt records what stands in the way.
-    let [.., tokens] = &parts.smaller;
-    if offers.submitted == 0 && offers.submit(tokens).await? {
+    if offers.submitted == 0 && offers.submit(parts.smaller.last().unwrap_or(&parts.focused)).await? {
         return Ok(true);
     }
     offers.first_accepted(&found.reversal.wider(&found.changes)).await
@@ -68,14 +68,14 @@ impl Offers<'_> {
         } else {
             format!("This takes back that change, and keeps the other work since {revision}.")
         };
-        let Parts { least, focused, .. } = self.parts;
+        let (Parts { least, focused, .. }, reversal) = (self.parts, &self.found.reversal.hunks);
         let differs = |other: &[Hunk]| changes.overwrites(other) != changes.overwrites(undone);
         let mut rivals = Vec::new();
         if differs(least) {
             rivals.push(format!("undoing less, if the rest was intended: only that {}", changes.describe(least)));
         }
-        if differs(focused) && differs(&self.found.reversal.hunks) && self.submitted == 0 {
-            rivals.push(format!("undoing all of the change, where {}", changes.describe(focused)));
+        if differs(focused) && differs(reversal) && self.submitted == 0 {
+            rivals.push(format!("undoing all of the change, where {}", changes.describe(reversal)));
         }
         let root_cause = format!("The journeys pass at {revision}. Since then, {}.", changes.describe(least));
         let proposal =
