@@ -8,7 +8,7 @@ use super::script::{Script, may_hold_script};
 use super::{Coverage, Mark};
 use crate::browser::executed_bytes;
 use crate::gate::ChangedFile;
-use crate::sandbox::{Report, ServerCoverage, Span};
+use crate::sandbox::{LineRange, Report, ServerCoverage};
 use crate::source::{SourceFile, map};
 use crate::trial::Subject;
 
@@ -73,7 +73,7 @@ fn note_spans(server: &ServerCoverage, mark: Mark, covered: &mut FileCoverage) {
     }
 }
 
-fn bytes_of(&[first_line, start, last_line, end]: &Span, file: &SourceFile) -> Range<usize> {
+fn bytes_of(&[first_line, start, last_line, end]: &LineRange, file: &SourceFile) -> Range<usize> {
     let offset = |line: usize, column: usize| file.line_range(line).start.saturating_add(column);
     offset(first_line, start)..offset(last_line, end)
 }

@@ -2,7 +2,7 @@
 
 use percent_encoding::percent_decode_str;
 
-use super::symptom::path_of;
+use crate::base::address::path_of;
 use crate::source::reading::words::{HOLE, skeleton};
 use crate::source::reading::{Project, Span};
 

@@ -1,8 +1,8 @@
 //! Ranks the places in the source that the evidence points to.
 
 pub mod address;
+pub mod element_source;
 mod served;
-pub mod sighting;
 mod signals;
 mod suspicion;
 pub mod symptom;
@@ -18,14 +18,14 @@ use crate::source::Source;
 use crate::source::reading::Project;
 
 /// A project beside what its journeys showed.
-pub struct Inquiry<'a> {
+pub struct Observations<'a> {
     pub project: Project<'a>,
     pub results: &'a [JourneyResult],
     pub symptoms: Vec<Symptom<'a>>,
     pub issue: Option<&'a str>,
 }
 
-impl<'a> Inquiry<'a> {
+impl<'a> Observations<'a> {
     pub fn new(
         source: &'a Source,
         journeys: &'a [Journey],
@@ -33,7 +33,7 @@ impl<'a> Inquiry<'a> {
         issue: Option<&'a str>,
     ) -> Self {
         let symptoms = results.iter().filter_map(|result| Symptom::of(result, journeys)).collect();
-        Inquiry { project: Project::new(source), results, symptoms, issue }
+        Observations { project: Project::new(source), results, symptoms, issue }
     }
 
     pub fn suspicion(&self) -> Suspicion {
@@ -43,12 +43,12 @@ impl<'a> Inquiry<'a> {
 
 /// `results` are those of the visible journeys, passing ones too. `issue` is a bug report, and untrusted.
 pub fn diagnose(source: &Source, journeys: &[Journey], results: &[JourneyResult], issue: Option<&str>) -> Diagnosis {
-    let inquiry = Inquiry::new(source, journeys, results, issue);
-    let mut summary = inquiry.symptoms.first().map(Symptom::describe).unwrap_or_default();
-    match inquiry.symptoms.len() {
+    let observations = Observations::new(source, journeys, results, issue);
+    let mut summary = observations.symptoms.first().map(Symptom::describe).unwrap_or_default();
+    match observations.symptoms.len() {
         0 | 1 => {}
         2 => summary += " One more journey fails.",
         count => summary += &format!(" {} more journeys fail.", count - 1),
     }
-    Diagnosis { summary, suspects: inquiry.suspicion().suspects(&inquiry.project) }
+    Diagnosis { summary, suspects: observations.suspicion().suspects(&observations.project) }
 }

@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 use std::collections::{BTreeMap, HashMap};
 
 use super::address::file_for;
-use super::symptom::path_of;
+use crate::base::address::path_of;
 use crate::data::evidence::{CodeLocation, JourneyResult, ScriptCoverage};
 use crate::source::map::{self, Offsets, SourceMap};
 use crate::source::reading::{Document, Project, Span};
@@ -91,7 +91,7 @@ impl<'a> Served<'a> {
     }
 
     fn document_at(&self, url: &str) -> Option<&'a Document> {
-        let own = url.starts_with('/').then(|| file_for(self.project.source.paths(), url))??;
+        let own = file_for(self.project.source.paths(), url).filter(|_| url.starts_with('/'))?;
         self.project.document(own).filter(|document| document.authored)
     }
 

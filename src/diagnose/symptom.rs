@@ -1,5 +1,6 @@
 //! One failed journey, beside the steps that it took.
 
+use crate::base::address::path_of;
 use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
 use crate::data::journey::{Action, Journey, Locator};
 use crate::source::reading::words::brief;
@@ -115,11 +116,6 @@ pub fn describe_request(request: &Request) -> String {
         None => "got no answer".to_owned(),
     };
     format!("{} {} {answer}", request.method, brief(path_of(&request.url)))
-}
-
-/// An address without its query and fragment.
-pub fn path_of(url: &str) -> &str {
-    url.split(['?', '#']).next().unwrap_or_default()
 }
 
 /// The names that an error says it could not find. In "reading 'x'" it is the object that is missing, not `x`.

@@ -23,7 +23,7 @@ use url::Url;
 
 #[cfg(test)]
 pub use self::collector::Collector;
-pub use self::collector::{Report, ServerCoverage, Span};
+pub use self::collector::{LineRange, Report, ServerCoverage};
 use self::daytona::{Daytona, DaytonaCopy};
 use self::local::{Local, LocalCopy};
 use crate::base::cleanup::Cleanup;

@@ -2,7 +2,7 @@
 
 use crate::data::evidence::Element;
 use crate::data::journey::Action;
-use crate::diagnose::sighting::{tags_of, tags_sought};
+use crate::diagnose::element_source::{tags_of, tags_sought};
 use crate::diagnose::suspicion::{Signal, Suspicion};
 use crate::diagnose::symptom::Symptom;
 use crate::source::reading::words::brief;

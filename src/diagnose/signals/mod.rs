@@ -12,15 +12,15 @@ mod tests;
 mod wording;
 
 use super::served::Served;
-use super::{Inquiry, Suspicion};
+use super::{Observations, Suspicion};
 
 /// Many journeys that fail at once mostly fail alike.
 const MAX_SYMPTOMS: usize = 8;
 
-pub fn gather(inquiry: &Inquiry) -> Suspicion {
-    let project = &inquiry.project;
-    let served = Served::new(project, inquiry.results);
-    let symptoms = &inquiry.symptoms[..inquiry.symptoms.len().min(MAX_SYMPTOMS)];
+pub fn gather(observations: &Observations) -> Suspicion {
+    let project = &observations.project;
+    let served = Served::new(project, observations.results);
+    let symptoms = &observations.symptoms[..observations.symptoms.len().min(MAX_SYMPTOMS)];
     let mut suspicion = Suspicion::default();
     for symptom in symptoms {
         elements::mark(project, symptom, &mut suspicion);
@@ -30,10 +30,10 @@ pub fn gather(inquiry: &Inquiry) -> Suspicion {
         server::mark(project, symptom, &mut suspicion);
         wording::mark(project, symptom, &mut suspicion);
     }
-    if let Some(issue) = inquiry.issue {
+    if let Some(issue) = observations.issue {
         wording::mark_report(project, issue, &mut suspicion);
     }
-    coverage::mark(project, &served, inquiry.results, &mut suspicion);
+    coverage::mark(project, &served, observations.results, &mut suspicion);
     reach::mark(project, &mut suspicion);
     suspicion
 }

@@ -6,9 +6,9 @@ use super::knowledge::{Scopes, Site, Vocabulary};
 use crate::data::config::Config;
 use crate::data::evidence::{Element, Exception, FailureKind, JourneyResult, Request};
 use crate::data::journey::Action;
-use crate::diagnose::sighting::tags_of;
+use crate::diagnose::element_source::tags_of;
 use crate::diagnose::symptom::{Symptom, missed_names};
-use crate::diagnose::{Inquiry, Suspicion};
+use crate::diagnose::{Observations, Suspicion};
 use crate::source::reading::{Document, Project, Span, Tag};
 
 /// How many files the rules go through, and how many they learn the project's names and habits from.
@@ -48,9 +48,9 @@ pub struct Touch<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(config: &'a Config, inquiry: &'a Inquiry<'a>) -> Self {
-        let Inquiry { project, results, symptoms, .. } = inquiry;
-        let suspicion = inquiry.suspicion();
+    pub fn new(config: &'a Config, observations: &'a Observations<'a>) -> Self {
+        let Observations { project, results, symptoms, .. } = observations;
+        let suspicion = observations.suspicion();
         let related = related(project, &suspicion);
         let editable = related.iter().copied().filter(|document| document.editable && !document.is_data());
         let suspects = editable.take(MAX_SUSPECT_FILES).collect();

@@ -51,7 +51,7 @@ enum Runtime {
 }
 
 /// First line, first column, last line and the column after the end. Lines count from 1, and columns bytes from 0.
-pub type Span = [usize; 4];
+pub type LineRange = [usize; 4];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -60,9 +60,9 @@ pub enum Report {
     Spans {
         file: usize,
         #[serde(default)]
-        code: Vec<Span>,
+        code: Vec<LineRange>,
         #[serde(default)]
-        ran: Vec<Span>,
+        ran: Vec<LineRange>,
     },
     /// V8 compiled this. `map` is the text of its source map.
     Script {

@@ -6,18 +6,18 @@ use super::reference::{self, Capability, Reference};
 use super::{Handler, Reader, Replacement, Role, always_throws};
 use crate::source::syntax::{operands, spelling};
 
-pub enum Script {
+pub enum Dialect {
     JavaScript,
     TypeScript,
     Tsx,
 }
 
-impl Reader for Script {
+impl Reader for Dialect {
     fn grammar(&self) -> Option<tree_sitter::Language> {
         let grammar = match self {
-            Script::JavaScript => tree_sitter_javascript::LANGUAGE,
-            Script::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-            Script::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
+            Dialect::JavaScript => tree_sitter_javascript::LANGUAGE,
+            Dialect::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
+            Dialect::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
         };
         Some(grammar.into())
     }

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use tree_sitter::Node;
 
-use self::javascript::Script;
+use self::javascript::Dialect;
 pub use self::reference::{Capability, Reference, last_name, module_name};
 pub(super) use self::vue::has_directives;
 use super::SourceFile;
@@ -77,9 +77,9 @@ impl Language {
             Language::Php => &php::Php,
             Language::Erb => &erb::Erb,
             Language::Css => &css::Css,
-            Language::JavaScript => &Script::JavaScript,
-            Language::TypeScript => &Script::TypeScript,
-            Language::Tsx => &Script::Tsx,
+            Language::JavaScript => &Dialect::JavaScript,
+            Language::TypeScript => &Dialect::TypeScript,
+            Language::Tsx => &Dialect::Tsx,
             Language::Python => &python::Python,
             Language::Ruby => &ruby::Ruby,
             Language::Json | Language::Other => &NoGrammar,

@@ -2,10 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::base::address::path_of;
 use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::diagnose::address::{decoded_path, file_for, segments};
-use crate::diagnose::symptom::{is_lost, path_of};
+use crate::diagnose::symptom::is_lost;
 use crate::source::reading::{Document, Node, Project, Span, words};
 
 pub struct Site<'a> {

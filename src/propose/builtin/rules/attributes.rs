@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::prelude::*;
-use crate::diagnose::sighting::tags_of;
+use crate::diagnose::element_source::tags_of;
 
 functions! {
     Project: blocking_attribute, missing_hook;

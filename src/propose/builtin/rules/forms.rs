@@ -1,8 +1,8 @@
 //! Forms that are not sent, or not as their server needs.
 
 use super::prelude::*;
+use crate::base::address::path_of;
 use crate::diagnose::address::spelling;
-use crate::diagnose::symptom::path_of;
 
 functions! {
     Tag: submit_type, accidental_submit, button_outside_form, form_method, form_encoding, missing_token;

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::prelude::*;
+use crate::base::address::path_of;
 use crate::diagnose::address::{decoded_path, file_for, is_variable, spelling};
-use crate::diagnose::symptom::{Symptom, path_of};
+use crate::diagnose::symptom::Symptom;
 use crate::propose::builtin::knowledge::site::{Route, relative};
 
 functions! {

@@ -46,7 +46,7 @@ use super::offer::Offer;
 use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
-use crate::diagnose::Inquiry;
+use crate::diagnose::Observations;
 use crate::source::Source;
 use crate::source::reading::{Document, Node, Tag};
 
@@ -111,8 +111,8 @@ pub fn candidates(
     results: &[JourneyResult],
     issue: Option<&str>,
 ) -> Vec<Candidate> {
-    let inquiry = Inquiry::new(source, journeys, results, issue);
-    let facts = Facts::new(config, &inquiry);
+    let observations = Observations::new(source, journeys, results, issue);
+    let facts = Facts::new(config, &observations);
     let tags: Vec<Tag> = facts.suspects.iter().flat_map(|document| document.tags()).collect();
     let (code, styles) = (suspect_code(&facts), suspect_styles(&facts));
     let mut candidates = Vec::new();

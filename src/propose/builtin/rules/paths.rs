@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 
 use super::prelude::*;
+use crate::base::address::path_of;
 use crate::data::evidence::Request;
 use crate::diagnose::address::{decoded_path, is_variable, literals_spelling, segments, spelling};
-use crate::diagnose::symptom::{Symptom, describe_request, path_of};
+use crate::diagnose::symptom::{Symptom, describe_request};
 use crate::propose::builtin::knowledge::site::{relative, resolve};
 
 functions! {

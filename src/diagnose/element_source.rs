@@ -1,6 +1,7 @@
 //! Finds the tags in the source that wrote an element on the page, or that a locator was meant to find.
 
 use super::symptom::locator_texts;
+use crate::base::address::path_of;
 use crate::data::evidence::Element;
 use crate::data::journey::Locator;
 use crate::source::reading::words::{self, can_render};
@@ -78,7 +79,7 @@ fn resemblance(tag: Tag, element: &Element) -> f64 {
             score += 0.2 + 0.3 * attribute_agreement(written, seen).clamp(-2.0, 3.0);
         }
     }
-    let page = super::symptom::path_of(&element.url).trim_matches('/');
+    let page = path_of(&element.url).trim_matches('/');
     let page = if page.is_empty() { "index." } else { page };
     score + if tag.document.path().contains(page) { 0.9 } else { 0.0 }
 }
