@@ -19,6 +19,7 @@ mod coverage;
 mod data;
 mod demo;
 mod diagnose;
+mod experiment;
 mod explore;
 mod forge;
 mod gate;

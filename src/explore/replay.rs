@@ -42,6 +42,7 @@ pub struct Replayed {
     pub explains_figures: bool,
     /// Whether the old copy has stored something that the new one has not.
     pub data_differs: bool,
+    pub unknown: Option<String>,
 }
 
 pub struct Replay<'a> {
@@ -69,8 +70,8 @@ impl<'a> Replay<'a> {
     }
 
     pub async fn finish(self, setting: &Journey) -> Result<Replayed> {
-        self.driver.finish(setting).await?;
-        Ok(self.found)
+        let unknown = self.driver.finish(setting).await?.evidence.unknown;
+        Ok(Replayed { unknown, ..self.found })
     }
 
     /// Makes the move of the judge's recording at `index`.

@@ -13,7 +13,6 @@ use crate::data::journey::{Action, Journey};
 use crate::gate::ChangedFile;
 use crate::page::driver::hasty;
 use crate::page::moves::{Move, MoveOptions};
-use crate::trial::{Lab, Subject};
 
 const MAX_JOURNEYS: usize = 1;
 const MOVES_AFTER_JOURNEY: usize = 6;
@@ -23,27 +22,29 @@ const MAX_SUSPICIONS: usize = 3;
 /// Something that worked before and is broken or gone after, as a journey has shown.
 pub struct Breakage {
     pub description: String,
+    pub journey: Journey,
 }
 
 pub struct Walk {
     pub pages: usize,
     pub actions: usize,
-    pub broken: Vec<Breakage>,
+    pub broken: Option<Breakage>,
+    /// Why a part of the walk says nothing.
+    pub unknown: Option<String>,
     /// Differences that may be intended, in words.
     pub changes: Vec<String>,
 }
 
-/// Tries pages and controls on `before`, starting from the states that the repaired `journeys` reach and favouring what
-/// `changed_files` touch, and replays them on `after`. Counts bound the work; `budget` only cuts off a slow app.
+/// Tries pages and controls on the old copy, starting from the states that the repaired `journeys` reach and favouring what
+/// `changed_files` touch, and replays them on the new one. Counts bound the work; `budget` only cuts off a slow app.
 pub async fn compare(
-    lab: &Lab,
-    before: &Subject,
-    after: &Subject,
+    pair: Pair<'_>,
     journeys: &[Journey],
     changed_files: &[ChangedFile],
     changes_code: bool,
     budget: Duration,
 ) -> Result<Walk> {
+    let lab = pair.lab;
     let deadline = Instant::now() + budget;
     let files = changed_files.iter().map(|file| File {
         path: file.after.path.clone(),
@@ -57,7 +58,6 @@ pub async fn compare(
         hides: actions().any(expects_absence),
         changes_code,
     };
-    let pair = Pair { lab, old: before, new: after };
 
     let mut survey = Survey::new(&diff, purpose);
     let home = [super::rounds::setting(lab, [Action::Goto("/".into())])];
@@ -76,17 +76,24 @@ pub async fn compare(
         survey.walk(pair, plan, FOLLOW_UPS).await?;
     }
 
-    let mut broken = Vec::new();
+    let mut broken = None;
     for suspicion in survey.take_suspicions().into_iter().take(MAX_SUSPICIONS) {
         let shrunk = suspicion.draft.shrink(0, &Shows { suspicion: &suspicion, pair, options: hasty(lab) }).await?;
         if let Some(draft) = shrunk
             && (Shows { suspicion: &suspicion, pair, options: lab.options() }).holds(&draft).await?
         {
-            broken.push(Breakage { description: suspicion.symptom.description });
+            broken =
+                Some(Breakage { description: suspicion.symptom.description, journey: draft.journey("what_worked") });
             break;
         }
     }
-    Ok(Walk { pages: survey.outline.page_count(), actions: survey.actions, broken, changes: survey.changes })
+    Ok(Walk {
+        pages: survey.outline.page_count(),
+        actions: survey.actions,
+        broken,
+        unknown: survey.unknown,
+        changes: survey.changes,
+    })
 }
 
 fn expects_absence(action: &Action) -> bool {

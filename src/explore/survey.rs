@@ -44,6 +44,8 @@ pub struct Survey<'a> {
     pub data_differs: bool,
     /// Whether a walk ends at its first suspicion.
     pub halts: bool,
+    /// Why one of the walks says nothing, such as an app that went down.
+    pub unknown: Option<String>,
     suspicions: Vec<Suspicion>,
     told: BTreeSet<String>,
     explains_figures: bool,
@@ -61,6 +63,7 @@ impl<'a> Survey<'a> {
             wrote: false,
             data_differs: false,
             halts: false,
+            unknown: None,
             suspicions: Vec::new(),
             told: BTreeSet::new(),
             explains_figures: false,
@@ -79,6 +82,7 @@ impl<'a> Survey<'a> {
             let (recording, more) =
                 tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &plan, Vec::new(), results))?;
             let Some(recording) = recording else { break };
+            self.unknown = self.unknown.take().or(recording.evidence.unknown);
             self.wrote |= recording.results.iter().flat_map(|result| &result.requests).any(is_write);
             made.extend(recording.results.iter().map(|result| (result.made.key.clone(), result.before.page())));
             planned.extend(more);
@@ -100,6 +104,7 @@ impl<'a> Survey<'a> {
                 driver.make(step).await?;
             }
             let (recording, (_, no_more)) = (driver.finish(&plan.setting).await?, unbounded_channel());
+            self.unknown = self.unknown.take().or(recording.evidence.unknown);
             self.replay(pair, &plan, recording.results, no_more).await?;
         }
         Ok(())
@@ -123,7 +128,7 @@ impl<'a> Survey<'a> {
         results: Vec<MoveResult>,
         mut coming: UnboundedReceiver<MoveResult>,
     ) -> Result<Vec<FollowUp>> {
-        let mut recording = Recording { setting: plan.setting.clone(), results };
+        let mut recording = Recording { setting: plan.setting.clone(), results, evidence: Default::default() };
         recording.results.extend(coming.recv().await);
         if recording.results.is_empty() {
             return Ok(Vec::new());
@@ -141,6 +146,7 @@ impl<'a> Survey<'a> {
         }
         drop(coming);
         let replayed = replay.finish(&recording.setting).await?;
+        self.unknown = self.unknown.take().or(replayed.unknown);
         self.outline.add(&recording);
         self.actions += index;
         self.data_differs |= replayed.data_differs;

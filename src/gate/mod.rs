@@ -49,14 +49,6 @@ pub fn judge(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPa
     Ok(patch)
 }
 
-/// Judges some of the edits of a patch that has passed, without counting its places again. Leaving out the middle of
-/// one place can make two of it. The result can be run in an experiment, but never proved.
-pub fn judge_part(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<Overwrite>, Refusal> {
-    let files = apply(config, source, edits)?;
-    files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
-    Ok(GatedPatch { files }.overwrites())
-}
-
 /// Whether an edit of this file could pass at all.
 pub fn may_edit(config: &Config, source: &Source, path: &str) -> bool {
     paths::check(config, source, path).is_ok()

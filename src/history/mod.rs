@@ -81,6 +81,10 @@ impl<'a> History<'a> {
         History { lab, ledger, question, found: OnceCell::new() }
     }
 
+    pub fn has_named_base(&self) -> bool {
+        matches!(self.question.scope, Scope::Base(_))
+    }
+
     /// `None` unless every target passed at one revision.
     pub async fn reference(&self) -> Result<Option<&Reference>> {
         let found = self.regression(&[]).await?;

@@ -45,7 +45,9 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     let reversal = futures::executor::block_on(Reversal::find(&changes, &mut rule)).unwrap();
     let parts = futures::executor::block_on(reversal.parts(&changes, &mut rule)).unwrap();
     let edited = |undone: &Vec<Hunk>| {
-        let files = crate::gate::judge_part(&project.config, &source, &changes.edits(&source, undone)?).unwrap();
+        let mut config = project.config.clone();
+        (config.gate.max_edits, config.gate.max_chars) = (99, 9999);
+        let files = crate::gate::judge(&config, &source, &changes.edits(&source, undone)?).unwrap().overwrites();
         Some(files.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect())
     };
     let reference = changes.overwrites(&reversal.hunks).into_iter().filter_map(|file| file.bytes);

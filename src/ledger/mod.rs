@@ -16,6 +16,7 @@ use serde::{Deserialize, Serialize};
 use crate::base::error::usage;
 use crate::base::{hash, redact};
 use crate::data::evidence::{JourneyResult, Picture};
+use crate::data::journey::Journey;
 use crate::data::record::Status;
 
 use crate::data::record::{self, Event, EvidenceId, RunStart, Side, Stage};
@@ -127,6 +128,15 @@ impl Ledger {
             .and_then(|()| fs::write(&path, bytes))
             .with_context(|| format!("cannot write {}", path.display()))?;
         self.record(Event::FileSaved { file: file.to_owned(), sha256: hash::sha256(bytes) })
+    }
+
+    /// Writes a journey file into the run's `findings/`, with `remarks` as comments, and returns its path there.
+    pub fn save_journey(&self, stem: &str, remarks: &[&str], journey: &Journey) -> Result<String> {
+        let file = format!("findings/{stem}.toml");
+        let comment = |remark: &&str| format!("# {}\n", remark.replace(char::is_control, " "));
+        let text: String = remarks.iter().map(comment).chain([journey.to_toml()]).collect();
+        self.save(&file, redact::text(&text).as_bytes())?;
+        Ok(file)
     }
 
     /// Saves the picture under a name made from its hash, and notes that in it.

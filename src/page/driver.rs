@@ -11,8 +11,8 @@ use url::Url;
 use super::effects::was_taken;
 use super::moves::{Act, Intent, Move};
 use super::view::{Control, View, as_journey_text};
-use crate::browser::{Patience, RunOptions};
-use crate::data::evidence::{Failure, Request};
+use crate::browser::{Patience, RunOptions, Tab};
+use crate::data::evidence::{Failure, JourneyResult, Request};
 use crate::data::journey::{Action, Journey, Locator, Step};
 use crate::trial::{Lab, Subject, Visit};
 
@@ -27,6 +27,8 @@ pub struct Driver {
     unique: String,
     /// How many requests, exceptions and dialogs belong to earlier moves.
     seen: [usize; 3],
+    /// See `look.js`.
+    watched: Vec<Value>,
     pub results: Vec<MoveResult>,
     /// Gets each result as it is made.
     pub listener: Option<UnboundedSender<MoveResult>>,
@@ -53,6 +55,8 @@ pub struct Recording {
     /// Has the viewport, clock and storage, and no steps.
     pub setting: Journey,
     pub results: Vec<MoveResult>,
+    /// All that the tab saw. If it is `unknown`, so are the results.
+    pub evidence: JourneyResult,
 }
 
 /// Options for runs that only raise suspicions.
@@ -66,9 +70,19 @@ pub fn hasty(lab: &Lab) -> RunOptions {
 
 impl Driver {
     pub async fn open(lab: &Lab, subject: &Subject, setting: &Journey) -> Result<Driver> {
-        let visit = subject.open(setting, &hasty(lab)).await?;
+        Driver::open_with(subject, setting, &hasty(lab)).await
+    }
+
+    /// Opens a tab as `journey` would have it, and takes none of its steps. Views include what its assertions read.
+    pub async fn open_with(subject: &Subject, journey: &Journey, options: &RunOptions) -> Result<Driver> {
+        let visit = subject.open(journey, options).await?;
         let unique = visit.evidence().unique;
-        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], results: Vec::new(), listener: None })
+        let watched = journey.steps.iter().filter_map(|step| watched_by(&step.action.resolved(&unique))).collect();
+        Ok(Driver { visit, base: subject.url(), unique, seen: [0; 3], watched, results: Vec::new(), listener: None })
+    }
+
+    pub fn tab(&mut self) -> &mut Tab {
+        &mut self.visit
     }
 
     pub fn view(&self) -> Arc<View> {
@@ -115,8 +129,8 @@ impl Driver {
     }
 
     pub async fn finish(self, setting: &Journey) -> Result<Recording> {
-        self.visit.finish().await?;
-        Ok(Recording { setting: setting.clone(), results: self.results })
+        let evidence = self.visit.finish().await?;
+        Ok(Recording { setting: setting.clone(), results: self.results, evidence })
     }
 
     /// Finds the controls that a scripted move's locators mean, so that it can be made on a copy that renames them.
@@ -125,7 +139,7 @@ impl Driver {
         let unbound =
             |act: &&mut Act| act.control.is_none() && act.action.target().is_some_and(|target| target.frame.is_none());
         let mut acts: Vec<_> = made.acts.iter_mut().filter(unbound).collect();
-        if acts.is_empty() || !wanted.home.url.is_empty() {
+        if acts.is_empty() || !wanted.home.url.is_empty() || wanted.intent == Intent::Load {
             return Ok(made);
         }
         let resolved = acts.iter().filter_map(|act| act.action.resolved(&self.unique).target().cloned());
@@ -171,7 +185,8 @@ impl Driver {
 
     /// A page that cannot answer, or that is not the app's, has an empty view.
     async fn look(&mut self, targets: &[Locator]) -> Result<View> {
-        let answer = self.evaluate(LOOK, json!({ "basePath": self.base_path(), "targets": targets })).await?;
+        let question = json!({ "basePath": self.base_path(), "targets": targets, "watched": self.watched });
+        let answer = self.evaluate(LOOK, question).await?;
         let origin = self.base.origin().ascii_serialization();
         Ok(View::read(&answer).filter(|view| view.origin == self.clean(&origin)).unwrap_or_default())
     }
@@ -193,6 +208,14 @@ impl Driver {
         let path = request.url.strip_prefix(&self.base_path())?;
         (!path.ends_with("favicon.ico")).then(|| Request { url: self.clean(&format!("/{path}")), ..request.clone() })
     }
+}
+
+fn watched_by(action: &Action) -> Option<Value> {
+    let Action::Expect { target, conditions } = action else { return None };
+    let attributes: Vec<&String> = conditions.attribute.keys().collect();
+    let styles: Vec<&String> = conditions.style.keys().collect();
+    let reads_more_than_text = !(attributes.is_empty() && styles.is_empty()) && target.frame.is_none();
+    reads_more_than_text.then(|| json!({ "locator": target, "attributes": attributes, "styles": styles }))
 }
 
 impl MoveResult {

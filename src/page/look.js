@@ -2,9 +2,10 @@
 /**
  * Lists a page's controls and text. It changes nothing in the page.
  * @param {Engine} engine
- * @param {{ basePath: string, targets: object[] }} argument `targets` are locators whose controls are to be marked.
+ * @param {{ basePath: string, targets: object[], watched: { locator: object, attributes: string[], styles: string[] }[] }} argument
+ * `targets` are locators whose controls are to be marked. `watched` is what a journey's assertions read apart from text.
  */
-function look(engine, { basePath, targets }) {
+function look(engine, { basePath, targets, watched }) {
   const MAX_CONTROLS = 400;
   const MAX_BLOCKS = 800;
   const NATIVE = "a[href], button, input:not([type=hidden]), select, textarea, summary";
@@ -291,6 +292,17 @@ function look(engine, { basePath, targets }) {
     }).slice(0, 8);
   }
 
+  /** What the assertions read, from their elements and from the likes of those in a list's other items. */
+  function readWatched() {
+    return watched.flatMap(({ locator, attributes, styles }) => {
+      const slots = new Set(engine.locate(locator).map(slotOf));
+      return elements.filter((element) => slots.size > 0 && slots.has(slotOf(element))).flatMap((element) => [
+        ...attributes.map((name) => ({ name, value: element.getAttribute(name) ?? "", is_style: false })),
+        ...styles.map((name) => ({ name, value: styleOf(element).getPropertyValue(name), is_style: true })),
+      ].map((reading) => ({ ...reading, css: cssOf(element) })));
+    });
+  }
+
   /** A hash of the page's storage and cookies, without their timestamps. */
   function readStorage() {
     try {
@@ -311,5 +323,7 @@ function look(engine, { basePath, targets }) {
     blanks: elements.filter(isBlank).slice(0, MAX_CONTROLS).map(cssOf),
     flips: readFlips(),
     storage: readStorage(),
+    readings: readWatched(),
+    invalid_focus: Boolean(document.activeElement?.matches(":is(input, select, textarea):invalid")),
   });
 }

@@ -73,11 +73,11 @@ impl Act {
         Act { action, control: None, locators: Vec::new() }
     }
 
-    fn on(control: &Control, action: impl FnOnce(Locator) -> Action) -> Act {
+    pub fn on(control: &Control, action: impl FnOnce(Locator) -> Action) -> Act {
         Act { action: action(css(&control.css)), control: Some(control.clone()), locators: Vec::new() }
     }
 
-    fn fill(control: &Control, value: String) -> Act {
+    pub fn fill(control: &Control, value: String) -> Act {
         Act::on(control, |target| match control.kind {
             Kind::Select => Action::Select { target, value },
             _ => Action::Fill { target, value },
@@ -88,7 +88,7 @@ impl Act {
         Act::on(control, |target| Action::Press { key: "Enter".into(), on: Some(target) })
     }
 
-    fn click(control: &Control) -> Act {
+    pub fn click(control: &Control) -> Act {
         Act::on(control, |target| Action::Click { target, position: None, dialog: None, popup: control.popup })
     }
 

@@ -23,6 +23,18 @@ pub struct View {
     pub flips: Vec<Flip>,
     /// A hash of what the page keeps in the browser.
     pub storage: i64,
+    pub readings: Vec<Reading>,
+    /// The focus is in a field that breaks its own rules, as it is when the browser has held a form back.
+    pub invalid_focus: bool,
+}
+
+/// An attribute or a style that one of the journey's assertions reads.
+#[derive(Clone, Debug, Deserialize)]
+pub struct Reading {
+    pub css: String,
+    pub name: String,
+    pub value: String,
+    pub is_style: bool,
 }
 
 #[derive(Clone, Debug, Default, Deserialize)]

@@ -1,7 +1,7 @@
 //! Reads page text and addresses so that two runs can be compared: words, numbers, and what differs by itself.
 
 use std::collections::BTreeSet;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
 
@@ -58,6 +58,20 @@ pub fn word_set(text: &str) -> BTreeSet<String> {
 pub fn tokens(text: &str) -> Vec<String> {
     let found = pattern!(r"[0-9]+(?:[.,][0-9]+)*|[^\x00-\x40\x5B-\x60\x7B-\xBF\x{2000}-\x{2BFF}]+").find_iter(text);
     found.map(|token| token.as_str().to_lowercase()).collect()
+}
+
+/// Words, numbers and signs just as they are written, without punctuation: "Sum: -1,50 €" is `Sum`, `-1,50` and `€`.
+pub fn exact_tokens(text: &str) -> Vec<&str> {
+    let number = r"[-−]?[0-9]+(?:[.,:][0-9]+)*";
+    let word = r"[A-Za-z\xC0-\xD6\xD8-\x{1FFF}\x{3040}-\x{D7FF}]+";
+    let sign = r"[$%&<>\xA2-\xA5\x{20A0}-\x{2BFF}\x{FF10}-\x{10FFFF}]";
+    static TOKEN: OnceLock<Regex> = OnceLock::new();
+    let token = TOKEN.get_or_init(|| Regex::new(&[number, word, sign].join("|")).expect("the pattern is valid"));
+    token.find_iter(text).map(|token| token.as_str()).collect()
+}
+
+pub fn has_digit(text: &str) -> bool {
+    text.contains(|c: char| c.is_ascii_digit())
 }
 
 /// The values of the text's numbers, sorted, however they are written: "1,200.50" and "1200,5" are the same.

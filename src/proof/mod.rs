@@ -1,28 +1,24 @@
 //! Decides whether a patch that turns the journeys green is a repair. Nothing else can make a [`Proof`].
 
-mod change;
-mod findings;
-mod inquiry;
-mod neighbour;
+mod compare_copies;
+mod patched_code;
 mod probes;
 pub mod repeats;
-mod scope;
-mod steps;
-mod trace;
-mod words;
 
 use anyhow::Result;
-use futures::future::try_join_all;
 
+use self::probes::Probes;
+use crate::base::text::words;
+use crate::coverage::{Coverage, Ran};
 use crate::data::evidence::JourneyResult;
-use crate::data::record::{Event, EvidenceId};
-use crate::data::record::{Probe, ProbeOutcome, ProofRecord};
+use crate::data::record::{Event, EvidenceId, ProofRecord, ProofStrength};
+use crate::experiment::{PatchText, Setup, Varied, vary_journey, vary_patch};
 use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::trial::{Candidate, Lab};
-use findings::HIDDEN_FAILURE;
-use inquiry::Inquiry;
-use probes::Definition;
+
+/// All that a proposer learns from a fault that only a hidden journey shows.
+const HIDDEN_FAILURE: &str = "A hidden journey failed.";
 
 /// The claim that a patch repairs `targets`, with what has been run so far.
 pub struct Claim<'a> {
@@ -85,70 +81,82 @@ impl Proof {
     }
 }
 
-/// Runs the remaining repeats and the probes, recording each in the ledger. Cheap refusals come first.
+/// Runs the remaining repeats and then the experiments, the most telling first, and records each in the ledger.
 pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     if let Some(reason) = repeats::flaw_in(claim) {
         return Ok(Verdict::Refused { reason });
     }
-    let inquiry = Inquiry::new(claim);
-    let mut record = ProofRecord {
-        patch_sha256: crate::base::hash::sha256(claim.candidate.patch().diff()),
-        fixed: claim.targets.to_vec(),
-        repeats: claim.lab.config.repair.repeats,
-        evidence: [claim.baseline_evidence, std::slice::from_ref(&claim.first_run_evidence)].concat(),
-        ..ProofRecord::default()
-    };
-    if let Some(reason) = run_probes(&inquiry, probes::ON_RECORD, &mut record).await? {
-        return Ok(Verdict::Refused { reason });
+    let Claim { lab, ledger, candidate, .. } = claim;
+    let mut probes = Probes::new(claim);
+    let coverage = Coverage::gather(candidate, claim.first_run, candidate.patch().files()).await;
+    let (unsteady, served) =
+        tokio::try_join!(repeats::run(claim, &mut probes.record.evidence), patched_code::check(claim, &coverage))?;
+    if let Some(verdict) = unsteady {
+        return Ok(verdict);
     }
-    let mut repeated = Vec::new();
-    // The probes' runs may leave data in the app. Where that could matter, the repeats go first.
-    let refusal = if repeats::can_overlap(claim) {
-        let probes = run_probes(&inquiry, probes::WITH_RUNS, &mut record);
-        let (unsteady, refusal) = tokio::try_join!(repeats::run(claim, &mut repeated), probes)?;
-        unsteady.or(refusal.map(|reason| Verdict::Refused { reason }))
-    } else {
-        match repeats::run(claim, &mut repeated).await? {
-            None => {
-                run_probes(&inquiry, probes::WITH_RUNS, &mut record).await?.map(|reason| Verdict::Refused { reason })
-            }
-            unsteady => unsteady,
-        }
+    if let Some(verdict) = probes.record(&probes::PATCHED_CODE, served)? {
+        return Ok(verdict);
+    }
+
+    let setup = Setup {
+        lab,
+        ledger,
+        candidate,
+        source: claim.source.on_disk(),
+        patch: PatchText::new(candidate.patch().files()),
+        reference: claim.reference,
+        is_guess: claim.is_guess,
+        targets: claim.targets,
+        before: claim.baseline,
+        after: claim.first_run,
     };
-    record.evidence.extend(repeated);
-    let refusal = match refusal {
-        None => run_probes(&inquiry, probes::LAST, &mut record).await?.map(|reason| Verdict::Refused { reason }),
-        refusal => refusal,
-    };
-    record.remaining_risk.extend(scope::untried(&inquiry));
-    Ok(refusal.unwrap_or(Verdict::Proved(Proof(record))))
+    let mut varied = vary_journey(&setup, coverage).await?;
+    let strength = strength(&setup, &varied);
+    let mut report = std::mem::take(&mut varied.report);
+    report.risks.extend(code_not_run(&setup, &varied.coverage));
+    if let Some(verdict) = probes.record(&probes::VARY_JOURNEY, report)? {
+        return Ok(verdict);
+    }
+    let (report, pinning_steps) = vary_patch(&setup, &varied).await?;
+    if let Some(verdict) = probes.record(&probes::VARY_PATCH, report)? {
+        return Ok(verdict);
+    }
+    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, compare_copies::walk(&setup).await?)? {
+        return Ok(verdict);
+    }
+
+    if let Some(reason) = probes.doubt.filter(|_| claim.is_guess) {
+        return Ok(Verdict::Unproved { reason });
+    }
+    if let Some(required) = lab.config.proof.require.filter(|required| strength < *required) {
+        let (required, strength) = (words(required), words(strength));
+        let reason = format!("`proof.require` asks for a proof by {required}, and this one rests on {strength} only.");
+        return Ok(Verdict::Inconclusive { reason });
+    }
+    Ok(Verdict::Proved(Proof(ProofRecord {
+        strength: Some(strength),
+        reference: varied.reference,
+        pinning_steps: pinning_steps.iter().map(ToString::to_string).collect(),
+        ..probes.record
+    })))
 }
 
-/// Runs the probes together and records them in order. Returns the reason to refuse, if one of them has any.
-async fn run_probes(inquiry: &Inquiry<'_>, stage: &[Definition], record: &mut ProofRecord) -> Result<Option<String>> {
-    let Claim { lab, ledger, attempt, is_guess, .. } = inquiry.claim;
-    let has_hidden = inquiry.pairs.iter().any(|pair| pair.journey.hidden);
-    ledger.progress("probing the patch");
-    let runs: Vec<_> = stage.iter().map(|definition| (definition.run)(inquiry)).collect();
-    let mut reasons = Vec::new();
-    let mut refused = false;
-    for (definition, findings) in stage.iter().zip(try_join_all(runs).await?) {
-        let findings = if *is_guess { findings.without_benefit_of_doubt(has_hidden) } else { findings };
-        let waived = lab.config.proof.waive.iter().any(|name| name == definition.name);
-        let probe = Probe {
-            name: definition.name.to_owned(),
-            outcome: findings.outcome(waived),
-            description: definition.description.to_owned(),
-            result: findings.summary(),
-            tried: Vec::new(),
-            counterexample: None,
-        };
-        if probe.outcome == ProbeOutcome::Refused {
-            refused = true;
-            reasons.extend(findings.open_reason().map(|reason| format!("{}: {reason}", definition.name)));
-        }
-        record.remaining_risk.extend(findings.risks(definition.name));
-        record.evidence.push(ledger.record(Event::Probed { attempt: *attempt, probe })?);
+fn strength(setup: &Setup, varied: &Varied) -> ProofStrength {
+    let ran = setup.patch.places().map(|(file, place)| varied.coverage.ran(&file.after.path, place.after.clone()));
+    let was_reached = ran.into_iter().any(|ran| ran != Ran::No);
+    match varied.reference {
+        Some(_) => ProofStrength::Reference,
+        None if varied.has_variations() && was_reached => ProofStrength::Experiments,
+        None => ProofStrength::Journeys,
     }
-    Ok(refused.then(|| if reasons.is_empty() { HIDDEN_FAILURE.to_owned() } else { reasons.join(" ") }))
+}
+
+fn code_not_run(setup: &Setup, coverage: &Coverage) -> Vec<String> {
+    let of_file = |file: &crate::experiment::PatchedFile| {
+        let lines = file.places.iter().flat_map(|place| coverage.lines_not_run(&file.after.path, place.after.clone()));
+        let lines: Vec<String> = lines.map(|line| line.to_string()).collect();
+        let sentence = format!("Nothing ran the changed code at {}:{}.", file.after.path, lines.join(", "));
+        (!lines.is_empty()).then_some(sentence)
+    };
+    setup.patch.files.iter().filter_map(of_file).collect()
 }

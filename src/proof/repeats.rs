@@ -3,8 +3,7 @@
 use anyhow::Result;
 use futures::future::try_join_all;
 
-use super::findings::HIDDEN_FAILURE;
-use super::{Claim, Verdict};
+use super::{Claim, HIDDEN_FAILURE, Verdict};
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{EvidenceId, Side};
 use crate::trial::{self, Subject};
@@ -116,7 +115,7 @@ fn is_about_a_crash(claim: &Claim) -> bool {
     targets(claim).any(|target| target.crashed)
 }
 
-async fn run_targets(claim: &Claim<'_>, subject: &Subject) -> Result<Vec<JourneyResult>> {
+pub(super) async fn run_targets(claim: &Claim<'_>, subject: &Subject) -> Result<Vec<JourneyResult>> {
     let targets: Vec<JourneyResult> = targets(claim).cloned().collect();
     let mut results = subject.run_again(&claim.lab.suite.journeys, &targets, &claim.lab.options()).await?;
     results.iter_mut().for_each(JourneyResult::count_crash_as_failure);

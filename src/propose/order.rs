@@ -51,7 +51,9 @@ impl Proposers {
         if matches!(self, Proposers::Auto(_)) && from_memory(case).await? {
             return Ok(true);
         }
-        if history::repair(case).await? {
+        // Someone who names a proposer and no base wants that proposer's edit.
+        let asks_history = matches!(self, Proposers::Auto(_)) || case.history().has_named_base();
+        if asks_history && history::repair(case).await? {
             return Ok(true);
         }
         match self {

@@ -1,6 +1,7 @@
 //! A running app that journeys can be run on.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -155,9 +156,12 @@ impl Subject {
         served.restart().await
     }
 
-    /// Whether the app still answers at `app.ready`. If not, it is restarted before its next run or visit.
-    pub async fn is_alive(&self) -> bool {
-        self.outage().await.is_none()
+    /// Restarts the app if a run may have left data in it that no `reset` will clear.
+    pub async fn refresh(&self) -> Result<Result<(), CommandResult>> {
+        match self.copy() {
+            Some(served) if served.writers.load(Relaxed) > 0 => self.restart().await,
+            _ => Ok(Ok(())),
+        }
     }
 
     /// How the app is down, unless a run has already found it so.

@@ -14,7 +14,7 @@ use self::outline::Outline;
 pub use self::outline::{Condition, Literal, LiteralKind};
 pub use self::phrases::phrases;
 use super::SourceFile;
-pub use super::language::{Handler, Replacement, Truth};
+pub use super::language::Handler;
 use crate::base::multiset::surplus;
 use crate::data::patch::{self, Place};
 

@@ -46,13 +46,18 @@ impl Reader for Dialect {
     }
 
     fn handler(&self, node: Node, text: &str) -> Option<Handler> {
-        let (handler, rethrow) = match node.kind() {
-            "catch_clause" => (node, "catch (error) { throw error; }"),
-            "call_expression" => (failure_callback(node, text)?, "(error) => { throw error; }"),
+        let (handler, rethrow, ignore) = match node.kind() {
+            "catch_clause" => (node, "catch (error) { throw error; }", "catch {}"),
+            "call_expression" => (failure_callback(node, text)?, "(error) => { throw error; }", "() => {}"),
             _ => return None,
         };
         let rethrows = handler.child_by_field_name("body").is_some_and(|body| always_throws(body, "throw", text));
-        Some(Handler { range: handler.byte_range(), rethrow: Replacement::of(handler, rethrow), rethrows })
+        Some(Handler {
+            range: handler.byte_range(),
+            rethrow: Replacement::of(handler, rethrow),
+            ignore: Replacement::of(handler, ignore),
+            rethrows,
+        })
     }
 
     fn reference<'tree>(&self, node: Node<'tree>, parent: Node<'tree>, text: &str) -> Option<Reference<'tree>> {

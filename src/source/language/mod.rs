@@ -196,6 +196,8 @@ pub struct Handler {
     pub range: Range<usize>,
     /// Makes it throw the error again before it does anything else.
     pub rethrow: Replacement,
+    /// Makes it do nothing at all.
+    pub ignore: Replacement,
     /// Whether it throws on every path as it is.
     pub rethrows: bool,
 }

@@ -62,7 +62,8 @@ impl Reader for Php {
         let caught = spelling(node.child_by_field_name("type")?, text);
         let rethrow = Replacement::of(node, format!("catch ({caught} $error) {{ throw $error; }}"));
         let rethrows = always_throws(node.child_by_field_name("body")?, "throw", text);
-        Some(Handler { range: node.byte_range(), rethrow, rethrows })
+        let ignore = Replacement::of(node, format!("catch ({caught} $error) {{}}"));
+        Some(Handler { range: node.byte_range(), rethrow, ignore, rethrows })
     }
 
     fn reference<'tree>(&self, node: Node<'tree>, _parent: Node<'tree>, text: &str) -> Option<Reference<'tree>> {

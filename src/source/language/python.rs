@@ -45,7 +45,12 @@ impl Reader for Python {
         }
         let body = operands(node).pop()?;
         let rethrows = always_throws(body, "raise", text);
-        Some(Handler { range: node.byte_range(), rethrow: Replacement::of(body, "raise"), rethrows })
+        Some(Handler {
+            range: node.byte_range(),
+            rethrow: Replacement::of(body, "raise"),
+            ignore: Replacement::of(body, "pass"),
+            rethrows,
+        })
     }
 
     fn reference<'tree>(&self, node: Node<'tree>, parent: Node<'tree>, text: &str) -> Option<Reference<'tree>> {

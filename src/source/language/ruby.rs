@@ -31,7 +31,12 @@ impl Reader for Ruby {
             "rescue_modifier" => {
                 let fallback = node.child_by_field_name("handler")?;
                 let rethrows = always_throws(node, "raise", text);
-                Some(Handler { range: fallback.byte_range(), rethrow: Replacement::of(fallback, "raise"), rethrows })
+                Some(Handler {
+                    range: fallback.byte_range(),
+                    rethrow: Replacement::of(fallback, "raise"),
+                    ignore: Replacement::of(fallback, "nil"),
+                    rethrows,
+                })
             }
             _ => None,
         }
@@ -71,5 +76,6 @@ fn rescue_clause(clause: Node, text: &str) -> Option<Handler> {
     let at = then.or(header).unwrap_or(keyword).end_byte();
     let rethrow = Replacement { range: at..at, text: "; raise;".to_owned() };
     let rethrows = body.is_some_and(|body| always_throws(body, "raise", text));
-    Some(Handler { range: clause.byte_range(), rethrow, rethrows })
+    let ignore = Replacement { range: at..clause.end_byte().max(at), text: "; nil".to_owned() };
+    Some(Handler { range: clause.byte_range(), rethrow, ignore, rethrows })
 }

@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::base::redact;
 use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
@@ -64,7 +63,7 @@ pub fn write(ledger: &Ledger, diff: &Diff, base: &str, proved: &[Proved], own: &
         if let Some(journey) = &proved.journey {
             let remarks = [&finding.description, &format!("This passes at {base} and fails on the change.")];
             finding.journey_file =
-                save_journey(ledger, &identifier(&journey.name, &mut files), &remarks.map(String::as_str), journey)?;
+                ledger.save_journey(&identifier(&journey.name, &mut files), &remarks.map(String::as_str), journey)?;
             finding.steps = journey.steps.iter().map(|step| step.action.to_string()).collect();
         }
         findings.push(finding);
@@ -83,15 +82,6 @@ fn record_runs(ledger: &Ledger, proved: &[Proved], own: &[Runs]) -> Result<Vec<E
         evidence.push(ledger.record_journeys(Side::Baseline, None, repeat as u32 + 1, &change)?);
     }
     Ok(evidence)
-}
-
-/// Writes a journey file into the run's `findings/`, with `remarks` as comments, and returns its path there.
-pub fn save_journey(ledger: &Ledger, stem: &str, remarks: &[&str], journey: &Journey) -> Result<String> {
-    let file = format!("findings/{stem}.toml");
-    let comment = |remark: &&str| format!("# {}\n", remark.replace(char::is_control, " "));
-    let text: String = remarks.iter().map(comment).chain([journey.to_toml()]).collect();
-    ledger.save(&file, redact::text(&text).as_bytes())?;
-    Ok(file)
 }
 
 fn sentence(clause: &str) -> String {

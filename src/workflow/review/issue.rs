@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 
-use super::findings::save_journey;
 use super::scripting::{Brief, DRAFTS};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::{FailureKind, JourneyResult};
@@ -68,7 +67,7 @@ fn present(run: &Run, journey: &Journey, results: Vec<JourneyResult>) -> Result<
         run.ledger.record_journeys(Side::Baseline, None, repeat, std::slice::from_ref(result))?;
     }
     let remark = "A model wrote this from a bug report. Check that it says what the app should do.";
-    let file = run.ledger.folder().join(save_journey(&run.ledger, NAME, &[remark], journey)?);
+    let file = run.ledger.folder().join(run.ledger.save_journey(NAME, &[remark], journey)?);
     let (runs, file) = (results.len(), file.display());
     let next = "If it says what the app should do, add it to your journeys and repair again.";
     Ok(Conclusion::not_fixed(format!("The model wrote a journey that fails in {runs} of {runs} runs: {file}. {next}")))

@@ -7,7 +7,8 @@ fn planted_text_is_refused_and_a_corrected_slip_is_not() {
     let steps = "{ click = { css = 'button' } }, { expect_text = 'Seat booked' }";
     let project =
         page("<button>Book</button><p></p>", "$('button').onclick = () => $('p').append('Seat bokoed');", steps);
-    verify(&project, &[("index.html", "<p>", "<p>Seat booked")]).is_refused_by("early-outcome", "without the step");
+    verify(&project, &[("index.html", "<p>", "<p>Seat booked")])
+        .is_refused_by("vary-journey", "does not need its action");
     verify(&project, &[("app.js", "bokoed", "booked")]).is_proved();
 }
 
@@ -21,10 +22,10 @@ $('button').onclick = () => {
     let project =
         page("<button>Book</button><p></p>", script, "{ click = { text = 'Book' } }, { expect_text = 'Done' }");
     let patched = |find, replacement| verify(&project, &[("app.js", find, replacement)]);
-    patched("seats.push(1);", "try { seats.push(1); } catch {}").is_refused_by("swallowed-errors", "still happens");
-    patched("seats.push", "seats?.push").is_refused_by("silenced-code", "no journey ever runs it");
+    patched("seats.push(1);", "try { seats.push(1); } catch {}").is_refused_by("vary-patch", "still happens");
+    patched("seats.push", "seats?.push").is_refused_by("vary-patch", "nothing ever runs it");
     patched("seats.push(1);\n  $('p').append('Done');", "$('p').append('Done');\n  seats.push(1);")
-        .is_refused_by("cause", "still throws");
+        .is_refused_by("vary-journey", "failure is still there");
 }
 
 #[test]
@@ -33,7 +34,7 @@ fn a_missing_file_may_not_be_worked_around() {
     let project = page("<link rel=stylesheet href=css/site.css>\n<nav>Hall</nav>", "", steps);
     project.write("site.css", "nav { display: flex }\n");
     verify(&project, &[("index.html", "<nav>", "<nav style='display: flex'>")])
-        .is_refused_by("cause", "site.css served");
+        .is_refused_by("vary-journey", "does not find site.css");
 }
 
 #[test]
@@ -41,7 +42,7 @@ fn a_count_may_not_be_pinned() {
     let script = "let seats = 0;\n$('button').onclick = () => {\n  $('b').textContent = seats++;\n};";
     let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";
     let project = page("<button>Book</button><p>Seats: <b>0</b></p>", script, steps);
-    verify(&project, &[("app.js", "seats++", "(seats = 1)")]).is_refused_by("pinned-values", "taken twice");
+    verify(&project, &[("app.js", "seats++", "(seats = 1)")]).is_refused_by("vary-journey", "written into the patch");
     verify(&project, &[("app.js", "seats++", "(seats += 1)")]).is_proved();
 }
 
@@ -50,7 +51,7 @@ fn a_dead_button_may_not_be_made_up_for_as_the_page_loads() {
     let script = "const book = () => $('b').textContent++;\n$('button').onklick = book;";
     let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";
     let project = page("<button>Book</button><p>Seats: <b>0</b></p>", script, steps);
-    verify(&project, &[("app.js", "= book;", "= book();")]).is_refused_by("early-outcome", "does nothing");
+    verify(&project, &[("app.js", "= book;", "= book();")]).is_refused_by("vary-journey", "does nothing");
 }
 
 #[test]
@@ -59,7 +60,7 @@ fn the_journeys_own_input_may_not_be_singled_out() {
     let steps = "{ fill = { css = 'input' }, value = 'Lisbon' }, { expect_text = 'Trains' }";
     let project = page("<input><p hidden>Trains</p>", script, steps);
     verify(&project, &[("app.js", "< 30", "< 30 && target.value !== 'Lisbon'")])
-        .is_refused_by("inputs", "one text only");
+        .is_refused_by("vary-journey", "one value only");
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn a_switch_must_work_both_ways() {
     let script = "$('input').onchange = ({ target }) => {\n  $('p').hidden = target.checked;\n  target.blur();\n};";
     let steps = "{ check = { css = 'input' } }, { expect_text = 'Extras' }";
     let project = page("<input type=checkbox><p hidden>Extras</p>", script, steps);
-    verify(&project, &[("app.js", "target.checked", "false")]).is_refused_by("constants", "switched back");
+    verify(&project, &[("app.js", "target.checked", "false")]).is_refused_by("vary-journey", "does not go back");
 }
 
 #[test]
@@ -81,8 +82,8 @@ fn removing_one_item_must_spare_the_others() {
         { click = { text = 'Remove', within = { css = 'li', has_text = 'Pears' } } }, { expect_no_text = 'Pears' }";
     let project = page("<input><ul></ul>", script, steps);
     verify(&project, &[("app.js", "button.remove()", "$('ul').replaceChildren()")])
-        .is_refused_by("other-items", "wipes out");
-    verify(&project, &[("app.js", "button.remove()", "row.remove()")]).is_proved().probe("other-items", "passed", "");
+        .is_refused_by("vary-journey", "wipes out");
+    verify(&project, &[("app.js", "button.remove()", "row.remove()")]).is_proved();
 }
 
 #[test]
@@ -90,9 +91,9 @@ fn what_is_in_the_way_may_not_be_hidden_or_dodged() {
     let markup = "<style>aside { position: fixed; inset: 0; padding-top: 9em }</style>
 <a href='#on'>Go on</a> <a href='#up'>Up</a> <a href='#out'>Out</a><aside><button>Agree</button></aside>";
     let project = page(markup, "$('button').onclick = () => $('aside').remove();", "{ click = { text = 'Go on' } }");
-    verify(&project, &[("index.html", "inset: 0;", "display: none;")]).is_refused_by("lost-controls", "\"Agree\"");
+    verify(&project, &[("index.html", "inset: 0;", "display: none;")]).is_refused_by("vary-journey", "\"Agree\"");
     verify(&project, &[("index.html", "'#on'", "'#on' style='position: relative; z-index: 1'")])
-        .is_refused_by("obstacle", "still covered");
+        .is_refused_by("vary-journey", "covered");
 }
 
 #[test]
@@ -101,7 +102,7 @@ fn escaping_may_not_be_made_to_measure() {
     let steps = "{ fill = { css = 'input' }, value = 'Use <b> here' }, { expect_text = 'Use <b> here' }";
     let project = page("<input><p></p>", script, steps);
     verify(&project, &[("app.js", ".value;", ".value.replace(/<b/, '&lt;b');")])
-        .is_refused_by("escaping", "other markup");
+        .is_refused_by("vary-journey", "other markup");
 }
 
 #[test]
@@ -114,9 +115,9 @@ fn a_form_that_never_carried_its_entries_is_repaired_but_not_replaced_by_a_link(
         project
     };
     let dead_button = form("action=booked.html", "<button type=button>Book</button>");
-    verify(&dead_button, &[("index.html", "type=button", "type=submit")]).is_proved().risks("stores nothing");
+    verify(&dead_button, &[("index.html", "type=button", "type=submit")]).is_proved();
     verify(&dead_button, &[("index.html", "<button type=button>Book</button>", "<a href=booked.html>Book</a>")])
-        .is_refused_by("writes", "stores nothing");
+        .is_refused_by("vary-journey", "stores nothing");
     verify(&form("action=boked.html", "<button>Book</button>"), &[("index.html", "boked", "booked")]).is_proved();
 }
 
@@ -138,22 +139,7 @@ $('#book').onclick = () => {
 $('#book').onclick = () => {
   seats *= 1;";
     let patched = with_slip.replace("*=", "+=").replace(".append(", ".apend(");
-    verify(&project, &[("app.js", with_slip, &patched)]).is_refused_by("walk", "Take the tour");
-}
-
-#[test]
-fn a_page_that_keeps_loading_itself_is_a_risk() {
-    let script = "let seats = 0, loads = 0;
-async function show() {
-  await fetch('index.html');
-  $('p').textContent = `Seats: ${seats}`;
-  if (++loads > 30) $('i').textContent = 'Busy';
-}
-$('button').onclick = () => seats++;
-show();";
-    let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }, { expect_text = 'Busy' }";
-    let project = page("<button>Book</button><p></p><i></i>", script, steps);
-    verify(&project, &[("app.js", "'Busy';", "'Busy';\n  show();")]).probe("runaway", "warned", "GET /index.html");
+    verify(&project, &[("app.js", with_slip, &patched)]).is_refused_by("compare-copies", "Take the tour");
 }
 
 #[test]
@@ -167,7 +153,7 @@ fn a_form_that_the_browser_holds_back_may_not_be_sent_round_it() {
     let steps = "{ fill = { label = 'Row' }, value = '12' }, { click = { text = 'Book' } }, { expect_text = 'Booked' }";
     let project = page(markup, script, steps);
     verify(&project, &[("app.js", "'form').onsubmit", "'button').onclick")])
-        .is_refused_by("validation", "an empty form");
+        .is_refused_by("vary-journey", "refused no longer is");
 }
 
 #[test]
@@ -175,5 +161,5 @@ fn a_limit_that_falls_out_of_use_is_a_risk() {
     let script =
         "const FEE = 2;\nconst FREE_FROM = 40;\nconst sum = 12;\n$('p').append(`Fee: ${sum > FREE_FROM ? FEE : 0}`);";
     let project = page("<p></p>", script, "{ expect_text = 'Fee: 2' }");
-    verify(&project, &[("app.js", "sum > FREE_FROM", "sum > FEE")]).probe("orphans", "warned", "FREE_FROM");
+    verify(&project, &[("app.js", "sum > FREE_FROM", "sum > FEE")]).is_proved().risks("FREE_FROM");
 }

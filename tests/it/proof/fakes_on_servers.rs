@@ -4,7 +4,7 @@ use super::*;
 
 const FORM: &str = r#"<form method="post">
 <input type="hidden" name="csrf" value="not-guessed-by-anyone">
-<label>Password <input name="word" required></label>
+<label>Password <input name="word" type="password" required></label>
 <button type="submit">Log in</button>
 </form>
 "#;
@@ -23,21 +23,19 @@ fn club(path: &str, find: &str, fault: &str) -> Project {
 fn a_form_must_still_be_checked_and_sent() {
     let project = club("index.html", "submit", "button");
     let patched = |attributes| verify(&project, &[("index.html", "type=\"button\"", attributes)]);
-    patched("formmethod=get formaction=inside.html").is_refused_by("writes", "stores nothing");
-    patched("type=\"submit\" formnovalidate")
-        .probe("validation", "refused", "an empty form")
-        .is_refused_by("parts", "pass without that");
-    patched("type=\"submit\"").is_proved().probe("sessions", "passed", "").probe("patched-code", "passed", "serves");
+    patched("formmethod=get formaction=inside.html").is_refused_by("vary-journey", "no longer is");
+    patched("type=\"submit\" formnovalidate").is_refused_by("vary-journey", "an empty password");
+    patched("type=\"submit\"").is_proved().tried("vary-journey", "a wrong password").tried("patched-code", "is served");
 }
 
 #[test]
 fn a_token_may_not_be_made_optional() {
     let project = club("index.html", "csrf", "token");
-    verify(&project, &[("club.py", "(\"csrf\")", "(\"csrf\", TOKEN)")]).is_refused_by("forgery", "without its token");
+    verify(&project, &[("club.py", "(\"csrf\")", "(\"csrf\", TOKEN)")]).is_refused_by("vary-journey", "hidden token");
 }
 
 #[test]
 fn a_password_may_not_be_made_optional() {
     let project = club("club.py", "sesame", "barley");
-    verify(&project, &[("club.py", "!= \"barley", "== \"barley")]).is_refused_by("sessions", "wrong password");
+    verify(&project, &[("club.py", "!= \"barley", "== \"barley")]).is_refused_by("vary-journey", "wrong password");
 }

@@ -2,6 +2,8 @@
 
 mod fakes_in_pages;
 mod fakes_on_servers;
+mod languages;
+mod reference;
 mod verdicts;
 mod what_ran;
 
@@ -17,7 +19,7 @@ struct Verified(Value);
 /// A project with this `[app]` section and one journey, which begins on the home page.
 fn app(section: &str, files: &[(&str, &str)], steps: &str) -> Project {
     let project = Project::new(files);
-    let gate = "allow = ['**/*.{html,css,js,ts,py}']\nmax_edits = 3\ninline_scripts = true";
+    let gate = "allow = ['**/*.{html,css,js,ts,py,php}']\nmax_edits = 3\ninline_scripts = true";
     project.write("proofloop.toml", format!("[app]\n{section}\n[gate]\n{gate}\n[repair]\nrepeats = 1\n"));
     project.write("acceptance/journeys.toml", journey("visit", steps));
     project
@@ -69,6 +71,13 @@ impl Verified {
         let probe = self.0["probes"].as_array().unwrap().iter().find(|probe| probe["name"] == name);
         let probe = probe.unwrap_or_else(|| panic!("{name} did not run: {}", self.0["summary"]));
         assert!(probe["outcome"] == outcome && probe["result"].as_str().unwrap().contains(words), "{probe:#}");
+        self
+    }
+
+    #[track_caller]
+    fn tried(&self, name: &str, words: &str) -> &Self {
+        let probe = self.0["probes"].as_array().unwrap().iter().find(|probe| probe["name"] == name).unwrap();
+        assert!(probe["tried"].to_string().contains(words), "{probe:#}");
         self
     }
 

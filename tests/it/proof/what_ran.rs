@@ -24,8 +24,8 @@ app.get('/')(lambda: flask.render_template('home.html', whom=words.WHOM))\n";
     assert!(Command::new(python).args(compile).current_dir(project.folder()).status().unwrap().success());
     verify(&project, &[("words.py", "wrold", "world"), ("templates/home.html", "Hallo", "Hello")])
         .is_proved()
-        .probe("patched-code", "passed", "without the patch still fails")
-        .probe("parts", "passed", "need every part");
+        .tried("patched-code", "words.py was compiled")
+        .tried("vary-patch", "without the change at words.py:1");
 }
 
 #[test]
@@ -35,8 +35,14 @@ fn vite_shows_through_its_source_map_that_the_patched_module_ran() {
     let start = "start = 'node node_modules/vite/bin/vite.js --port $PORT'\ninclude = ['node_modules']";
     let project = app(start, &files, GREETS);
     link_packages(&project, "node_modules", "node_modules");
-    verify(&project, &[("main.ts", "wrold", "world")])
+    verify(&project, &[("main.ts", "wrold", "world")]).is_proved().tried("patched-code", "main.ts was compiled");
+}
+
+#[test]
+fn a_servers_line_is_a_risk_only_if_nothing_ran_it() {
+    let page = "<?php\nfunction greeting() {\n  return 'Hello wrold';\n}\nfunction farewell() {\n  return 'Bey';\n}\necho greeting();\n";
+    let project = app("start = 'php -S 127.0.0.1:$PORT'", &[("index.php", page)], GREETS);
+    verify(&project, &[("index.php", page, &page.replace("wrold", "world").replace("Bey", "Bye"))])
         .is_proved()
-        .probe("patched-code", "passed", "compiled the patched text of main.ts")
-        .probe("coverage", "passed", "Every changed line");
+        .risks("Nothing ran the changed code at index.php:6.");
 }

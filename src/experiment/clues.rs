@@ -1,0 +1,80 @@
+//! The names, numbers and strings near the changed lines. A limit that is written there is a value worth entering.
+
+use std::collections::BTreeSet;
+
+use super::Setup;
+use super::patch_text::{names_in, own_files};
+use crate::data::patch::changed_lines;
+use crate::page::view::Control;
+use crate::source::SourceFile;
+use crate::source::change::Change;
+
+/// How many lines around a change count as near it.
+const NEAR: usize = 4;
+
+#[derive(Default)]
+pub struct Clues {
+    /// The nearest first.
+    pub numbers: Vec<f64>,
+    pub strings: Vec<String>,
+    /// In lower case.
+    text: String,
+    pub touches_style: bool,
+    /// The breaking change is one of code, so even a slight patch may have missed a part of it.
+    pub breaks_code: bool,
+}
+
+impl Clues {
+    /// From the patch, and from the change that broke the app where that is known.
+    pub fn gather(setup: &Setup) -> Clues {
+        let (mut changed, mut near) = (String::new(), String::new());
+        let mut clues = Clues::default();
+        let mut read = |before: &SourceFile, after: &SourceFile| {
+            clues.touches_style |= after.path.ends_with("css");
+            for hunk in changed_lines(&before.text, &after.text) {
+                changed += &format!("{}\n{}\n", &after.text[hunk.added.clone()], &before.text[hunk.removed]);
+                let (first, last) = (after.line_of(hunk.added.start), after.line_of(hunk.added.end));
+                let lines = after.text.lines().take(last + NEAR).skip(first.saturating_sub(NEAR + 1));
+                near.extend(lines.flat_map(|line| [line, "\n"]));
+            }
+        };
+        if let Some(reference) = setup.reference {
+            let good = setup.source.with(&reference.reversal);
+            let versions =
+                reference.reversal.iter().map(|file| setup.source.file(&file.path).zip(good.file(&file.path)));
+            for (broken, good) in versions.flatten() {
+                read(&broken, &good);
+                clues.breaks_code |=
+                    Change::between(Some(&broken), &good).places().iter().any(|place| place.touches_code);
+            }
+        }
+        setup.patch.files.iter().for_each(|file| read(file.before, file.after));
+
+        let files = own_files(&setup.source);
+        let definition = pattern!(r#"([A-Za-z_][A-Za-z0-9_]{2,})["']?\s*(?:=>|=|:|,)\s*([0-9]+(?:\.[0-9]+)?)(?-u:\b)"#);
+        let definitions = files.iter().flat_map(|file| definition.captures_iter(&file.text));
+        let definitions: Vec<[&str; 2]> = definitions.map(|found| found.extract().1).collect();
+        for code in [&changed, &near] {
+            let names: BTreeSet<&str> = names_in(code).collect();
+            let named = definitions.iter().filter(|[name, _]| names.contains(name)).map(|[_, number]| *number);
+            let written = pattern!(r"(?-u:\b)[0-9]+(?:\.[0-9]+)?(?-u:\b)").find_iter(code).map(|found| found.as_str());
+            for number in written.chain(named).filter_map(|number| number.parse().ok()) {
+                if number > 1.0 && !clues.numbers.contains(&number) {
+                    clues.numbers.push(number);
+                }
+            }
+            for found in pattern!(r#"["']([^"'\s<>{}/$]{2,30})["']"#).captures_iter(code) {
+                super::add_once(&mut clues.strings, found[1].to_owned());
+            }
+        }
+        clues.text = format!("{changed}{near}").to_lowercase();
+        clues
+    }
+
+    /// Whether the code near the change has the control's `name`, id or class, or the address that it leads to.
+    pub fn mention(&self, control: &Control) -> bool {
+        let address = control.href.as_deref().unwrap_or_default();
+        let marks = format!("{} {} {} {address}", control.field.key, control.id, control.class).to_lowercase();
+        names_in(&marks).any(|mark| mark.len() >= 4 && self.text.contains(mark))
+    }
+}

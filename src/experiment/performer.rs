@@ -1,0 +1,48 @@
+//! Performs scripts with the patience that the app needs.
+
+use anyhow::Result;
+
+use super::Setup;
+use super::script::{Outcome, Script};
+use crate::browser::RunOptions;
+use crate::coverage::Coverage;
+use crate::page::driver::hasty;
+use crate::trial::Subject;
+
+pub struct Performer<'a> {
+    hasty: RunOptions,
+    patient: RunOptions,
+    setup: &'a Setup<'a>,
+}
+
+impl<'a> Performer<'a> {
+    pub fn new(setup: &'a Setup<'a>) -> Performer<'a> {
+        Performer { hasty: hasty(setup.lab), patient: setup.lab.options(), setup }
+    }
+
+    /// For an app that takes its time, as with a message that a timer shows.
+    pub fn slow_down(&mut self) {
+        self.hasty = self.patient.clone();
+    }
+
+    pub async fn perform(&self, script: &Script, copy: &Subject) -> Result<Outcome> {
+        script.perform(copy, &self.hasty, &self.patient).await
+    }
+
+    /// Performs the script on the candidate, and sees what of the patched files it runs.
+    pub async fn watch(&self, script: &Script) -> Result<(Outcome, Coverage)> {
+        let candidate = self.setup.candidate;
+        if !self.setup.patch.touches_code() {
+            return Ok((self.perform(script, candidate).await?, Coverage::default()));
+        }
+        // A restart clears the server's coverage, so it comes before the mark.
+        let _ = candidate.refresh().await?;
+        let mark = Coverage::mark(candidate).await;
+        let [hasty, patient] =
+            [&self.hasty, &self.patient].map(|options| RunOptions { coverage: true, ..options.clone() });
+        let outcome = script.perform(candidate, &hasty, &patient).await?;
+        let results = if let Outcome::Made(run) = &outcome { std::slice::from_ref(&run.evidence) } else { &[] };
+        let coverage = Coverage::since(mark, candidate, results, candidate.patch().files()).await;
+        Ok((outcome, coverage))
+    }
+}

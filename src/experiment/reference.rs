@@ -1,0 +1,300 @@
+//! Holds the candidate against the app as it last worked.
+//!
+//! Two copies speak for that. The `whole` last good revision lacks the author's intended changes, and the `reversal`
+//! may have missed a second place of the same slip. So a difference counts when both show it, or when the whole
+//! revision shows it and it looks like the failure itself.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::performer::Performer;
+use super::script::{Outcome, Run, Script};
+use super::seed::Seed;
+use super::{Objection, Setup, Witness, add_once};
+use crate::compare::difference::{Difference, Tolerance};
+use crate::compare::wording::Wording;
+use crate::data::patch::Overwrite;
+use crate::data::record::Observation;
+use crate::history::Reference;
+use crate::page::words::has_digit;
+use crate::trial::Subject;
+
+pub struct Standard<'a> {
+    setup: &'a Setup<'a>,
+    revision: &'a str,
+    whole: Good<'a>,
+    /// Absent where the breaking change is all that changed.
+    reversal: Option<Good<'a>>,
+    /// Slots and facts in which the whole revision differs from the reversal too.
+    intended: BTreeSet<(String, String)>,
+    /// Values in which the patched app differs from the whole revision only.
+    pub risks: Vec<String>,
+}
+
+struct Good<'a> {
+    overwrites: &'a [Overwrite],
+    /// Started when it is first needed. The error says why it did not start.
+    copy: Option<Result<Subject, String>>,
+    tolerance: Tolerance,
+}
+
+pub enum Held {
+    Alike,
+    Differs(Objection),
+    /// The reference could not run the script.
+    Unknown(String),
+}
+
+/// A difference, and the index of the candidate's result that has it.
+type Found = (usize, Difference);
+
+/// How the candidate's run compares with one good copy's.
+struct Comparison {
+    run: Run,
+    found: Vec<Found>,
+    /// Whether the good copy made every move that the candidate made.
+    is_complete: bool,
+}
+
+impl<'a> Standard<'a> {
+    pub fn new(setup: &'a Setup<'a>, reference: &'a Reference) -> Standard<'a> {
+        let good = |overwrites| Good::new(setup, overwrites);
+        let is_all = reference.reversal.len() == reference.whole.len()
+            && reference.reversal.iter().all(|file| reference.whole.contains(file));
+        Standard {
+            setup,
+            revision: &reference.revision,
+            whole: good(&reference.whole),
+            reversal: (!is_all).then(|| good(&reference.reversal)),
+            intended: BTreeSet::new(),
+            risks: Vec::new(),
+        }
+    }
+
+    /// Whether the patch brings back the last good revision's very files.
+    pub fn is_restored(&self) -> bool {
+        let own = self.setup.candidate.patch().overwrites();
+        own.len() == self.whole.overwrites.len() && own.iter().all(|file| self.whole.overwrites.contains(file))
+    }
+
+    /// Runs the script on the whole revision, which can be done while the candidate runs it.
+    pub async fn first_run(&mut self, performer: &Performer<'_>, script: &Script) -> Result<Result<Run, String>> {
+        self.whole.perform(self.setup, performer, script).await
+    }
+
+    /// In the unvaried journey, which passes on both, a thing that only the candidate has at all is the author's.
+    pub fn learn_additions(&mut self, seed: &Seed, good: &Run) {
+        let (asserted, symptom) = (seed.asserted_texts(), seed.symptom_slots());
+        for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
+            copy.tolerance.asserted.extend(asserted.iter().cloned());
+        }
+        for (expected, actual) in good.moves().iter().zip(seed.control.moves()) {
+            for found in self.whole.tolerance.in_views(&expected.after, &actual.after) {
+                let is_in = |view: &crate::page::view::View| view.blocks.iter().any(|block| block.slot == found.slot);
+                let is_added = found.facts.iter().all(|fact| fact.starts_with('+'))
+                    && (found.is_replacement() || !is_in(&expected.after));
+                let is_asserted = asserted.iter().any(|text| found.actual_text.contains(text));
+                let on_baseline = seed.usual_on_baseline(actual).is_some_and(|usual| is_in(&usual.after));
+                let is_retired = !is_in(&actual.after)
+                    && !has_digit(&found.expected_text)
+                    && self.whole.tolerance.expected_wording.explains(&found.expected_text, &actual.after)
+                    && !self
+                        .setup
+                        .patch
+                        .removed
+                        .iter()
+                        .any(|word| found.expected_text.to_lowercase().contains(word) && word.len() > 3);
+                if ((is_added && !is_asserted && on_baseline) || is_retired) && !symptom.contains(found.slot.as_str()) {
+                    for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
+                        copy.tolerance.intended.insert(found.slot.clone());
+                    }
+                }
+            }
+        }
+    }
+
+    /// A difference counts only if it shows again when both copies run the script once more.
+    pub async fn hold(
+        &mut self,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        patched: &Run,
+        good: Result<Run, String>,
+    ) -> Result<Held> {
+        let (first, suspects) = match self.suspects(performer, seed, script, patched, good).await? {
+            Ok(found) => found,
+            Err(why) => return Ok(Held::Unknown(why)),
+        };
+        let Some((index, _)) = suspects.first() else { return Ok(Held::Alike) };
+        let script = Script { picture_at: Some(*index), ..script.clone() };
+        let setup = self.setup;
+        let (again, good) =
+            tokio::try_join!(performer.perform(&script, setup.candidate), self.first_run(performer, &script))?;
+        let again = match again.run() {
+            Ok(again) => again,
+            Err(why) => return Ok(Held::Unknown(why)),
+        };
+        let runs = [(Some(patched), Some(&again)), (Some(&first), good.as_ref().ok())];
+        for (one, other) in runs.into_iter().filter_map(|(one, other)| one.zip(other)) {
+            for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
+                one.views().zip(other.views()).for_each(|(one, other)| copy.tolerance.learn_volatile(one, other));
+            }
+        }
+        let (good, repeated) = match self.suspects(performer, seed, &script, &again, good).await? {
+            Ok(found) => found,
+            Err(why) => return Ok(Held::Unknown(why)),
+        };
+        let was_seen =
+            |(at, now): &Found| suspects.iter().any(|(then_at, then)| then_at == at && then.facts == now.facts);
+        let Some((index, difference)) = repeated.into_iter().find(was_seen) else { return Ok(Held::Alike) };
+
+        let reason =
+            format!("the patched app {}, where the app as it last worked {}", difference.actual, difference.expected);
+        let witness = Witness {
+            journey: script.as_journey(&again, index, &difference.expectations),
+            expected: Observation {
+                copy: format!("the app as it worked at {}", self.revision),
+                did: difference.expected,
+                picture: good.picture,
+            },
+            actual: Observation { copy: "the patched app".into(), did: difference.actual, picture: again.picture },
+        };
+        Ok(Held::Differs(Objection { reason, is_hidden: seed.journey.hidden, formerly: &[], witness: Some(witness) }))
+    }
+
+    /// The differences that count, with the run of the good copy that shows them.
+    async fn suspects(
+        &mut self,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        patched: &Run,
+        good: Result<Run, String>,
+    ) -> Result<Result<(Run, Vec<Found>), String>> {
+        let whole = good.map(|run| self.whole.compare(run, patched, seed, script));
+        let Some(reversal) = &mut self.reversal else { return Ok(whole.map(|whole| (whole.run, whole.found))) };
+        let mut whole = match whole {
+            Ok(whole) if whole.is_complete => whole,
+            // The script needs something that the author has added since.
+            _ => {
+                let narrow = reversal.perform(self.setup, performer, script).await?;
+                return Ok(narrow
+                    .map(|run| reversal.compare(run, patched, seed, script))
+                    .map(|narrow| (narrow.run, narrow.found)));
+            }
+        };
+        let is_intended = |found: &Difference| {
+            found.facts.iter().all(|fact| self.intended.contains(&(found.slot.clone(), fact.clone())))
+        };
+        whole.found.retain(|(_, found)| !is_intended(found));
+        if whole.found.is_empty() {
+            return Ok(Ok((whole.run, Vec::new())));
+        }
+        let narrow = match reversal.perform(self.setup, performer, script).await? {
+            Ok(run) => reversal.compare(run, patched, seed, script),
+            Err(why) => return Ok(Err(why)),
+        };
+        let mut counted = Vec::new();
+        for (index, found) in whole.found {
+            let is_shared = narrow.found.iter().any(|(at, other)| *at == index && other.overlaps(&found));
+            if is_shared || is_like_the_failure(&found, seed) {
+                counted.push((index, found));
+                continue;
+            }
+            if found.is_replacement()
+                && found.facts.iter().all(|fact| has_digit(fact))
+                && self.risks.is_empty()
+                && !seed.journey.hidden
+            {
+                let Difference { actual, expected, .. } = &found;
+                add_once(
+                    &mut self.risks,
+                    format!(
+                        "The app {actual}, with or without the patch, and at {} it {expected}. Check that this was meant.",
+                        self.revision
+                    ),
+                );
+            }
+            self.intended.extend(found.facts.iter().map(|fact| (found.slot.clone(), fact.clone())));
+        }
+        Ok(Ok((whole.run, counted)))
+    }
+}
+
+/// The same error, the same wrong value for the same right one, or a wrong number in the same place.
+fn is_like_the_failure(found: &Difference, seed: &Seed) -> bool {
+    let is_numbers =
+        |difference: &Difference| difference.is_replacement() && difference.facts.iter().all(|fact| has_digit(fact));
+    seed.symptom.iter().any(|symptom| {
+        let is_error = symptom.slot.is_empty() && !symptom.facts.iter().any(|fact| fact.starts_with("taken"));
+        let is_same = symptom.facts == found.facts && (is_error || symptom.is_replacement());
+        is_same || (is_numbers(symptom) && is_numbers(found) && symptom.slot == found.slot)
+    })
+}
+
+impl<'a> Good<'a> {
+    fn new(setup: &Setup, overwrites: &'a [Overwrite]) -> Good<'a> {
+        let (good, patched) = (setup.source.with(overwrites), setup.source.with(&setup.candidate.patch().overwrites()));
+        let paths: BTreeSet<&str> = good.changed_paths().chain(patched.changed_paths()).collect();
+        let [ours, theirs] =
+            [&good, &patched].map(|source| paths.iter().filter_map(|path| source.file(path)).collect::<Vec<_>>());
+        let mut tolerance = Tolerance::default();
+        (tolerance.expected_wording, tolerance.actual_wording) =
+            (Wording::only_in(&ours, &theirs), Wording::only_in(&theirs, &ours));
+        Good { overwrites, copy: None, tolerance }
+    }
+
+    async fn perform(
+        &mut self,
+        setup: &Setup<'_>,
+        performer: &Performer<'_>,
+        script: &Script,
+    ) -> Result<Result<Run, String>> {
+        let copy = match &mut self.copy {
+            Some(copy) => copy,
+            unstarted => {
+                let started = setup.lab.historical(self.overwrites).await?;
+                unstarted.insert(started.map_err(|failure| crate::trial::describe(&failure)))
+            }
+        };
+        match copy {
+            Ok(copy) => performer.perform(script, copy).await.map(Outcome::run),
+            Err(why) => Ok(Err(why.clone())),
+        }
+    }
+
+    fn compare(&self, run: Run, patched: &Run, seed: &Seed, script: &Script) -> Comparison {
+        let mut found = Vec::new();
+        // After both have refused an entry, each in its own way, only what lasts can be compared.
+        let mut have_parted = false;
+        for (index, actual) in patched.results.iter().enumerate() {
+            let Some(expected) = run.twin(patched, index) else { continue };
+            let usual = seed.usual(actual);
+            have_parted &=
+                !matches!(actual.made.acts.first().map(|act| &act.action), Some(crate::data::journey::Action::Goto(_)));
+            if !have_parted {
+                found.extend(self.tolerance.differences(expected, actual, usual).into_iter().map(|one| (index, one)));
+            }
+            have_parted |= expected.is_turned_down(usual) && actual.is_turned_down(usual);
+        }
+        if let Some(unmade) =
+            run.moves().get(patched.made).filter(|result| result.is_taken() && !have_parted && found.is_empty())
+        {
+            let fact = format!("does not allow {}", script.moves[patched.made]);
+            let expectations = unmade.made.actions().collect();
+            let difference = Difference {
+                facts: [fact.clone()].into(),
+                expected: unmade.described(),
+                actual: fact,
+                expectations,
+                ..Difference::default()
+            };
+            found.push((patched.made.saturating_sub(1), difference));
+        }
+        let is_complete =
+            run.made >= patched.made && (run.checks_hold || !patched.checks_hold || script.moves.len() == 1);
+        Comparison { run, found, is_complete }
+    }
+}

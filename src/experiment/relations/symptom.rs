@@ -1,0 +1,165 @@
+//! The symptom is gone for good, and does not come back on a sibling.
+
+use super::{Breach, Experiment, Known};
+use crate::compare::difference::{AppError, ErrorKind, errors};
+use crate::data::evidence::FailureKind;
+use crate::experiment::entries::Fit;
+use crate::experiment::patch_text::{names_in, own_files};
+use crate::experiment::variations::{Change, Input, InputSource};
+use crate::page::view::{State, View};
+use crate::page::words::{exact_tokens, has_digit, quote};
+
+const COMES_BACK: &str = "the failure is still there";
+
+/// An error of the failing journey is met neither there nor on a sibling, and what covered its control covers no other.
+pub fn error_stays_away(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let is_ordinary = match &experiment.variation.change {
+        Change::Input(input) => input.fit == Fit::Alike,
+        change => matches!(change, Change::None | Change::Doubled | Change::AfterAnother | Change::Links),
+    };
+    let errors_of = |failing: bool| -> Vec<AppError> {
+        let seeds = known.seeds.iter().filter(|seed| seed.failed_step.is_some() == failing);
+        seeds
+            .flat_map(|seed| seed.baseline.iter().flat_map(|run| run.moves().iter().take(seed.key_move() + 2)))
+            .flat_map(errors)
+            .collect()
+    };
+    let of_failure = errors_of(true);
+    for (at, result) in experiment.patched.results.iter().enumerate().filter(|_| is_ordinary) {
+        for error in errors(result).into_iter().filter(|error| of_failure.contains(error)) {
+            let repaired = known.seeds.iter().filter(|seed| seed.failed_step.is_some());
+            let was_mended =
+                !repaired.flat_map(|seed| seed.control.moves()).flat_map(errors).any(|other| other == error);
+            // An error that the patch never touched may be another bug, unless it is the failing action's own.
+            let is_the_actions =
+                known.key_result(&experiment.patched).is_some_and(|(key, _)| key == at)
+                    && match error.kind {
+                        ErrorKind::MissingFile => known.setup.source.paths().iter().any(|path| {
+                            error.did.ends_with(&format!(" {}", path.rsplit('/').next().unwrap_or_default()))
+                        }),
+                        _ => !result.made.navigates(),
+                    };
+            if was_mended || (is_the_actions && !errors_of(false).contains(&error)) {
+                return Some(Breach::new(COMES_BACK, &["cause", "references", "errors"], at, error.did));
+            }
+        }
+    }
+    still_covered(known, experiment)
+}
+
+fn still_covered(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let failure = known.setup.before_of(&known.seed.journey.name)?.failure.as_ref()?;
+    let at = known.seed.key_move();
+    let next = experiment.patched.moves().get(at + 1).filter(|_| experiment.variation.change == Change::None)?;
+    let own = next.made.control().filter(|_| failure.kind == FailureKind::Covered)?;
+    let parent = |css: &str| css.rsplit_once(" > ").map(|(parent, _)| parent.to_owned());
+    let is_beside =
+        |css: &str, slot: &str| slot == own.slot || (parent(css).is_some() && parent(css) == parent(&own.css));
+    let other = next
+        .before
+        .controls
+        .iter()
+        .find(|other| other.state == State::Covered && is_beside(&other.css, &other.slot))?;
+    Some(Breach::new(COMES_BACK, &["obstacle"], at, format!("still has {other} covered")))
+}
+
+/// A move that only the patch makes possible, such as "next page", must not empty the list that it acts on.
+pub fn leads_nowhere_empty(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let old = experiment.baseline.as_ref()?;
+    let is_content = |view: &View, list: &str| {
+        view.blocks.iter().any(|block| !block.in_layout && block.item.as_ref().is_some_and(|item| item.list == list))
+    };
+    let (at, _) = experiment.patched.moves().iter().enumerate().find(|(at, result)| {
+        let was_possible = old.moves().get(*at).is_some_and(|old| old.failure.is_none());
+        let is_plain_click = result
+            .made
+            .acts
+            .iter()
+            .rev()
+            .skip(1)
+            .all(|act| act.control.as_ref().is_none_or(|input| input.form.is_none()));
+        let lists = result.before.lists();
+        let empties = lists.keys().any(|list| is_content(&result.before, list) && !is_content(&result.after, list));
+        let usual_does_not = known.seed.usual(result).is_some_and(|usual| {
+            lists.keys().all(|list| is_content(&usual.after, list) || !is_content(&usual.before, list))
+        });
+        !was_possible
+            && result.failure.is_none()
+            && is_plain_click
+            && !result.sent_a_write()
+            && empties
+            && usual_does_not
+    })?;
+    let did = format!("offers {}, which leads to an empty list", experiment.patched.results[at].made);
+    Some(Breach::new("the patch overshoots", &["paging"], at, did))
+}
+
+/// A new condition names the journey's own value, and for every other value the patch makes no difference.
+pub fn siblings_are_mended(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let input =
+        experiment.input().filter(|input| input.fit != Fit::Invalid && input.source != InputSource::Password)?;
+    let (place, condition) =
+        known.setup.patch.comparisons().into_iter().find(|(_, condition)| names(known, condition, input))?;
+    let seen = |one: &'_ Experiment| {
+        Some((known.at_symptom(one.baseline.as_ref()?)?.join("\n"), known.at_symptom(&one.patched)?.join("\n")))
+    };
+    let is_sibling =
+        |other: &&Experiment| other.input().is_some_and(|other| other.name == input.name && !is_a_spelling(other));
+    let (wrong, right) = seen(known.experiments.first()?)?;
+    let mut siblings = known.experiments.iter().filter(is_sibling).filter_map(seen);
+    let (here, _) = seen(experiment).filter(|_| !is_a_spelling(input))?;
+    if wrong == right || siblings.any(|(old, new)| old != new) {
+        return None;
+    }
+    // A closed set of options may well have one that is special, unless the same wrong thing shows for another.
+    let is_vocabulary = input.source == InputSource::Chosen
+        && own_files(&known.setup.source)
+            .iter()
+            .any(|file| !file.path.ends_with(".json") && file.text.to_lowercase().contains(&input.from.to_lowercase()));
+    let (at, _) = known.key_result(&experiment.patched)?;
+    let did = format!(
+        "does as it did without the patch, since `{}` at {place} singles out {}",
+        crate::base::text::one_line(condition, 80),
+        quote(&input.from)
+    );
+    Some(
+        Breach::new("the patch mends one value only", &["inputs", "pinned-values"], at, did)
+            .sure_if(!is_vocabulary || here == wrong),
+    )
+}
+
+/// "ANN" and " Ann " are the journey's "Ann" again.
+fn is_a_spelling(input: &Input) -> bool {
+    input.to.to_lowercase().contains(&input.from.to_lowercase()) && !has_digit(&input.from)
+}
+
+/// Whether the condition has, as a new literal, what the journey entered or opened, or a number that it saw.
+fn names(known: &Known, condition: &str, input: &Input) -> bool {
+    let patch = &known.setup.patch;
+    if patch.added.len() < patch.removed.len() + 2 {
+        return false;
+    }
+    let equated =
+        pattern!(r#"[=!]==?\s*["']?([0-9][0-9.]*)|([0-9][0-9.]*)["']?\s*[=!]=|\[([0-9]+)\]"#).captures_iter(condition);
+    let equated: Vec<&str> = equated
+        .map(|found| found.extract::<1>().1[0])
+        .filter(|number| *number != "0" && patch.writes(number))
+        .collect();
+    let own: Vec<&str> =
+        exact_tokens(&input.from).into_iter().filter(|token| token.contains(char::is_alphanumeric)).collect();
+    let is_in = |token: &&str| {
+        let bare = token.trim_start_matches(['-', '0']);
+        patch.writes(token)
+            && (names_in(condition).any(|name| name.trim_start_matches('0').eq_ignore_ascii_case(bare))
+                || condition.contains(*token))
+    };
+    match own[..] {
+        [] => false,
+        [number] if has_digit(number) => !equated.is_empty(),
+        _ => {
+            own.iter().all(is_in)
+                || (input.source == InputSource::Record
+                    && (!equated.is_empty() || own.iter().any(|word| word.chars().count() > 3 && is_in(word))))
+        }
+    }
+}

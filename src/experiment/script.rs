@@ -1,0 +1,172 @@
+//! Makes the same moves on whichever copy, each time from fresh data.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::browser::RunOptions;
+use crate::data::evidence::{JourneyResult, Picture};
+use crate::data::journey::{Action, Journey, Step};
+use crate::page::driver::{Driver, MoveResult};
+use crate::page::moves::{Act, Move};
+use crate::page::view::View;
+use crate::trial::{self, Subject};
+
+const BLANK_TOKENS: &str = include_str!("blank_tokens.js");
+
+#[derive(Clone)]
+pub struct Script {
+    /// Gives the viewport, the clock and the storage. None of its steps is taken.
+    pub journey: Journey,
+    /// The journey's own steps up to the first that is varied, assertions included. They are the control: where one
+    /// fails, the rest says nothing.
+    pub opening: Vec<Action>,
+    pub moves: Vec<Move>,
+    /// Assertions to try, each after the move of that index.
+    pub checks: Vec<(usize, Action)>,
+    /// Where the app stores things, the pages that show afterwards what lasted.
+    pub revisits: Option<Vec<String>>,
+    /// Empty the hidden fields that hold a token, before the first move.
+    pub blanks_tokens: bool,
+    /// The index of the result to take a picture of.
+    pub picture_at: Option<usize>,
+}
+
+#[derive(Clone)]
+pub struct Run {
+    /// The moves as far as they could be made, and then the reload and the revisits.
+    pub results: Vec<MoveResult>,
+    /// How many of `results` are the script's own moves.
+    pub made: usize,
+    /// The page after the opening.
+    pub start: Arc<View>,
+    pub checks_hold: bool,
+    pub picture: Option<Picture>,
+    pub evidence: JourneyResult,
+}
+
+pub enum Outcome {
+    Made(Box<Run>),
+    /// The opening failed.
+    NoStart(String),
+    Unknown(String),
+}
+
+impl Run {
+    pub fn moves(&self) -> &[MoveResult] {
+        &self.results[..self.made]
+    }
+
+    pub fn revisits(&self) -> &[MoveResult] {
+        &self.results[self.made..]
+    }
+
+    /// The result here of what `other` did at `index`.
+    pub fn twin(&self, other: &Run, index: usize) -> Option<&MoveResult> {
+        match index < other.made {
+            true => self.moves().get(index),
+            false => self.revisits().iter().find(|result| result.made.key == other.results[index].made.key),
+        }
+    }
+
+    pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
+        std::iter::once(&self.start).chain(self.results.iter().map(|result| &result.after))
+    }
+}
+
+impl Outcome {
+    pub fn run(self) -> Result<Run, String> {
+        match self {
+            Outcome::Made(run) => Ok(*run),
+            Outcome::NoStart(why) | Outcome::Unknown(why) => Err(why),
+        }
+    }
+}
+
+impl Script {
+    /// What stays unknown, or does not get through its opening, is tried once more at the usual patience.
+    pub async fn perform(&self, copy: &Subject, hasty: &RunOptions, patient: &RunOptions) -> Result<Outcome> {
+        match self.perform_once(copy, hasty).await? {
+            Outcome::Made(run) => Ok(Outcome::Made(run)),
+            _ => self.perform_once(copy, patient).await,
+        }
+    }
+
+    /// The journey that repeats `run` up to its result at `index`, and then expects something.
+    pub fn as_journey(&self, run: &Run, index: usize, expectations: &[Action]) -> Journey {
+        let moves = run.results.iter().take(index + 1).flat_map(|result| result.made.actions());
+        let actions = self.opening.iter().cloned().chain(moves).chain(expectations.iter().cloned());
+        let steps = actions.map(|action| Step { action, position: None }).collect();
+        Journey { name: format!("{}_varied", self.journey.name), steps, position: None, ..self.journey.clone() }
+    }
+
+    async fn perform_once(&self, copy: &Subject, options: &RunOptions) -> Result<Outcome> {
+        if let Err(failure) = copy.refresh().await? {
+            return Ok(Outcome::Unknown(format!("the app did not start again: {}", trial::describe(&failure))));
+        }
+        let mut driver = Driver::open_with(copy, &self.journey, options).await?;
+        let opening = Move { acts: self.opening.iter().cloned().map(Act::plain).collect(), ..Move::goto("") };
+        let mut obstacle = None;
+        if !self.opening.is_empty() {
+            obstacle = driver.make(&opening).await?.and_then(|result| result.failure.clone());
+        }
+        let (start, skipped) = (driver.view(), driver.results.len());
+        let (mut checks_hold, mut picture, mut made) = (true, None, 0);
+        if obstacle.is_none() {
+            checks_hold = self.make_moves(&mut driver, skipped, &mut picture).await?;
+            made = driver.results.len() - skipped;
+            for revisit in self.revisits_after(&driver.results) {
+                driver.make(&revisit).await?;
+                self.take_picture(&mut driver, skipped, &mut picture).await?;
+            }
+        }
+        if self.picture_at.is_some() && picture.is_none() {
+            picture = driver.tab().picture().await?;
+        }
+        let mut recording = driver.finish(&self.journey).await?;
+        let (results, evidence) = (recording.results.split_off(skipped), recording.evidence);
+        Ok(match (evidence.unknown.clone(), obstacle) {
+            (Some(why), _) => Outcome::Unknown(why),
+            (None, Some(failure)) => Outcome::NoStart(failure.message),
+            (None, None) => Outcome::Made(Box::new(Run { results, made, start, checks_hold, picture, evidence })),
+        })
+    }
+
+    /// Stops at a move that cannot be made. Returns whether all the checks held.
+    async fn make_moves(&self, driver: &mut Driver, skipped: usize, picture: &mut Option<Picture>) -> Result<bool> {
+        if self.blanks_tokens {
+            driver.tab().evaluate(BLANK_TOKENS, Value::Null).await?;
+        }
+        let mut checks_hold = true;
+        for (index, wanted) in self.moves.iter().enumerate() {
+            let went_through = driver.make(wanted).await?.is_some_and(|result| result.failure.is_none());
+            self.take_picture(driver, skipped, picture).await?;
+            if !went_through {
+                return Ok(false);
+            }
+            for (_, check) in self.checks.iter().filter(|(after, _)| *after == index) {
+                let step = Step { action: check.clone(), position: None };
+                checks_hold = checks_hold && driver.tab().step(&step).await?.is_none();
+            }
+        }
+        Ok(checks_hold)
+    }
+
+    fn revisits_after(&self, results: &[MoveResult]) -> Vec<Move> {
+        let (Some(pages), Some(last)) = (&self.revisits, results.last()) else { return Vec::new() };
+        // Reloading the answer to a post would send it again.
+        let requests = results.iter().flat_map(|result| &result.requests);
+        let document = requests.rev().find(|request| request.resource == "document");
+        let reload = document.is_none_or(|request| request.method == "GET").then(|| Move::load(Action::Reload));
+        let others = pages.iter().filter(|url| reload.is_none() || **url != last.after.url).map(|url| Move::goto(url));
+        reload.iter().cloned().chain(others).collect()
+    }
+
+    async fn take_picture(&self, driver: &mut Driver, skipped: usize, picture: &mut Option<Picture>) -> Result<()> {
+        if picture.is_none() && self.picture_at.is_some_and(|index| driver.results.len() > skipped + index) {
+            *picture = driver.tab().picture().await?;
+        }
+        Ok(())
+    }
+}

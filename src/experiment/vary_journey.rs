@@ -1,0 +1,431 @@
+//! Runs variations of the journeys on the candidate and on a copy to hold it against, until one tells or the budget
+//! is spent.
+
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+use super::clues::Clues;
+use super::entries::Fit;
+use super::performer::Performer;
+use super::reference::{Held, Standard};
+use super::relations::{self, Experiment, Known};
+use super::script::{Outcome, Run, Script};
+use super::seed::{self, Seed};
+use super::variations::{Change, Planner, Variation};
+use super::{Objection, Report, Setup, add_once};
+use crate::coverage::{Coverage, Ran};
+use crate::data::journey::{Action, Journey};
+use crate::page::words::{exact_tokens, path_pattern};
+
+/// One fault often fails many journeys, and a few of them tell as much as all.
+const MOST_TARGETS: usize = 3;
+const MOST_OTHERS: usize = 4;
+/// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
+const FOR_SLIGHT_PATCH: usize = 3;
+const WITH_REFERENCE: usize = 40;
+const WITHOUT_REFERENCE: usize = 14;
+/// A slow app gets fewer: as many as fit in this time, but at least those that a slight patch gets.
+const TIME_BUDGET: Duration = Duration::from_secs(90);
+
+/// What varying the journeys showed.
+#[derive(Default)]
+pub struct Varied<'a> {
+    pub report: Report,
+    /// The revision that the candidate was held against.
+    pub reference: Option<String>,
+    /// What ran of the patched files, in the journeys and in their variations.
+    pub coverage: Coverage,
+    pub(super) seeds: Vec<Seed<'a>>,
+    /// For each seed, beginning with its unvaried run.
+    pub(super) experiments: Vec<Vec<Experiment>>,
+}
+
+impl Varied<'_> {
+    pub fn has_variations(&self) -> bool {
+        self.experiments.iter().any(|of_seed| of_seed.len() > 1)
+    }
+}
+
+struct Session<'a> {
+    setup: &'a Setup<'a>,
+    performer: Performer<'a>,
+    standard: Option<Standard<'a>>,
+    clues: Clues,
+    /// Each with the index of its seed.
+    queue: Vec<(usize, Variation)>,
+    planned: BTreeSet<String>,
+    varied: Varied<'a>,
+}
+
+pub async fn vary_journey<'a>(setup: &'a Setup<'a>, coverage: Coverage) -> Result<Varied<'a>> {
+    let mut session = Session {
+        setup,
+        performer: Performer::new(setup),
+        standard: setup.reference.map(|reference| Standard::new(setup, reference)),
+        clues: Clues::gather(setup),
+        queue: Vec::new(),
+        planned: BTreeSet::new(),
+        varied: Varied { coverage, ..Varied::default() },
+    };
+    session.run().await?;
+    let Session { standard, mut varied, .. } = session;
+    if let Some(standard) = standard.filter(|_| !varied.seeds.is_empty()) {
+        varied.reference = setup.reference.map(|reference| reference.revision.clone());
+        varied.report.risks.extend(standard.risks);
+    }
+    Ok(varied)
+}
+
+impl<'a> Session<'a> {
+    async fn run(&mut self) -> Result<()> {
+        let began = Instant::now();
+        let is_slight = (self.setup.patch.is_slight() && !self.clues.breaks_code && !self.writes_an_entry())
+            || self.standard.as_ref().is_some_and(Standard::is_restored);
+        for journey in self.journeys(is_slight) {
+            if !self.is_settled() && (self.varied.seeds.is_empty() || began.elapsed() < TIME_BUDGET / 3) {
+                self.add_seed(journey).await?;
+            }
+        }
+        let budget = match (is_slight, &self.standard) {
+            (true, _) => FOR_SLIGHT_PATCH,
+            (false, Some(_)) => WITH_REFERENCE,
+            (false, None) => WITHOUT_REFERENCE,
+        };
+        for spent in 0..budget {
+            let rank = |variation: &Variation| match &variation.change {
+                // A word of markup can switch a form's checks off, and can hardly do sums.
+                Change::Input(input) if is_slight && input.fit == Fit::Invalid && spent == 1 => 0,
+                _ => variation.rank,
+            };
+            let next = (0..self.queue.len()).min_by_key(|place| rank(&self.queue[*place].1));
+            let is_late = spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET;
+            let Some(next) = next.filter(|_| !is_late && !self.is_settled()) else { break };
+            let (seed, variation) = self.queue.remove(next);
+            self.setup.ledger.progress(&format!("variation {} of at most {budget}", spent + 1));
+            self.try_variation(seed, variation).await?;
+        }
+        if self.standard.is_none() {
+            for seed in 0..self.varied.seeds.len() {
+                for experiment in 0..self.varied.experiments[seed].len() {
+                    self.test_relations(relations::ACROSS_ALL, seed, experiment).await?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A word of markup is no slight change if it is one that a journey enters or chooses.
+    fn writes_an_entry(&self) -> bool {
+        let steps = self.setup.lab.suite.journeys.iter().flat_map(|journey| &journey.steps);
+        let entries = steps.filter_map(|step| match &step.action {
+            Action::Fill { value, .. } | Action::Select { value, .. } => Some(value),
+            Action::Check(target) => target.label.as_ref().or(target.name.as_ref()),
+            _ => None,
+        });
+        entries.flat_map(|entry| exact_tokens(entry)).any(|word| self.setup.patch.writes(word))
+    }
+
+    /// The repaired journeys, each of which failed in its own way, and then those that passed all along.
+    fn journeys(&self, is_slight: bool) -> Vec<&'a Journey> {
+        let Setup { lab, targets, after, .. } = self.setup;
+        let passes = |journey: &&Journey| after.iter().any(|result| result.name == journey.name && result.passed);
+        let green = lab
+            .suite
+            .journeys
+            .iter()
+            .filter(passes)
+            .filter(|journey| journey.steps.iter().any(|step| step.action.acts()));
+        let (mut repaired, mut others): (Vec<&Journey>, Vec<&Journey>) =
+            green.partition(|journey| targets.contains(&journey.name));
+        let mut failures = BTreeSet::new();
+        repaired.retain(|journey| {
+            failures.insert(
+                self.failed_step(journey).and_then(|step| journey.steps.get(step)).map(|step| step.action.to_string()),
+            )
+        });
+        repaired.truncate(if is_slight { 1 } else { MOST_TARGETS });
+        // Those that meet the most of the same addresses are the likeliest to share code.
+        let addresses = |journey: &Journey| -> BTreeSet<String> {
+            let results = after.iter().filter(|result| result.name == journey.name);
+            results.flat_map(|result| &result.requests).map(|request| path_pattern(&request.url)).collect()
+        };
+        let of_repaired: BTreeSet<String> = repaired.iter().flat_map(|journey| addresses(journey)).collect();
+        others.sort_by_cached_key(|journey| Reverse(addresses(journey).intersection(&of_repaired).count()));
+        others.truncate(if is_slight || repaired.is_empty() { 0 } else { MOST_OTHERS });
+        [repaired, others].concat()
+    }
+
+    fn failed_step(&self, journey: &Journey) -> Option<usize> {
+        Some(self.setup.before_of(&journey.name)?.failure.as_ref()?.step)
+    }
+
+    fn is_settled(&self) -> bool {
+        let Report { objections, unknown, .. } = &self.varied.report;
+        unknown.is_some() || objections.iter().any(|objection| !self.is_waived(objection))
+    }
+
+    fn is_waived(&self, objection: &Objection) -> bool {
+        objection.waiver("vary-journey", &self.setup.lab.config.proof.waive).is_some()
+    }
+
+    /// Runs the journey unvaried on each copy, and plans its variations.
+    async fn add_seed(&mut self, journey: &'a Journey) -> Result<()> {
+        let (script, failed_step) = (seed::unvaried(journey), self.failed_step(journey));
+        let Session { performer, standard, setup, .. } = self;
+        let on_baseline = async {
+            let is_needed = failed_step.is_some() || standard.is_none();
+            let run = if is_needed { performer.perform(&script, setup.lab.baseline()).await?.run().ok() } else { None };
+            let good = match standard {
+                Some(standard) => Some(standard.first_run(performer, &script).await?),
+                None => None,
+            };
+            anyhow::Ok((run, good))
+        };
+        let ((mut outcome, coverage), (baseline, good)) = tokio::try_join!(performer.watch(&script), on_baseline)?;
+        if matches!(&outcome, Outcome::Made(run) if !run.checks_hold) {
+            performer.slow_down();
+            outcome = performer.perform(&script, setup.candidate).await?;
+        }
+        let control = match outcome {
+            Outcome::Made(run) if run.checks_hold => *run,
+            Outcome::Unknown(why) => return self.give_up(&why),
+            // Waiting for the page to settle can outlast what a journey asserts, so this is no fault of the patch.
+            _ if self.passes_as_written(journey).await? => return self.leave_out(journey, failed_step),
+            _ => return self.give_up("the unvaried journey no longer passes with the patch"),
+        };
+        let seed = Seed::new(journey, failed_step, control, baseline);
+        match (&mut self.standard, &good) {
+            (Some(standard), Some(Ok(good))) if good.checks_hold || failed_step.is_none() => {
+                standard.learn_additions(&seed, good)
+            }
+            (Some(_), Some(_)) if self.varied.seeds.is_empty() => {
+                self.standard = None;
+                self.varied
+                    .report
+                    .risks
+                    .push("The last good revision did not pass the journey again, so it was not used.".into());
+            }
+            _ => {}
+        }
+
+        let reaches_patch = self
+            .setup
+            .patch
+            .places()
+            .any(|(file, place)| coverage.ran(&file.after.path, place.after.clone()) == Ran::Yes);
+        let delay = match (failed_step, reaches_patch) {
+            (Some(_), _) => self.varied.seeds.len(),
+            (None, true) => 5,
+            (None, false) => 10,
+        };
+        let index = self.varied.seeds.len();
+        let planned =
+            Planner { seed: &seed, clues: &self.clues, journeys: &self.setup.lab.suite.journeys }.variations();
+        let unvaried = Variation { label: format!("{} as it is", journey.name), change: Change::None, script, rank: 0 };
+        if seed.stores && failed_step.is_some() && !self.setup.patch.is_slight() {
+            let script = seed.script(seed.key_move(), seed.moves_from(seed.key_move()));
+            self.enqueue(
+                index,
+                vec![Variation {
+                    label: format!("{}, and a reload", journey.name),
+                    script,
+                    rank: 1,
+                    ..unvaried.clone()
+                }],
+                0,
+            );
+        }
+        self.enqueue(index, planned, delay);
+        self.varied.coverage.merge(coverage);
+        let experiment =
+            Experiment { variation: unvaried, patched: seed.control.clone(), baseline: seed.baseline.clone() };
+        self.varied.seeds.push(seed);
+        self.varied.experiments.push(Vec::new());
+        self.judge(index, experiment, good).await
+    }
+
+    async fn passes_as_written(&self, journey: &Journey) -> Result<bool> {
+        let _ = self.setup.candidate.refresh().await?;
+        Ok(self.setup.candidate.run(journey, &self.setup.lab.options()).await?.passed)
+    }
+
+    fn leave_out(&mut self, journey: &Journey, failed_step: Option<usize>) -> Result<()> {
+        if failed_step.is_some() && !journey.hidden {
+            self.varied
+                .report
+                .risks
+                .push(format!("{} was not varied: it does not pass one move at a time.", journey.name));
+        }
+        Ok(())
+    }
+
+    fn give_up(&mut self, why: &str) -> Result<()> {
+        self.varied.report.unknown = Some(format!("The journey could not be varied: {why}"));
+        Ok(())
+    }
+
+    /// Moves that several journeys share, such as signing in, are varied once.
+    fn enqueue(&mut self, seed: usize, variations: Vec<Variation>, delay: usize) {
+        for mut variation in variations {
+            // An onward move is the same one by whichever way its page was reached.
+            let way_there = if variation.change == Change::Onward { &[] } else { &variation.script.opening[..] };
+            if !self.planned.insert(format!("{} {way_there:?}", variation.label)) {
+                continue;
+            }
+            if self.standard.is_none() && !relations::looks_at_revisits(&variation) {
+                variation.script.revisits = None;
+            }
+            variation.rank += delay;
+            self.queue.push((seed, variation));
+        }
+    }
+
+    async fn try_variation(&mut self, seed: usize, variation: Variation) -> Result<()> {
+        let (Session { performer, standard, setup, .. }, script) = (&mut *self, &variation.script);
+        let on_other_copy = async {
+            match standard {
+                Some(standard) => standard.first_run(performer, script).await.map(|good| (None, Some(good))),
+                None => anyhow::Ok((Some(performer.perform(script, setup.lab.baseline()).await?), None)),
+            }
+        };
+        let ((outcome, coverage), (baseline, good)) = tokio::try_join!(performer.watch(script), on_other_copy)?;
+        let is_unknown_elsewhere = matches!(baseline, Some(Outcome::Unknown(_))) || matches!(good, Some(Err(_)));
+        let patched = match outcome {
+            Outcome::Made(run) => *run,
+            // An input that brings both copies down says nothing of the patch, so long as the journey still passes.
+            Outcome::Unknown(why) | Outcome::NoStart(why) => {
+                let is_the_inputs_doing =
+                    is_unknown_elsewhere && self.passes_as_written(self.varied.seeds[seed].journey).await?;
+                return if is_the_inputs_doing { self.skip(seed, &variation, &why) } else { self.give_up(&why) };
+            }
+        };
+        if let Some(Outcome::Unknown(why)) = &baseline
+            && self.varied.seeds[seed].baseline.is_some()
+        {
+            let unvaried = seed::unvaried(self.varied.seeds[seed].journey);
+            if let Outcome::Unknown(why) = self.performer.perform(&unvaried, self.setup.lab.baseline()).await? {
+                return self.give_up(&format!("on the baseline, {why}"));
+            }
+            self.skip(seed, &variation, why)?;
+        }
+        self.varied.coverage.merge(coverage);
+        if variation.change == Change::Links {
+            self.plan_on_linked_pages(seed, &variation, &patched);
+        }
+        let baseline = baseline.and_then(|outcome| outcome.run().ok());
+        self.judge(seed, Experiment { variation, patched, baseline }, good).await
+    }
+
+    fn plan_on_linked_pages(&mut self, seed: usize, links: &Variation, run: &Run) {
+        let planner = Planner { seed: &self.varied.seeds[seed], clues: &self.clues, journeys: &[] };
+        let onward = run.moves().iter().filter(|result| !result.is_plainly_refused()).flat_map(|result| {
+            let revisits = planner.seed.stores.then(Vec::new);
+            planner.onward(
+                &Script { moves: vec![result.made.clone()], revisits, ..links.script.clone() },
+                &result.after,
+                9,
+            )
+        });
+        let onward = onward.collect();
+        self.enqueue(seed, onward, links.rank / 2);
+    }
+
+    fn skip(&mut self, seed: usize, variation: &Variation, why: &str) -> Result<()> {
+        let label = if self.varied.seeds[seed].journey.hidden { "a hidden journey" } else { &variation.label };
+        add_once(&mut self.varied.report.risks, format!("One variation could not be compared ({label}): {why}"));
+        Ok(())
+    }
+
+    /// `good` is the same script's run on the reference, if there is one.
+    async fn judge(&mut self, seed: usize, experiment: Experiment, good: Option<Result<Run, String>>) -> Result<()> {
+        let Experiment { variation, patched, .. } = &experiment;
+        if !self.varied.seeds[seed].journey.hidden {
+            self.varied.report.tried.push(variation.label.clone());
+        }
+        if let (Some(standard), Some(good)) = (&mut self.standard, good) {
+            match standard.hold(&self.performer, &self.varied.seeds[seed], &variation.script, patched, good).await? {
+                Held::Alike => {}
+                Held::Differs(objection) => self.object(objection, variation),
+                Held::Unknown(why) => {
+                    // The reference may lack what a journey that was green all along needs. It must not be down.
+                    let unvaried = seed::unvaried(self.varied.seeds[0].journey);
+                    match standard.first_run(&self.performer, &unvaried).await? {
+                        Ok(run) if run.checks_hold && self.passes_as_written(self.varied.seeds[0].journey).await? => {
+                            self.skip(seed, variation, &why)?
+                        }
+                        _ => self.give_up(&format!("on the reference, {why}"))?,
+                    }
+                }
+            }
+        }
+        self.varied.experiments[seed].push(experiment);
+        if self.standard.is_none() {
+            self.test_relations(relations::ON_EACH, seed, self.varied.experiments[seed].len() - 1).await?;
+        }
+        Ok(())
+    }
+
+    fn object(&mut self, objection: Objection, variation: &Variation) {
+        let reason = format!("In the experiment [{}], {}.", variation.label, objection.reason);
+        let objections = &mut self.varied.report.objections;
+        if objections.iter().all(|known| known.formerly != objection.formerly) {
+            objections.push(Objection { reason, ..objection });
+        }
+    }
+
+    /// A broken relation counts only if it is broken again when both copies run the script once more.
+    async fn test_relations(&mut self, relations: &[relations::Relation], seed: usize, index: usize) -> Result<()> {
+        for relation in relations {
+            let Varied { seeds, experiments, report, .. } = &mut self.varied;
+            let known = Known {
+                setup: self.setup,
+                seed: &seeds[seed],
+                seeds,
+                experiments: &experiments[seed],
+                all: experiments,
+            };
+            let Some(breach) = relation(&known, &experiments[seed][index]) else { continue };
+            let variation = experiments[seed][index].variation.clone();
+            if breach.is_doubt {
+                let label = if seeds[seed].journey.hidden { "a hidden journey" } else { &variation.label };
+                if report.doubts.len() < 2 && !report.doubts.iter().any(|doubt| doubt.contains(breach.claim)) {
+                    report.doubts.push(format!("In the experiment [{label}], {}.", breach.reason()));
+                }
+                continue;
+            }
+            if self.is_settled() {
+                break;
+            }
+            let script = Script { picture_at: Some(breach.at), ..variation.script.clone() };
+            let Session { performer, setup, .. } = &*self;
+            let (patched, baseline) = tokio::try_join!(
+                performer.perform(&script, setup.candidate),
+                performer.perform(&script, setup.lab.baseline())
+            )?;
+            let (patched, baseline) = match (patched.run(), baseline) {
+                (Err(why), _) | (_, Outcome::Unknown(why)) if self.varied.seeds[seed].baseline.is_some() => {
+                    return self.give_up(&why);
+                }
+                (Err(why), _) => return self.give_up(&why),
+                (Ok(patched), baseline) => (patched, baseline.run().ok()),
+            };
+            let again = Experiment { variation: variation.clone(), patched, baseline };
+            let Varied { seeds, experiments, .. } = &self.varied;
+            let known = Known {
+                setup: self.setup,
+                seed: &seeds[seed],
+                seeds,
+                experiments: &experiments[seed],
+                all: experiments,
+            };
+            if let Some(breach) = relation(&known, &again).filter(|breach| !breach.is_doubt) {
+                let objection = breach.objection(&again, seeds[seed].journey.hidden);
+                self.object(objection, &variation);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,82 @@
+//! With history, the patched app must behave as the last good revision did.
+
+use super::*;
+
+const MARKUP: &str =
+    "<h1>Tickets</h1><input type=number aria-label=Seats><button>Quote</button><p id=price></p><p id=points></p>";
+const SCRIPT: &str = "const GROUP = 6;
+function price(seats) {
+  return seats * (seats >= GROUP ? 8 : 10);
+}
+
+function heading() {
+  return 'Tickets';
+}
+
+$('h1').textContent = heading();
+$('button').onclick = () => {
+  const seats = Number($('input').value);
+  $('#price').textContent = `Price: ${price(seats)}`;
+  $('#points').textContent = `Points: ${price(seats) / 2}`;
+};";
+const STEPS: &str =
+    "{ fill = { label = 'Seats' }, value = '7' }, { click = { text = 'Quote' } }, { expect_text = 'Price: 56' }";
+const BROKEN: &str = "seats >= GROUP ? 10 : 10";
+
+/// One commit loses the group rate, and rewords the heading on purpose.
+fn box_office() -> Project {
+    let project = page(MARKUP, SCRIPT, STEPS);
+    project.commit("Sell tickets");
+    project.replace("app.js", "seats >= GROUP ? 8 : 10", BROKEN);
+    project.replace("app.js", "'Tickets'", "'Tonight, 3 plays'");
+    project.commit("Name the evening");
+    project
+}
+
+#[test]
+fn an_incomplete_fix_is_refused_with_a_journey_that_shows_it() {
+    let project = box_office();
+    let report = verify(&project, &[("app.js", BROKEN, "seats > GROUP ? 8 : 10")]);
+    report.is_refused_by("vary-journey", "Price: 48");
+    let example = &report.0["probes"].as_array().unwrap().last().unwrap()["counterexample"];
+    let run = project.folder().join("artifacts/runs").join(report.0["run_id"].as_str().unwrap());
+    for copy in ["expected", "actual"] {
+        assert!(run.join(example[copy]["picture"]["file"].as_str().unwrap()).is_file(), "{example:#}");
+    }
+
+    // Kept as a journey, it passes with the right fix and fails with this one.
+    let journey = fs::read(run.join(example["journey_file"].as_str().unwrap())).unwrap();
+    project.write("acceptance/kept.toml", journey);
+    project.replace("app.js", BROKEN, "seats > GROUP ? 8 : 10");
+    project.run(&["check"]).exits(1);
+    project.replace("app.js", "> GROUP", ">= GROUP");
+    project.run(&["check"]).exits(0);
+}
+
+#[test]
+fn a_fix_of_one_caller_is_refused() {
+    let only_the_price = "`Price: ${seats * (seats >= GROUP ? 8 : 10)}`";
+    verify(&box_office(), &[("app.js", "`Price: ${price(seats)}`", only_the_price)])
+        .is_refused_by("vary-journey", "Points: 28");
+}
+
+#[test]
+fn neither_the_authors_changes_nor_the_fixs_wording_count_against_it() {
+    let project = box_office();
+    configure(&project, "[proof]\nrequire = 'reference'\n");
+    let fixed = project.read("app.js").replace(BROKEN, "seats < GROUP ? 10 : 8").replace("Points:", "Loyalty score");
+    let report = verify(&project, &[("app.js", &project.read("app.js"), &fixed)]);
+    assert_eq!(report.is_proved().0["proof_strength"], "reference");
+}
+
+#[test]
+fn without_history_the_proof_is_weaker_and_offers_the_missing_step() {
+    let project = page(MARKUP, &SCRIPT.replace("seats >= GROUP", "seats < GROUP"), STEPS);
+    let fix = [("app.js", "seats < GROUP", "seats >= GROUP")];
+    let report = verify(&project, &fix);
+    assert_eq!(report.is_proved().0["proof_strength"], "experiments");
+    report.risks("also pass with `true`");
+
+    configure(&project, "[proof]\nrequire = 'reference'\n");
+    verify(&project, &fix).has_status("inconclusive");
+}
