@@ -1,0 +1,1 @@
+<p>No hay nada en esta dirección.</p>
