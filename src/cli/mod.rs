@@ -74,8 +74,8 @@ fn start(Cli { scenario, command, settings }: Cli) -> Result<u8> {
     let runtime = tokio::runtime::Runtime::new()?;
     let exit_code = runtime.block_on(interrupt::watched(async {
         match (scenario, command) {
-            (Some(name), None) => workflow::suite::run(&name, &settings).await,
-            (None, Some(command)) => dispatch(command, settings).await,
+            (Some(name), None) => Box::pin(workflow::suite::run(&name, &settings)).await,
+            (None, Some(command)) => Box::pin(dispatch(command, settings)).await,
             (Some(_), Some(_)) => Err(usage!("--scenario stands in place of a command; give one or the other")),
             (None, None) => Err(usage!("give a command or --scenario; `proofloop --help` lists them")),
         }

@@ -11,12 +11,14 @@ use anyhow::Result;
 use super::performer::Performer;
 use super::script::{Outcome, Run, Script};
 use super::seed::Seed;
-use super::{Objection, Setup, Witness, add_once};
+use super::{Objection, Setup, Witness};
 use crate::compare::difference::{Difference, Tolerance};
 use crate::compare::wording::Wording;
+use crate::data::journey::Action;
 use crate::data::patch::Overwrite;
 use crate::data::record::Observation;
 use crate::history::Reference;
+use crate::page::view::View;
 use crate::page::words::has_digit;
 use crate::trial::Subject;
 
@@ -27,7 +29,7 @@ pub struct Standard<'a> {
     /// Absent where the breaking change is all that changed.
     reversal: Option<Good<'a>>,
     /// Slots and facts in which the whole revision differs from the reversal too.
-    intended: BTreeSet<(String, String)>,
+    intended: BTreeSet<(String, BTreeSet<String>)>,
     /// Values in which the patched app differs from the whole revision only.
     pub risks: Vec<String>,
 }
@@ -44,6 +46,8 @@ pub enum Held {
     Differs(Objection),
     /// The reference could not run the script.
     Unknown(String),
+    /// The copies differed, and a run that would have told whether that counts could not be made.
+    Unsettled(String),
 }
 
 /// A difference, and the index of the candidate's result that has it.
@@ -62,10 +66,15 @@ impl<'a> Standard<'a> {
         let good = |overwrites| Good::new(setup, overwrites);
         let is_all = reference.reversal.len() == reference.whole.len()
             && reference.reversal.iter().all(|file| reference.whole.contains(file));
+        let mut whole = good(&reference.whole);
+        if !is_all {
+            // A reworded message may also be the wrong message. The reversal has the author's wording, and can tell.
+            whole.tolerance = Tolerance::default();
+        }
         Standard {
             setup,
             revision: &reference.revision,
-            whole: good(&reference.whole),
+            whole,
             reversal: (!is_all).then(|| good(&reference.reversal)),
             intended: BTreeSet::new(),
             risks: Vec::new(),
@@ -83,34 +92,38 @@ impl<'a> Standard<'a> {
         self.whole.perform(self.setup, performer, script).await
     }
 
-    /// In the unvaried journey, which passes on both, a thing that only the candidate has at all is the author's.
-    pub fn learn_additions(&mut self, seed: &Seed, good: &Run) {
+    fn tolerances(&mut self) -> impl Iterator<Item = &mut Tolerance> {
+        std::iter::once(&mut self.whole).chain(&mut self.reversal).map(|copy| &mut copy.tolerance)
+    }
+
+    /// The unvaried journey passes on both copies, so text that only one of them has at all, away from the failure, was
+    /// added or retired by the author.
+    pub fn learn_intended(&mut self, seed: &Seed, good: &Run) {
         let (asserted, symptom) = (seed.asserted_texts(), seed.symptom_slots());
-        for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
-            copy.tolerance.asserted.extend(asserted.iter().cloned());
-        }
+        let tolerance = &self.reversal.as_ref().unwrap_or(&self.whole).tolerance;
+        let mut intended = Vec::new();
         for (expected, actual) in good.moves().iter().zip(seed.control.moves()) {
-            for found in self.whole.tolerance.in_views(&expected.after, &actual.after) {
-                let is_in = |view: &crate::page::view::View| view.blocks.iter().any(|block| block.slot == found.slot);
-                let is_added = found.facts.iter().all(|fact| fact.starts_with('+'))
-                    && (found.is_replacement() || !is_in(&expected.after));
-                let is_asserted = asserted.iter().any(|text| found.actual_text.contains(text));
-                let on_baseline = seed.usual_on_baseline(actual).is_some_and(|usual| is_in(&usual.after));
+            for Difference { slot, facts, expected_text, actual_text, .. } in
+                tolerance.in_views(&expected.after, &actual.after)
+            {
+                let is_in = |view: &View| view.blocks.iter().any(|block| block.slot == slot);
+                let on_baseline = seed.usual_on_baseline(actual).map(|usual| is_in(&usual.after));
+                let is_added = facts.iter().all(|fact| fact.starts_with('+'))
+                    && (!expected_text.is_empty() || !is_in(&expected.after))
+                    && !asserted.iter().any(|text| actual_text.contains(text))
+                    && on_baseline == Some(true);
                 let is_retired = !is_in(&actual.after)
-                    && !has_digit(&found.expected_text)
-                    && self.whole.tolerance.expected_wording.explains(&found.expected_text, &actual.after)
-                    && !self
-                        .setup
-                        .patch
-                        .removed
-                        .iter()
-                        .any(|word| found.expected_text.to_lowercase().contains(word) && word.len() > 3);
-                if ((is_added && !is_asserted && on_baseline) || is_retired) && !symptom.contains(found.slot.as_str()) {
-                    for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
-                        copy.tolerance.intended.insert(found.slot.clone());
-                    }
+                    && !has_digit(&expected_text)
+                    && tolerance.expected_wording.explains(&expected_text, &actual.after)
+                    && on_baseline != Some(true);
+                if (is_added || is_retired) && !symptom.contains(slot.as_str()) {
+                    intended.push(slot);
                 }
             }
+        }
+        for tolerance in self.tolerances() {
+            tolerance.asserted.extend(asserted.iter().cloned());
+            tolerance.intended.extend(intended.iter().cloned());
         }
     }
 
@@ -123,8 +136,10 @@ impl<'a> Standard<'a> {
         patched: &Run,
         good: Result<Run, String>,
     ) -> Result<Held> {
+        let had_its_say = good.as_ref().is_ok_and(|good| good.made >= patched.made);
         let (first, suspects) = match self.suspects(performer, seed, script, patched, good).await? {
             Ok(found) => found,
+            Err(why) if had_its_say => return Ok(Held::Unsettled(why)),
             Err(why) => return Ok(Held::Unknown(why)),
         };
         let Some((index, _)) = suspects.first() else { return Ok(Held::Alike) };
@@ -134,17 +149,17 @@ impl<'a> Standard<'a> {
             tokio::try_join!(performer.perform(&script, setup.candidate), self.first_run(performer, &script))?;
         let again = match again.run() {
             Ok(again) => again,
-            Err(why) => return Ok(Held::Unknown(why)),
+            Err(why) => return Ok(Held::Unsettled(why)),
         };
         let runs = [(Some(patched), Some(&again)), (Some(&first), good.as_ref().ok())];
         for (one, other) in runs.into_iter().filter_map(|(one, other)| one.zip(other)) {
-            for copy in [Some(&mut self.whole), self.reversal.as_mut()].into_iter().flatten() {
-                one.views().zip(other.views()).for_each(|(one, other)| copy.tolerance.learn_volatile(one, other));
+            for tolerance in self.tolerances() {
+                one.views().zip(other.views()).for_each(|(one, other)| tolerance.learn_volatile(one, other));
             }
         }
         let (good, repeated) = match self.suspects(performer, seed, &script, &again, good).await? {
             Ok(found) => found,
-            Err(why) => return Ok(Held::Unknown(why)),
+            Err(why) => return Ok(Held::Unsettled(why)),
         };
         let was_seen =
             |(at, now): &Found| suspects.iter().any(|(then_at, then)| then_at == at && then.facts == now.facts);
@@ -185,10 +200,7 @@ impl<'a> Standard<'a> {
                     .map(|narrow| (narrow.run, narrow.found)));
             }
         };
-        let is_intended = |found: &Difference| {
-            found.facts.iter().all(|fact| self.intended.contains(&(found.slot.clone(), fact.clone())))
-        };
-        whole.found.retain(|(_, found)| !is_intended(found));
+        whole.found.retain(|(_, found)| !self.intended.contains(&(found.slot.clone(), found.facts.clone())));
         if whole.found.is_empty() {
             return Ok(Ok((whole.run, Vec::new())));
         }
@@ -203,34 +215,34 @@ impl<'a> Standard<'a> {
                 counted.push((index, found));
                 continue;
             }
-            if found.is_replacement()
-                && found.facts.iter().all(|fact| has_digit(fact))
-                && self.risks.is_empty()
-                && !seed.journey.hidden
-            {
-                let Difference { actual, expected, .. } = &found;
-                add_once(
-                    &mut self.risks,
-                    format!(
-                        "The app {actual}, with or without the patch, and at {} it {expected}. Check that this was meant.",
-                        self.revision
-                    ),
-                );
+            if !changed_numbers(&found).is_empty() && self.risks.is_empty() && !seed.journey.hidden {
+                let (Difference { actual, expected, .. }, revision) = (&found, self.revision);
+                self.risks.push(format!(
+                    "The patched app {actual}, and at {revision} it {expected}. Check that this was meant."
+                ));
             }
-            self.intended.extend(found.facts.iter().map(|fact| (found.slot.clone(), fact.clone())));
+            if !found.slot.is_empty() {
+                self.intended.insert((found.slot, found.facts));
+            }
         }
         Ok(Ok((whole.run, counted)))
     }
 }
 
+/// The facts of a difference in which one number stands where the other copy has another.
+fn changed_numbers(difference: &Difference) -> BTreeSet<&String> {
+    let numbers: BTreeSet<&String> = difference.facts.iter().filter(|fact| has_digit(fact)).collect();
+    let has = |sign| numbers.iter().any(|fact| fact.starts_with(sign));
+    if difference.is_replacement() && has('-') && has('+') { numbers } else { BTreeSet::new() }
+}
+
 /// The same error, the same wrong value for the same right one, or a wrong number in the same place.
 fn is_like_the_failure(found: &Difference, seed: &Seed) -> bool {
-    let is_numbers =
-        |difference: &Difference| difference.is_replacement() && difference.facts.iter().all(|fact| has_digit(fact));
     seed.symptom.iter().any(|symptom| {
         let is_error = symptom.slot.is_empty() && !symptom.facts.iter().any(|fact| fact.starts_with("taken"));
+        let (ours, theirs) = (changed_numbers(found), changed_numbers(symptom));
         let is_same = symptom.facts == found.facts && (is_error || symptom.is_replacement());
-        is_same || (is_numbers(symptom) && is_numbers(found) && symptom.slot == found.slot)
+        is_same || (!ours.is_empty() && !theirs.is_empty() && (ours == theirs || symptom.slot == found.slot))
     })
 }
 
@@ -272,8 +284,7 @@ impl<'a> Good<'a> {
         for (index, actual) in patched.results.iter().enumerate() {
             let Some(expected) = run.twin(patched, index) else { continue };
             let usual = seed.usual(actual);
-            have_parted &=
-                !matches!(actual.made.acts.first().map(|act| &act.action), Some(crate::data::journey::Action::Goto(_)));
+            have_parted &= !matches!(actual.made.acts.first().map(|act| &act.action), Some(Action::Goto(_)));
             if !have_parted {
                 found.extend(self.tolerance.differences(expected, actual, usual).into_iter().map(|one| (index, one)));
             }

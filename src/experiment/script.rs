@@ -87,9 +87,10 @@ impl Outcome {
 impl Script {
     /// What stays unknown, or does not get through its opening, is tried once more at the usual patience.
     pub async fn perform(&self, copy: &Subject, hasty: &RunOptions, patient: &RunOptions) -> Result<Outcome> {
-        match self.perform_once(copy, hasty).await? {
+        // Boxed, since callers join several of these, and unoptimised builds keep each whole future on the stack.
+        match Box::pin(self.perform_once(copy, hasty)).await? {
             Outcome::Made(run) => Ok(Outcome::Made(run)),
-            _ => self.perform_once(copy, patient).await,
+            _ => Box::pin(self.perform_once(copy, patient)).await,
         }
     }
 

@@ -199,7 +199,7 @@ impl<'a> Session<'a> {
         let seed = Seed::new(journey, failed_step, control, baseline);
         match (&mut self.standard, &good) {
             (Some(standard), Some(Ok(good))) if good.checks_hold || failed_step.is_none() => {
-                standard.learn_additions(&seed, good)
+                standard.learn_intended(&seed, good)
             }
             (Some(_), Some(_)) if self.varied.seeds.is_empty() => {
                 self.standard = None;
@@ -349,6 +349,7 @@ impl<'a> Session<'a> {
             match standard.hold(&self.performer, &self.varied.seeds[seed], &variation.script, patched, good).await? {
                 Held::Alike => {}
                 Held::Differs(objection) => self.object(objection, variation),
+                Held::Unsettled(why) => self.give_up(&why)?,
                 Held::Unknown(why) => {
                     // The reference may lack what a journey that was green all along needs. It must not be down.
                     let unvaried = seed::unvaried(self.varied.seeds[0].journey);

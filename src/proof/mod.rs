@@ -110,18 +110,18 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         before: claim.baseline,
         after: claim.first_run,
     };
-    let mut varied = vary_journey(&setup, coverage).await?;
+    let mut varied = Box::pin(vary_journey(&setup, coverage)).await?;
     let strength = strength(&setup, &varied);
     let mut report = std::mem::take(&mut varied.report);
     report.risks.extend(code_not_run(&setup, &varied.coverage));
     if let Some(verdict) = probes.record(&probes::VARY_JOURNEY, report)? {
         return Ok(verdict);
     }
-    let (report, pinning_steps) = vary_patch(&setup, &varied).await?;
+    let (report, pinning_steps) = Box::pin(vary_patch(&setup, &varied)).await?;
     if let Some(verdict) = probes.record(&probes::VARY_PATCH, report)? {
         return Ok(verdict);
     }
-    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, compare_copies::walk(&setup).await?)? {
+    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, Box::pin(compare_copies::walk(&setup)).await?)? {
         return Ok(verdict);
     }
 

@@ -210,7 +210,7 @@ impl<'a> Referee<'a> {
             first_run_evidence: evidence,
         };
         let unknown_before = self.lab.unknown_runs();
-        match self.ledger.timed(Stage::Verify, proof::prove(&claim)).await? {
+        match self.ledger.timed(Stage::Verify, Box::pin(proof::prove(&claim))).await? {
             Verdict::Refused { reason } => Ok((AttemptOutcome::ProofRefused, reason)),
             Verdict::Unproved { reason } => Ok((AttemptOutcome::Unproved, reason)),
             Verdict::Inconclusive { reason } => Ok((AttemptOutcome::Inconclusive, reason)),
