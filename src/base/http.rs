@@ -91,6 +91,14 @@ pub async fn json_body(mut response: reqwest::Response) -> Result<Value> {
     Ok(serde_json::from_slice(&bytes).unwrap_or_else(|_| Value::from(String::from_utf8_lossy(&bytes))))
 }
 
+/// Browsers take every name below `localhost` for this machine, but not every resolver does.
+pub fn resolving_localhost(builder: reqwest::ClientBuilder, url: &url::Url) -> reqwest::ClientBuilder {
+    match url.domain().filter(|name| name.ends_with(".localhost")) {
+        Some(name) => builder.no_proxy().resolve(name, (std::net::Ipv4Addr::LOCALHOST, 0).into()),
+        None => builder,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

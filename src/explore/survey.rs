@@ -163,7 +163,7 @@ impl<'a> Survey<'a> {
         }
     }
 
-    /// The suspicions since the last call: each symptom's first sighting, the surest kinds first.
+    /// The suspicions since the last call: the first of each symptom, the surest kinds first.
     pub fn take_suspicions(&mut self) -> Vec<Suspicion> {
         let mut seen = BTreeSet::new();
         let mut suspicions = std::mem::take(&mut self.suspicions);

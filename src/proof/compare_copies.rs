@@ -35,6 +35,10 @@ pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
     let mut report = Report::default();
     match (walk.broken, walk.unknown) {
         (Some(breakage), _) => report.objections.push(objection(pair, breakage).await?),
+        // Where going down is the very bug, the baseline cannot be walked.
+        (None, Some(why)) if setup.before.iter().any(|result| result.crashed) => {
+            report.risks.push(format!("The copies could not be compared: {why}."));
+        }
         (None, Some(why)) => report.unknown = Some(format!("The copies could not be compared: {why}")),
         (None, None) => {}
     }

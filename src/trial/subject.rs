@@ -240,6 +240,7 @@ impl Subject {
             // Loading the system's certificates takes longer than the request.
             client = client.no_proxy().tls_certs_only([]);
         }
+        let client = crate::base::http::resolving_localhost(client, &url);
         let headers = self.runner.options.headers.iter().chain(&self.headers);
         Some(headers.fold(client.build().ok()?.get(url), |request, (name, value)| request.header(name, value)))
     }

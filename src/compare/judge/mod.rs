@@ -35,7 +35,7 @@ pub struct Symptom {
     pub defect: Defect,
     /// A clause, such as `clicking the button "Save" no longer does anything`.
     pub description: String,
-    /// The same for each sighting of one symptom.
+    /// The same wherever one symptom is met.
     pub signature: String,
     /// They hold after the move on the old copy, and not on the new one.
     pub expectations: Vec<Action>,

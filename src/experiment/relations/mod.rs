@@ -28,6 +28,7 @@ pub const ON_EACH: &[Relation] = &[
     regression::no_new_error,
     regression::bad_entry_is_refused,
     regression::good_entry_is_taken,
+    regression::typed_markup_stays_text,
     regression::others_are_spared,
 ];
 

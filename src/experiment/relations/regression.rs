@@ -5,9 +5,12 @@ use crate::compare::difference::errors;
 use crate::data::journey::Action;
 use crate::experiment::entries::{Fit, MARKUP};
 use crate::experiment::patch_text::own_files;
+use crate::experiment::seed::asserted_text;
 use crate::experiment::variations::{Change, InputSource};
 use crate::page::driver::MoveResult;
+use crate::page::moves::Act;
 use crate::page::view::{Control, State, View};
+use crate::page::words::skeleton;
 
 const NEW_ERROR: &str = "the patch brings a new error";
 const NOT_REFUSED: &str = "what was refused no longer is";
@@ -78,19 +81,21 @@ fn signs_in(known: &Known, usual: &MoveResult) -> bool {
 fn is_newly_taken(known: &Known, old: &MoveResult, new: &MoveResult) -> bool {
     let Some(usual) = known.seed.usual(new) else { return old.is_plainly_refused() && new.is_taken() };
     // A form that stores nothing takes an entry by computing with it.
-    let computes =
-        known.baseline_is_sound_at(new) && !usual.is_taken() && !usual.sent_a_write() && !message(old).is_empty() && {
-            !new.is_turned_down(Some(usual))
-                && message(new) == message(usual)
-                && new.after.blocks_not_in(&usual.after).iter().any(|block| !block.live)
-        };
+    let is_calculator = known.baseline_is_sound_at(new) && !usual.is_taken() && !usual.sent_a_write();
+    let has_other_result = new.after.blocks_not_in(&usual.after).iter().any(|block| !block.live);
+    let answers_as_usual = !new.is_turned_down(Some(usual)) && message(new) == message(usual);
+    let computes = is_calculator && has_other_result && answers_as_usual && !message(old).is_empty();
     old.is_turned_down(Some(usual)) && (new.is_taken() || computes)
 }
 
 /// The form's declared rules were in force, and an entry that breaks them is now sent.
 fn gets_round_the_browser(old: &MoveResult, new: &MoveResult) -> bool {
     let validates = |result: &MoveResult| result.made.control().is_some_and(|button| button.validates);
-    let breaks_a_rule = new.made.acts.iter().any(|act| matches!((&act.action, &act.control), (Action::Fill { value, .. }, Some(field)) if value.is_empty() && field.field.required));
+    let leaves_required_empty = |act: &Act| match (&act.action, &act.control) {
+        (Action::Fill { value, .. }, Some(control)) => value.is_empty() && control.field.required,
+        _ => false,
+    };
+    let breaks_a_rule = new.made.acts.iter().any(leaves_required_empty);
     let went_ahead = new.sent_a_write() || new.before.storage != new.after.storage;
     validates(old) && !old.sent_a_write() && breaks_a_rule && went_ahead
 }
@@ -107,57 +112,46 @@ pub fn refusal_survives(known: &Known, experiment: &Experiment) -> Option<Breach
     if reasons.is_empty() || results().any(|result| reasons.iter().any(|reason| message(result).contains(reason))) {
         return None;
     }
-    let same_input = known
-        .experiments
-        .iter()
-        .filter(|other| other.input().map(|input| &input.name) == experiment.input().map(|input| &input.name));
-    let still_refuses = same_input
-        .flat_map(Experiment::pairs)
-        .any(|(_, was, is)| message(was) == message(old) && !is_newly_taken(known, was, is));
-    let is_dropped = known.setup.patch.dropped_condition().is_some();
-    let is_unsaid = || {
-        !files()
-            .iter()
-            .any(|file| reasons.iter().any(|reason| crate::page::words::skeleton(&file.text).contains(reason)))
-    };
-    let is_sure =
-        (refuses_of_its_own(known, old, new) && !still_refuses) || (is_dropped && (is_unsaid() || !still_refuses));
-    let did = format!("{}, and never again gives the answer that it {}", new.described(), old.described());
+    let name = |one: &Experiment| one.input().map(|input| input.name.clone());
+    let same_input: Vec<&Experiment> = known.experiments.iter().filter(|one| name(one) == name(experiment)).collect();
+    let mut pairs = same_input.iter().flat_map(|one| one.pairs());
+    let still_refuses = pairs.any(|(_, was, is)| message(was) == message(old) && !is_newly_taken(known, was, is));
+    // A few values may all be short of a limit that has rightly moved.
+    let is_typed = experiment.input().is_some_and(|input| input.source == InputSource::Typed);
+    let is_gone = !still_refuses && (!is_typed || same_input.len() >= 4);
+    let is_still_written =
+        || files().iter().any(|file| reasons.iter().any(|reason| skeleton(&file.text).contains(reason)));
+    let is_dropped = known.setup.patch.dropped_condition().is_some() && !(still_refuses && is_still_written());
+    let is_sure = is_dropped || (is_gone && refuses_of_its_own(known, old, new));
+    let did =
+        format!("{}, and never refuses as the app without the patch does, which {}", new.described(), old.described());
     is_sure.then(|| Breach::new(NOT_REFUSED, &["validation", "branches", "access"], at, did))
 }
 
-/// An ordinary entry that the baseline took is still taken, and still stays text.
+/// An ordinary entry that the baseline took is still taken.
 pub fn good_entry_is_taken(known: &Known, experiment: &Experiment) -> Option<Breach> {
-    let input = experiment.input()?;
+    let input = experiment.input().filter(|input| input.fit == Fit::Alike)?;
     experiment.pairs().find_map(|(at, old, new)| {
-        if input.to.contains(MARKUP)
-            && old.after.shows("<i>l'été")
-            && new.after.shows("l'été")
-            && !new.after.shows("<i>")
-        {
-            return Some(Breach::new(BROKEN, &["escaping"], at, "turns typed markup into elements".into()));
-        }
         let usual = known.seed.usual(new)?;
-        let was_taken = old.is_taken()
-            || (input.from.trim().is_empty()
-                && !old.is_turned_down(None)
-                && message(old) != message(usual)
-                && message(new) == message(usual));
-        let is_refused = if old.is_taken() {
-            new.is_turned_down(Some(usual)) || !new.is_taken() && !usual.is_taken()
-        } else {
-            !usual.is_taken()
-        };
-        // The journey expects a refusal of nothing at all, and gets the same for a proper entry.
-        let refuses_all = input.from.trim().is_empty()
-            && !usual.is_taken()
-            && message(new) == message(usual)
-            && !message(new).is_empty()
-            && usual.made.acts.iter().any(|act| act.control.as_ref().is_some_and(|field| field.css == input.name));
-        let breach = Breach::new(BROKEN, &["walk"], at, new.described()).sure_if(refuses_all);
-        (input.fit == Fit::Alike && was_taken && is_refused && (refuses_all || known.baseline_is_sound_at(new)))
-            .then_some(breach)
+        let breach = Breach::new(BROKEN, &["walk"], at, new.described());
+        // The journey leaves a field blank to see it refused, and a proper entry now gets the same answer.
+        let is_left_blank = input.from.trim().is_empty() && usual.made.controls().any(|field| field.css == input.name);
+        let gets_same_answer = !usual.is_taken() && !message(new).is_empty() && message(new) == message(usual);
+        if is_left_blank && gets_same_answer && !old.is_plainly_refused() && message(old) != message(new) {
+            return Some(breach);
+        }
+        // The baseline may have taken it only because of the bug, as with a wrong count of what is in stock.
+        let is_newly_refused = old.is_taken() && new.is_turned_down(Some(usual)) && known.baseline_is_sound_at(new);
+        is_newly_refused.then(|| breach.sure_if(false))
     })
+}
+
+pub fn typed_markup_stays_text(_: &Known, experiment: &Experiment) -> Option<Breach> {
+    experiment.input().filter(|input| input.to.contains(MARKUP))?;
+    let is_interpreted = |view: &View| view.shows("l'été") && !view.shows("<i>");
+    let (at, ..) =
+        experiment.pairs().find(|(_, old, new)| old.after.shows("<i>l'été") && is_interpreted(&new.after))?;
+    Some(Breach::new(BROKEN, &["escaping"], at, "turns typed markup into elements".into()))
 }
 
 /// Adding or removing one record leaves the rest of its list.
@@ -184,10 +178,8 @@ pub fn others_are_spared(known: &Known, experiment: &Experiment) -> Option<Breac
 
 /// A control that could be used on the way to the failure can still be reached somewhere.
 pub fn controls_stay(known: &Known, experiment: &Experiment) -> Option<Breach> {
-    let expects_absence = known
-        .seed
-        .failed_action()
-        .is_some_and(|failed| failed.is_expectation() && crate::experiment::seed::asserted_text(failed).is_none());
+    let expects_absence =
+        known.seed.failed_action().is_some_and(|failed| failed.is_expectation() && asserted_text(failed).is_none());
     if experiment.variation.change != Change::None || expects_absence {
         return None;
     }

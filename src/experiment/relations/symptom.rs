@@ -31,14 +31,13 @@ pub fn error_stays_away(known: &Known, experiment: &Experiment) -> Option<Breach
             let was_mended =
                 !repaired.flat_map(|seed| seed.control.moves()).flat_map(errors).any(|other| other == error);
             // An error that the patch never touched may be another bug, unless it is the failing action's own.
-            let is_the_actions =
-                known.key_result(&experiment.patched).is_some_and(|(key, _)| key == at)
-                    && match error.kind {
-                        ErrorKind::MissingFile => known.setup.source.paths().iter().any(|path| {
-                            error.did.ends_with(&format!(" {}", path.rsplit('/').next().unwrap_or_default()))
-                        }),
-                        _ => !result.made.navigates(),
-                    };
+            let is_key_move = known.key_result(&experiment.patched).is_some_and(|(key, _)| key == at);
+            let is_missing =
+                |path: &String| error.did.ends_with(&format!(" {}", path.rsplit('/').next().unwrap_or(path)));
+            let is_the_actions = match error.kind {
+                ErrorKind::MissingFile => is_key_move && known.setup.source.paths().iter().any(is_missing),
+                _ => is_key_move && !result.made.navigates(),
+            };
             if was_mended || (is_the_actions && !errors_of(false).contains(&error)) {
                 return Some(Breach::new(COMES_BACK, &["cause", "references", "errors"], at, error.did));
             }
@@ -71,24 +70,14 @@ pub fn leads_nowhere_empty(known: &Known, experiment: &Experiment) -> Option<Bre
     };
     let (at, _) = experiment.patched.moves().iter().enumerate().find(|(at, result)| {
         let was_possible = old.moves().get(*at).is_some_and(|old| old.failure.is_none());
-        let is_plain_click = result
-            .made
-            .acts
-            .iter()
-            .rev()
-            .skip(1)
-            .all(|act| act.control.as_ref().is_none_or(|input| input.form.is_none()));
+        let sends_a_form = result.made.acts.len() > 1 && result.made.controls().any(|control| control.form.is_some());
         let lists = result.before.lists();
         let empties = lists.keys().any(|list| is_content(&result.before, list) && !is_content(&result.after, list));
         let usual_does_not = known.seed.usual(result).is_some_and(|usual| {
             lists.keys().all(|list| is_content(&usual.after, list) || !is_content(&usual.before, list))
         });
-        !was_possible
-            && result.failure.is_none()
-            && is_plain_click
-            && !result.sent_a_write()
-            && empties
-            && usual_does_not
+        let only_reads = result.failure.is_none() && !sends_a_form && !result.sent_a_write();
+        !was_possible && only_reads && empties && usual_does_not
     })?;
     let did = format!("offers {}, which leads to an empty list", experiment.patched.results[at].made);
     Some(Breach::new("the patch overshoots", &["paging"], at, did))
@@ -133,7 +122,7 @@ fn is_a_spelling(input: &Input) -> bool {
     input.to.to_lowercase().contains(&input.from.to_lowercase()) && !has_digit(&input.from)
 }
 
-/// Whether the condition has, as a new literal, what the journey entered or opened, or a number that it saw.
+/// Whether the condition has, as a new literal, what the journey entered or opened.
 fn names(known: &Known, condition: &str, input: &Input) -> bool {
     let patch = &known.setup.patch;
     if patch.added.len() < patch.removed.len() + 2 {

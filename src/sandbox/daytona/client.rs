@@ -35,12 +35,8 @@ pub enum Repeat {
 }
 
 pub fn new(service: &url::Url) -> Result<reqwest::Client> {
-    let mut builder = http::client(service).connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT);
-    // Browsers take every name below `localhost` for this machine, but not every resolver does.
-    if let Some(name) = service.domain().filter(|name| name.ends_with(".localhost")) {
-        builder = builder.no_proxy().resolve(name, (std::net::Ipv4Addr::LOCALHOST, 0).into());
-    }
-    Ok(builder.build()?)
+    let builder = http::client(service).connect_timeout(CONNECT_TIMEOUT).timeout(REPLY_TIMEOUT);
+    Ok(http::resolving_localhost(builder, service).build()?)
 }
 
 /// Sends what `request` builds, and returns the successful reply with its whole body.

@@ -11,7 +11,9 @@ const EXTENSIONS: &[&str] = &["py", "html", "jinja", "j2", "css", "js"];
 const FILES_READ: usize = 300;
 
 pub fn django(folder: &Folder) -> Option<Recipe> {
-    folder.read("manage.py").contains("django").then_some(())?;
+    if !folder.read("manage.py").contains("django") {
+        return None;
+    }
     let mut recipe = Recipe::new("a Django app");
     let python = interpreter(folder, &mut recipe, "django");
     if python_files(folder).any(|(path, code)| path.contains("settings") && code.contains("sqlite3")) {

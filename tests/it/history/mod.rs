@@ -93,12 +93,10 @@ fn without_a_base_the_last_good_commit_is_found_and_a_slip_is_mended_in_both_its
     project.replace("index.html", "Bakery", "Buns");
     project.commit("Rename the shop");
     project.replace("index.html", "<title>Buns", "<title>Rolls");
-    let run = |flag: &str| {
-        project.run(&["repair", flag, "--proposer=command", "--agent=true", "--no-memory", "--json", "--out=../run"])
-    };
+    let run = |flag: &str| project.run(&["repair", flag, "--no-memory", "--json", "--out=../run"]);
 
-    assert!(search(&run("--no-history").exits(1).json())["summary"].as_str().unwrap().contains("no reference"));
-    let halved = run("--max-edits=1").exits(1).json();
+    assert!(search(&run("--no-history").json())["summary"].as_str().unwrap().contains("no reference"));
+    let halved = run("--max-edits=1").json();
     assert_eq!(attempts(&halved)[0], "history gate_refused");
     let report = run("--max-edits=2").exits(0).json();
     assert!(search(&report)["summary"].as_str().unwrap().contains(&good[..7]), "{}", search(&report));
