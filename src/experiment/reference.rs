@@ -43,7 +43,7 @@ struct Good<'a> {
 
 pub enum Held {
     Alike,
-    Differs(Objection),
+    Differs(Box<Objection>),
     /// The reference could not run the script.
     Unknown(String),
     /// The copies differed, and a run that would have told whether that counts could not be made.
@@ -176,7 +176,8 @@ impl<'a> Standard<'a> {
             },
             actual: Observation { copy: "the patched app".into(), did: difference.actual, picture: again.picture },
         };
-        Ok(Held::Differs(Objection { reason, is_hidden: seed.journey.hidden, formerly: &[], witness: Some(witness) }))
+        let objection = Objection { reason, is_hidden: seed.journey.hidden, formerly: &[], witness: Some(witness) };
+        Ok(Held::Differs(Box::new(objection)))
     }
 
     /// The differences that count, with the run of the good copy that shows them.

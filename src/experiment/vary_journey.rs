@@ -348,7 +348,7 @@ impl<'a> Session<'a> {
         if let (Some(standard), Some(good)) = (&mut self.standard, good) {
             match standard.hold(&self.performer, &self.varied.seeds[seed], &variation.script, patched, good).await? {
                 Held::Alike => {}
-                Held::Differs(objection) => self.object(objection, variation),
+                Held::Differs(objection) => self.object(*objection, variation),
                 Held::Unsettled(why) => self.give_up(&why)?,
                 Held::Unknown(why) => {
                     // The reference may lack what a journey that was green all along needs. It must not be down.
