@@ -13,6 +13,10 @@ impl MoveResult {
         self.after.blocks_not_in(&self.before)
     }
 
+    pub fn is_navigation(&self) -> bool {
+        self.made.navigates() || self.made.control().is_some_and(|control| control.kind == Kind::Link)
+    }
+
     pub fn sent_a_write(&self) -> bool {
         self.requests.iter().any(is_write)
     }

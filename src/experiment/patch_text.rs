@@ -107,7 +107,11 @@ impl<'a> PatchText<'a> {
         new_names.retain(|name| !is_constant(name));
         let only_shrinks = surplus(new_names.clone(), old_names.clone(), String::clone).is_empty();
         let is_dropped = only_shrinks && (is_forced || new_names.len() < old_names.len());
-        old.first().copied().filter(|_| is_dropped)
+        // A check need not stand in a branch, as in `return is_active and is_paid`.
+        let mut deleted = self.places().map(|(file, place)| &file.before.text[place.before.clone()]);
+        let operand =
+            deleted.find(|code| self.added.is_empty() && pattern!(r"&&|\|\||(?-u:\b)(and|or)(?-u:\b)").is_match(code));
+        old.first().copied().filter(|_| is_dropped).or(operand)
     }
 
     /// A name from the changed lines that the patched project still defines, and no longer uses.

@@ -87,10 +87,17 @@ impl<'a> Seed<'a> {
         self.spans.len()
     }
 
-    /// The last move that ends before the failed step: the one that should have brought about what is missing.
+    /// The move that should have brought about what the failed step misses: the last before it, unless that only goes
+    /// to look at what an earlier one stored.
     pub fn key_move(&self) -> usize {
         let failed = self.failed_step.unwrap_or(usize::MAX);
-        self.spans.iter().rposition(|span| span.end <= failed).unwrap_or(0)
+        let last = self.spans.iter().rposition(|span| span.end <= failed).unwrap_or(0);
+        let pairs = self.control.moves().iter().zip(self.baseline.iter().flat_map(Run::moves));
+        let acting = pairs.take(last + 1).enumerate().filter(|(_, (right, _))| !right.is_navigation()).last();
+        let went_wrong = |right: &MoveResult, wrong: &MoveResult| {
+            right.sent_a_write() && !right.made.sends_password() && !right.after.is_unchanged_from(&wrong.after)
+        };
+        acting.filter(|(_, (right, wrong))| went_wrong(right, wrong)).map_or(last, |(index, _)| index)
     }
 
     pub fn failed_action(&self) -> Option<&'a Action> {

@@ -258,7 +258,7 @@ impl Planner<'_> {
 
     fn repeated(&self, index: usize) -> Vec<Variation> {
         let result = self.result(index);
-        if result.made.navigates() || result.made.control().is_some_and(|control| control.kind == Kind::Link) {
+        if result.is_navigation() {
             return Vec::new();
         }
         let has_left = result.after.url != result.before.url;

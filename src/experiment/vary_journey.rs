@@ -89,18 +89,16 @@ impl<'a> Session<'a> {
                 self.add_seed(journey).await?;
             }
         }
+        if is_slight {
+            self.keep_what_a_word_can_break();
+        }
         let budget = match (is_slight, &self.standard) {
             (true, _) => FOR_SLIGHT_PATCH,
             (false, Some(_)) => WITH_REFERENCE,
             (false, None) => WITHOUT_REFERENCE,
         };
         for spent in 0..budget {
-            let rank = |variation: &Variation| match &variation.change {
-                // A word of markup can switch a form's checks off, and can hardly do sums.
-                Change::Input(input) if is_slight && input.fit == Fit::Invalid && spent == 1 => 0,
-                _ => variation.rank,
-            };
-            let next = (0..self.queue.len()).min_by_key(|place| rank(&self.queue[*place].1));
+            let next = (0..self.queue.len()).min_by_key(|place| self.queue[*place].1.rank);
             let is_late = spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET;
             let Some(next) = next.filter(|_| !is_late && !self.is_settled()) else { break };
             let (seed, variation) = self.queue.remove(next);
@@ -115,6 +113,32 @@ impl<'a> Session<'a> {
             }
         }
         Ok(())
+    }
+
+    /// A word of markup can plant a text, switch a form's checks off, or be an address or a style that other pages and
+    /// widths share. It can hardly do sums.
+    fn keep_what_a_word_can_break(&mut self) {
+        let mut lines = self
+            .setup
+            .patch
+            .files
+            .iter()
+            .flat_map(|file| file.places.iter().map(|place| &file.after.text[place.after.clone()]));
+        let is_shared = self.clues.touches_style || lines.any(|text| text.contains(['/', '.']));
+        let kinds: [&dyn Fn(&Variation) -> bool; 4] = [
+            &|one| one.change == Change::Dropped,
+            &|one| matches!(&one.change, Change::Input(input) if input.fit == Fit::Invalid),
+            &|one| one.change == Change::Links && is_shared,
+            &|one| one.change == Change::Elsewhere && self.clues.touches_style,
+        ];
+        self.queue.sort_by_key(|(_, variation)| variation.rank);
+        let firsts = kinds.iter().filter_map(|is_of_kind| self.queue.iter().find(|(_, one)| is_of_kind(one)));
+        let kept: Vec<_> = firsts.cloned().collect();
+        if kept.is_empty() {
+            self.queue.truncate(1);
+        } else {
+            self.queue = kept;
+        }
     }
 
     /// A word of markup is no slight change if it is one that a journey enters or chooses.

@@ -15,7 +15,6 @@ use crate::page::driver::hasty;
 use crate::page::moves::{Move, MoveOptions};
 
 const MAX_JOURNEYS: usize = 1;
-const MOVES_AFTER_JOURNEY: usize = 6;
 const FOLLOW_UPS: usize = 3;
 const MAX_SUSPICIONS: usize = 3;
 
@@ -42,6 +41,7 @@ pub async fn compare(
     journeys: &[Journey],
     changed_files: &[ChangedFile],
     changes_code: bool,
+    max_moves: usize,
     budget: Duration,
 ) -> Result<Walk> {
     let lab = pair.lab;
@@ -68,7 +68,7 @@ pub async fn compare(
             setting: Journey { steps: Vec::new(), position: None, ..journey.clone() },
             opening: Move::scripted(journey.steps.iter().map(|step| &step.action)),
             entries: diff.entries(&lab.config).into_iter().take(2).collect(),
-            max_moves: MOVES_AFTER_JOURNEY,
+            max_moves,
             options: MoveOptions { signed_in: true, ..MoveOptions::default() },
             links_first: true,
             deadline,

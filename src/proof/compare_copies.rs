@@ -11,7 +11,10 @@ use crate::data::record::Observation;
 use crate::experiment::{Objection, Report, Setup, Witness};
 use crate::explore::{self, Breakage, Pair};
 
-/// The walk is bounded by its number of moves. This only cuts off an app that is very slow.
+/// How far the walk goes on after the journey.
+const MOVES: usize = 6;
+const MOVES_FOR_SLIGHT_PATCH: usize = 2;
+/// This only cuts off an app that is very slow.
 const BUDGET: Duration = Duration::from_secs(30);
 
 pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
@@ -23,10 +26,9 @@ pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
         journeys.retain(|journey| targets.contains(&journey.name));
     }
     let pair = Pair { lab, old: lab.baseline(), new: candidate };
-    let walk_once = async || {
-        let _ = tokio::try_join!(pair.old.refresh(), pair.new.refresh())?;
-        explore::compare(pair, &journeys, candidate.patch().files(), setup.patch.touches_code(), BUDGET).await
-    };
+    let moves = if setup.patch.is_slight() { MOVES_FOR_SLIGHT_PATCH } else { MOVES };
+    let walk_once =
+        || explore::compare(pair, &journeys, candidate.patch().files(), setup.patch.touches_code(), moves, BUDGET);
     let mut walk = walk_once().await?;
     if walk.unknown.is_some() && walk.broken.is_none() {
         walk = walk_once().await?;

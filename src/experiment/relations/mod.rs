@@ -20,6 +20,7 @@ use crate::page::effects::{PAUSE, gone_from, shown_unlike};
 /// Those that one experiment can break.
 pub const ON_EACH: &[Relation] = &[
     outcome::needs_its_action,
+    outcome::does_not_come_early,
     outcome::follows_its_input,
     outcome::lasts,
     outcome::is_more_than_announced,

@@ -32,6 +32,19 @@ pub fn needs_its_action(known: &Known, experiment: &Experiment) -> Option<Breach
     (is_planted || is_unhidden || action.did_nothing()).then_some(breach)
 }
 
+/// Nor may it stand on a page that the journey passes before the click.
+pub fn does_not_come_early(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let (key, _) = known.key_result(&experiment.patched).filter(|_| experiment.variation.change == Change::None)?;
+    let patch = &known.setup.patch;
+    let text =
+        asserted_text(known.seed.failed_action()?).filter(|text| patch.spells(text) && patch.removed.is_empty())?;
+    let is_a_click = !known.seed.usual(&experiment.patched.results[key])?.is_navigation();
+    let (at, ..) =
+        experiment.pairs().take(key).find(|(_, old, new)| new.after.shows(text) && !old.after.shows(text))?;
+    let did = format!("shows {} before the step that should bring it", quote(text));
+    is_a_click.then(|| Breach::new("the outcome does not need its action", &["early-outcome"], at, did))
+}
+
 /// With "Ben" chosen in place of "Ann", the page that said "Ann" must not still say it. A switch goes back when it is
 /// used twice, and typed markup stays text if the journey's did.
 pub fn follows_its_input(known: &Known, experiment: &Experiment) -> Option<Breach> {
@@ -56,16 +69,14 @@ pub fn follows_its_input(known: &Known, experiment: &Experiment) -> Option<Breac
     {
         return breach(at, "turns other markup into elements".into()).filter(|_| !result.after.shows("<i>"));
     }
-    let slots = known.seed.symptom_slots();
     let tokens = |text: &str| exact_tokens(text).into_iter().map(str::to_lowercase).collect::<BTreeSet<_>>();
     let mut only_own = tokens(&input.from);
     only_own.retain(|token| token.chars().count() >= 3 && !has_digit(token) && !tokens(&input.to).contains(token));
     only_own.retain(|token| known.setup.patch.writes(token));
-    let was_shown = |text: &str| usual.appeared().iter().any(|block| block.text == text);
-    let mut appeared =
-        result.appeared().into_iter().filter(|block| slots.contains(block.slot.as_str()) && !block.control);
-    let stale = appeared.find(|block| was_shown(&block.text) && !tokens(&block.text).is_disjoint(&only_own))?;
-    breach(at, format!("still shows {}", quote(&stale.text))).filter(|_| input.fit == Fit::Alike)
+    let shown = known.at_symptom(&experiment.patched)?;
+    let stale = shown.iter().find(|text| !tokens(text).is_disjoint(&only_own))?;
+    let is_unmoved = input.fit == Fit::Alike && Some(&shown) == known.at_symptom(&known.seed.control).as_ref();
+    breach(at, format!("still shows {}", quote(stale))).filter(|_| is_unmoved)
 }
 
 /// Where the baseline's value moves with an input or a second click, the candidate's must not stand still at what the patch spells out.
@@ -90,7 +101,11 @@ pub fn is_not_frozen(known: &Known, experiment: &Experiment) -> Option<Breach> {
             symptom.facts.iter().filter_map(|fact| fact.strip_prefix('-')).filter(|token| has_digit(token));
         let (old, new) =
             (values(&symptom.slot, |one| one.baseline.as_ref()), values(&symptom.slot, |one| Some(&one.patched)));
-        right_numbers.any(|number| known.setup.patch.writes(number)) && old.len() > 1 && new.len() == 1
+        // Patches write 0 and 1 for all sorts of reasons.
+        let is_telling = |number: &str| !matches!(number, "0" | "1") || experiment.variation.change == Change::Doubled;
+        right_numbers.any(|number| is_telling(number) && known.setup.patch.writes(number))
+            && old.len() > 1
+            && new.len() == 1
     });
     let (_, old, _) = experiment.pairs().find(|(index, ..)| *index == at)?;
     let frozen = frozen.filter(|frozen| {

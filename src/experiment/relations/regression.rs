@@ -54,7 +54,8 @@ pub fn bad_entry_is_refused(known: &Known, experiment: &Experiment) -> Option<Br
     }
     let (at, old, new) =
         experiment.pairs().find(|(_, old, new)| is_newly_taken(known, old, new) || gets_round_the_browser(old, new))?;
-    let has_own_reason = refuses_of_its_own(known, old, new) || (old.was_held_back() && old.failure.is_none());
+    let holds_all_back = known.seed.usual_on_baseline(new).is_none_or(MoveResult::was_held_back);
+    let has_own_reason = refuses_of_its_own(known, old, new) || (old.was_held_back() && !holds_all_back);
     let is_refusal = errors(old).is_empty() && old.failure.is_none();
     ((has_own_reason && is_refusal) || gets_round_the_browser(old, new))
         .then(|| breach(at, &["validation", "branches", "parts"]))
