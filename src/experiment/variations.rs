@@ -167,7 +167,8 @@ impl Planner<'_> {
         let MoveResult { made, before, .. } = self.result(index);
         let Some(trigger) = made.control().filter(|trigger| trigger.kind != Kind::Link) else { return Vec::new() };
         let is_used = |control: &Control| {
-            let mut used = self.seed.control.moves().iter().flat_map(|result| result.made.controls());
+            let on_this_page = self.seed.control.moves().iter().filter(|other| other.before.url == before.url);
+            let mut used = on_this_page.flat_map(|other| other.made.controls());
             used.any(|used| used.css == control.css || (is_radio(used) && used.field.key == control.field.key))
         };
         let mut beside: Vec<&Control> = before.controls.iter().filter(|control| control.takes_input()).collect();
@@ -355,19 +356,23 @@ impl Planner<'_> {
         settings.into_iter().map(variation).collect()
     }
 
+    /// A link that only an earlier page had is opened before the key move, which may remove what it leads to.
     fn links(&self) -> Vec<Variation> {
-        let pages = self.linked_pages();
-        let variation = |(order, pages): (usize, &[String])| {
-            let moves = pages.iter().map(|url| Move::goto(url)).collect();
-            let script = Script { revisits: None, ..self.seed.script(self.seed.move_count(), moves) };
-            Variation {
-                label: format!("going on to {}", pages.join(", ")),
-                change: Change::Links,
-                script,
-                rank: 2 + 2 * order,
+        let key = self.seed.key_move();
+        let later = self.seed.control.moves().iter().skip(key).flat_map(|result| &result.after.controls);
+        let is_still_offered = |url: &String| later.clone().any(|control| control.href.as_ref() == Some(url));
+        let (lasting, passing): (Vec<String>, Vec<String>) =
+            self.linked_pages().into_iter().partition(is_still_offered);
+        let mut found = Vec::new();
+        for (pages, first, rank) in [(lasting, self.seed.move_count(), 2), (passing, key, 3)] {
+            for (order, pages) in pages.chunks(LINKS_AT_ONCE).enumerate() {
+                let moves = pages.iter().map(|url| Move::goto(url)).collect();
+                let script = Script { revisits: None, ..self.seed.script(first, moves) };
+                let label = format!("going on to {}", pages.join(", "));
+                found.push(Variation { label, change: Change::Links, script, rank: rank + 2 * order });
             }
-        };
-        pages.chunks(LINKS_AT_ONCE).enumerate().map(variation).collect()
+        }
+        found
     }
 
     /// One address of each kind first, then a second, and so on.

@@ -24,7 +24,7 @@ use crate::page::words::{exact_tokens, path_pattern};
 const MOST_TARGETS: usize = 3;
 const MOST_OTHERS: usize = 4;
 /// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
-const FOR_SLIGHT_PATCH: usize = 3;
+const FOR_SLIGHT_PATCH: usize = 5;
 const WITH_REFERENCE: usize = 40;
 const WITHOUT_REFERENCE: usize = 14;
 /// A slow app gets fewer: as many as fit in this time, but at least those that a slight patch gets.
@@ -125,15 +125,18 @@ impl<'a> Session<'a> {
             .iter()
             .flat_map(|file| file.places.iter().map(|place| &file.after.text[place.after.clone()]));
         let is_shared = self.clues.touches_style || lines.any(|text| text.contains(['/', '.']));
-        let kinds: [&dyn Fn(&Variation) -> bool; 4] = [
-            &|one| one.change == Change::Dropped,
-            &|one| matches!(&one.change, Change::Input(input) if input.fit == Fit::Invalid),
-            &|one| one.change == Change::Links && is_shared,
-            &|one| one.change == Change::Elsewhere && self.clues.touches_style,
-        ];
         self.queue.sort_by_key(|(_, variation)| variation.rank);
-        let firsts = kinds.iter().filter_map(|is_of_kind| self.queue.iter().find(|(_, one)| is_of_kind(one)));
-        let kept: Vec<_> = firsts.cloned().collect();
+        let first = |count: usize, is_of_kind: fn(&Change) -> bool| {
+            self.queue.iter().filter(move |(_, variation)| is_of_kind(&variation.change)).take(count).cloned()
+        };
+        let mut kept: Vec<_> = first(1, |change| *change == Change::Dropped).collect();
+        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.fit == Fit::Invalid)));
+        if is_shared {
+            kept.extend(first(2, |change| *change == Change::Links));
+        }
+        if self.clues.touches_style {
+            kept.extend(first(1, |change| *change == Change::Elsewhere));
+        }
         if kept.is_empty() {
             self.queue.truncate(1);
         } else {

@@ -80,7 +80,8 @@ fn signs_in(known: &Known, usual: &MoveResult) -> bool {
 }
 
 fn is_newly_taken(known: &Known, old: &MoveResult, new: &MoveResult) -> bool {
-    let Some(usual) = known.seed.usual(new) else { return old.is_plainly_refused() && new.is_taken() };
+    // A record that the bug kept the baseline from making is missing there, not refused.
+    let Some(usual) = known.seed.usual(new).filter(|_| old.status() != Some(404)) else { return false };
     // A form that stores nothing takes an entry by computing with it.
     let is_calculator = known.baseline_is_sound_at(new) && !usual.is_taken() && !usual.sent_a_write();
     let has_other_result = new.after.blocks_not_in(&usual.after).iter().any(|block| !block.live);
@@ -142,7 +143,10 @@ pub fn good_entry_is_taken(known: &Known, experiment: &Experiment) -> Option<Bre
             return Some(breach);
         }
         // The baseline may have taken it only because of the bug, as with a wrong count of what is in stock.
-        let is_newly_refused = old.is_taken() && new.is_turned_down(Some(usual)) && known.baseline_is_sound_at(new);
+        let is_newly_refused = old.is_taken()
+            && old.stored_something()
+            && new.is_turned_down(Some(usual))
+            && known.baseline_is_sound_at(new);
         is_newly_refused.then(|| breach.sure_if(false))
     })
 }
