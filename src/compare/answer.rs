@@ -29,7 +29,8 @@ impl MoveResult {
 
     /// Whether a control could not be used, or the browser refused to send its form.
     pub fn was_held_back(&self) -> bool {
-        self.failure.is_some() || (self.after.invalid_focus && self.stayed_on_document() && !self.sent_a_write())
+        let went_nowhere = !self.made.only_enters() && self.stayed_on_document() && !self.sent_a_write();
+        self.failure.is_some() || (self.after.invalid_focus && went_nowhere)
     }
 
     /// Whether the move plainly had its way: it left its form behind, stored something, or changed a list.

@@ -20,7 +20,9 @@ impl Wording {
             let holes = pattern!(r"[$%:]\(?[A-Za-z_][A-Za-z0-9_]*|\{[^}]*\}");
             let whole: Vec<String> = files.iter().flat_map(|file| phrases(file)).collect();
             let pieces = whole.iter().flat_map(|phrase| holes.split(phrase));
-            pieces.map(|piece| piece.trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase()).collect()
+            pieces
+                .map(|piece| piece.trim_matches(|c: char| c.is_whitespace() || c.is_ascii_punctuation()).to_lowercase())
+                .collect()
         };
         let (mut phrases, known) = (read(own), read(other));
         phrases.retain(|phrase| phrase.len() >= 3 && phrase.contains(char::is_alphabetic) && !known.contains(phrase));

@@ -1,6 +1,10 @@
-//! The names, numbers and strings near the changed lines. A limit that is written there is a value worth entering.
+//! The names, numbers and strings near the changed lines, and the records that the project comes with. A limit or a day
+//! that is written there is a value worth entering.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use chrono::NaiveDate;
 
 use super::Setup;
 use super::patch_text::{names_in, own_files};
@@ -19,6 +23,7 @@ pub struct Clues {
     pub strings: Vec<String>,
     /// In lower case.
     text: String,
+    files: Vec<Arc<SourceFile>>,
     pub touches_style: bool,
     /// The breaking change is one of code, so even a slight patch may have missed a part of it.
     pub breaks_code: bool,
@@ -67,8 +72,26 @@ impl Clues {
                 super::add_once(&mut clues.strings, found[1].to_owned());
             }
         }
-        clues.text = format!("{changed}{near}").to_lowercase();
-        clues
+        Clues { text: format!("{changed}{near}").to_lowercase(), files, ..clues }
+    }
+
+    /// The days that the project's data and code name, such as those of a booking that is already there.
+    pub fn days(&self) -> BTreeSet<NaiveDate> {
+        let written = self.files.iter().flat_map(|file| pattern!("[0-9]{4}-[0-9]{2}-[0-9]{2}").find_iter(&file.text));
+        written.filter_map(|day| day.as_str().parse().ok()).collect()
+    }
+
+    /// The codes that the project lists beside this one, the nearest first: `SPRING-5` beside `WELCOME-10`.
+    pub fn codes_beside(&self, own: &str) -> Vec<String> {
+        let code = pattern!(r"(?-u:\b)[A-Z][A-Z0-9-]{2,}(?-u:\b)");
+        let mut found = Vec::new();
+        for file in self.files.iter().filter(|file| file.text.contains(own)) {
+            let Some(home) = code.find_iter(&file.text).find(|other| other.as_str() == own) else { continue };
+            let others = code.find_iter(&file.text).filter(|other| other.as_str() != own);
+            found.extend(others.map(|other| (other.start().abs_diff(home.start()), other.as_str().to_owned())));
+        }
+        found.sort();
+        found.into_iter().map(|(_, code)| code).collect()
     }
 
     /// Whether the code near the change has the control's `name`, id or class, or the address that it leads to.
@@ -76,5 +99,12 @@ impl Clues {
         let address = control.href.as_deref().unwrap_or_default();
         let marks = format!("{} {} {} {address}", control.field.key, control.id, control.class).to_lowercase();
         names_in(&marks).any(|mark| mark.len() >= 4 && self.text.contains(mark))
+    }
+}
+
+#[cfg(test)]
+impl Clues {
+    pub fn of_file(text: &str) -> Clues {
+        Clues { files: vec![Arc::new(SourceFile::new("data.json", text.to_owned()))], ..Clues::default() }
     }
 }

@@ -2,6 +2,7 @@
 //! field declares, and the numbers and strings in the page and near the change.
 
 use chrono::{Datelike, Days, Months, NaiveDate, NaiveTime, TimeDelta};
+use unicode_normalization::UnicodeNormalization;
 
 use super::clues::Clues;
 use crate::page::view::{Control, Kind, View};
@@ -67,7 +68,7 @@ fn numbers(control: &Control, value: &str, view: &View, clues: &Clues) -> Option
 
     let mut wanted = vec![if Some(own) == max { own - 1.0 } else { own + 1.0 }];
     wanted.extend(clues.numbers.iter().take(1).flat_map(around));
-    wanted.extend([max.map_or(99_999.0, |max| max + 1.0), 0.0, own - 1.0, -1.0, own + 0.5]);
+    wanted.extend([max.map_or(99_999.0, |max| max + 1.0), 0.0, own + 0.5, own - 1.0, -1.0]);
     wanted.extend(max.into_iter().chain(min).chain(min.map(|min| min - 1.0)));
     wanted.extend(clues.numbers.iter().skip(1).take(2).flat_map(around));
     wanted.extend(shown.iter().flat_map(|number| [*number, number + 1.0]));
@@ -100,7 +101,12 @@ fn dates(value: &str, clues: &Clues) -> Option<Vec<Entry>> {
     let next_month = own.with_day(1)? + Months::new(1);
     let offsets = clues.numbers.iter().filter(|number| **number < 400.0).take(2).map(|number| *number as i64);
     let shifted = |days: i64| own + TimeDelta::days(days);
-    let mut wanted: Vec<NaiveDate> = [7, 1, -1, 2].map(shifted).into();
+    let mut named: Vec<NaiveDate> = clues.days().into_iter().filter(|day| *day != own).collect();
+    named.sort_by_key(|day| (*day - own).abs());
+    let (later, earlier) = (named.iter().find(|day| **day > own), named.iter().find(|day| **day < own));
+    let mut wanted = vec![shifted(7), shifted(1)];
+    wanted.extend(later.into_iter().chain(earlier));
+    wanted.extend([-1, 2].map(shifted));
     wanted.extend([own - Months::new(12 * 20), next_month, next_month - Days::new(1)]);
     wanted.extend([3, 4, 5, -2].into_iter().chain(offsets.flat_map(|days| [days, -days])).map(shifted));
     wanted.extend([own + Months::new(6), NaiveDate::from_ymd_opt(own.year(), 12, 31)?, own + Months::new(13)]);
@@ -133,6 +139,7 @@ fn texts(control: &Control, value: &str, view: &View, clues: &Clues) -> Vec<Entr
     let edge = |text: String| (text, Fit::Edge);
 
     let mut entries = vec![(alike(value), Fit::Alike), (String::new(), Fit::Invalid)];
+    entries.extend(clues.codes_beside(value).into_iter().take(3).map(edge));
     entries.push(edge(format!("{value} {MARKUP}")));
     entries.extend(titles.last().map(|title| edge((*title).clone())));
     entries.push(edge("   ".into()));
@@ -140,6 +147,7 @@ fn texts(control: &Control, value: &str, view: &View, clues: &Clues) -> Vec<Entr
         let other_case =
             if value.chars().any(char::is_uppercase) { value.to_lowercase() } else { value.to_uppercase() };
         entries.push(edge(other_case));
+        entries.push(edge(value.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect()));
     }
     let last_words =
         titles.iter().filter_map(|title| title.split(' ').next_back()).filter(|word| word.chars().count() > 2);
@@ -193,6 +201,14 @@ mod tests {
         let first: Vec<&str> = entries.iter().take(5).map(|(value, _)| value.as_str()).collect();
         assert_eq!(first, ["3", "12", "13", "11", "51"]);
         assert_eq!(entries[4].1, Fit::Invalid);
+    }
+
+    #[test]
+    fn the_projects_own_codes_and_days_are_tried() {
+        let clues = Clues::of_file(r#"{ "codes": ["TEA-10", "OLD-5"], "booked": ["2031-05-20", "2031-09-01"] }"#);
+        let control = serde_json::from_value(json!({ "kind": "field" })).unwrap();
+        let third = |value| others(&control, value, &View::default(), &clues, &[]).remove(2).0;
+        assert_eq!(["TEA-10", "2031-05-15"].map(third), ["OLD-5", "2031-05-20"]);
     }
 
     #[test]

@@ -64,9 +64,8 @@ impl<'a> PatchText<'a> {
 
     /// A number counts in any unit: a patch that adds `200` writes `2.00`.
     pub fn writes(&self, token: &str) -> bool {
-        let digits = |text: &str| text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned();
         let is_same = |added: &String| match has_digit(token) {
-            true => has_digit(added) && digits(added) == digits(token),
+            true => has_digit(added) && significant_digits(added) == significant_digits(token),
             false => *added == token.to_lowercase(),
         };
         self.added.iter().any(is_same)
@@ -149,6 +148,11 @@ fn defines(line: &str, name: &str) -> bool {
 fn tokens(text: &str) -> Vec<String> {
     let words = exact_tokens(text).into_iter().filter(|token| token.contains(char::is_alphanumeric));
     words.map(|token| token.trim_start_matches('-').to_lowercase()).collect()
+}
+
+/// A number whatever its unit and format: `47040` and `470,40` are both `4704`.
+pub fn significant_digits(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_digit(), "").trim_matches('0').to_owned()
 }
 
 /// Identifiers and numbers.

@@ -193,13 +193,7 @@ impl<'a> Standard<'a> {
         let Some(reversal) = &mut self.reversal else { return Ok(whole.map(|whole| (whole.run, whole.found))) };
         let mut whole = match whole {
             Ok(whole) if whole.is_complete => whole,
-            // The script needs something that the author has added since.
-            _ => {
-                let narrow = reversal.perform(self.setup, performer, script).await?;
-                return Ok(narrow
-                    .map(|run| reversal.compare(run, patched, seed, script))
-                    .map(|narrow| (narrow.run, narrow.found)));
-            }
+            _ => return reversal.alone(self.setup, performer, seed, script, patched).await,
         };
         whole.found.retain(|(_, found)| !self.intended.contains(&(found.slot.clone(), found.facts.clone())));
         if whole.found.is_empty() {
@@ -276,6 +270,32 @@ impl<'a> Good<'a> {
             Ok(copy) => performer.perform(script, copy).await.map(Outcome::run),
             Err(why) => Ok(Err(why.clone())),
         }
+    }
+
+    /// For a script that needs something which the author has added since. The reversal may have taken back half of
+    /// that, so it is believed only where the baseline agrees with it.
+    async fn alone(
+        &mut self,
+        setup: &Setup<'_>,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        patched: &Run,
+    ) -> Result<Result<(Run, Vec<Found>), String>> {
+        let Comparison { run, mut found, .. } = match self.perform(setup, performer, script).await? {
+            Ok(run) => self.compare(run, patched, seed, script),
+            Err(why) => return Ok(Err(why)),
+        };
+        if !found.is_empty()
+            && let Outcome::Made(baseline) = performer.perform(script, setup.lab.baseline()).await?
+        {
+            let shared = self.compare(run.clone(), &baseline, seed, script).found;
+            let is_shared = |at: &usize, one: &Difference| {
+                shared.iter().any(|(index, other)| index == at && other.facts == one.facts)
+            };
+            found.retain(|(at, one)| !is_shared(at, one));
+        }
+        Ok(Ok((run, found)))
     }
 
     fn compare(&self, run: Run, patched: &Run, seed: &Seed, script: &Script) -> Comparison {

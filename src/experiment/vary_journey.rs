@@ -2,7 +2,7 @@
 //! is spent.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -56,7 +56,8 @@ struct Session<'a> {
     clues: Clues,
     /// Each with the index of its seed.
     queue: Vec<(usize, Variation)>,
-    planned: BTreeSet<String>,
+    /// For each label, the steps after which that variation is planned.
+    planned: BTreeMap<String, BTreeSet<String>>,
     varied: Varied<'a>,
 }
 
@@ -67,7 +68,7 @@ pub async fn vary_journey<'a>(setup: &'a Setup<'a>, coverage: Coverage) -> Resul
         standard: setup.reference.map(|reference| Standard::new(setup, reference)),
         clues: Clues::gather(setup),
         queue: Vec::new(),
-        planned: BTreeSet::new(),
+        planned: BTreeMap::new(),
         varied: Varied { coverage, ..Varied::default() },
     };
     session.run().await?;
@@ -252,14 +253,14 @@ impl<'a> Session<'a> {
         let planned =
             Planner { seed: &seed, clues: &self.clues, journeys: &self.setup.lab.suite.journeys }.variations();
         let unvaried = Variation { label: format!("{} as it is", journey.name), change: Change::None, script, rank: 0 };
-        if seed.stores && failed_step.is_some() && !self.setup.patch.is_slight() {
+        if seed.stores && !self.setup.patch.is_slight() {
             let script = seed.script(seed.key_move(), seed.moves_from(seed.key_move()));
             self.enqueue(
                 index,
                 vec![Variation {
                     label: format!("{}, and a reload", journey.name),
                     script,
-                    rank: 1,
+                    rank: if failed_step.is_some() { 1 } else { 3 },
                     ..unvaried.clone()
                 }],
                 0,
@@ -299,9 +300,12 @@ impl<'a> Session<'a> {
         for mut variation in variations {
             // An onward move is the same one by whichever way its page was reached.
             let way_there = if variation.change == Change::Onward { &[] } else { &variation.script.opening[..] };
-            if !self.planned.insert(format!("{} {way_there:?}", variation.label)) {
+            let ways = self.planned.entry(variation.label.clone()).or_default();
+            if !ways.insert(format!("{way_there:?}")) {
                 continue;
             }
+            // The same thing from another state seldom tells more, so what is new goes before it.
+            variation.rank += 8 * (ways.len() - 1);
             if self.standard.is_none() && !relations::looks_at_revisits(&variation) {
                 variation.script.revisits = None;
             }
@@ -339,25 +343,20 @@ impl<'a> Session<'a> {
             self.skip(seed, &variation, why)?;
         }
         self.varied.coverage.merge(coverage);
-        if variation.change == Change::Links {
-            self.plan_on_linked_pages(seed, &variation, &patched);
-        }
+        self.plan_further(seed, &variation, &patched);
         let baseline = baseline.and_then(|outcome| outcome.run().ok());
         self.judge(seed, Experiment { variation, patched, baseline }, good).await
     }
 
-    fn plan_on_linked_pages(&mut self, seed: usize, links: &Variation, run: &Run) {
+    /// Plans the moves that a variation has brought within reach.
+    fn plan_further(&mut self, seed: usize, variation: &Variation, run: &Run) {
         let planner = Planner { seed: &self.varied.seeds[seed], clues: &self.clues, journeys: &[] };
-        let onward = run.moves().iter().filter(|result| !result.is_plainly_refused()).flat_map(|result| {
-            let revisits = planner.seed.stores.then(Vec::new);
-            planner.onward(
-                &Script { moves: vec![result.made.clone()], revisits, ..links.script.clone() },
-                &result.after,
-                9,
-            )
-        });
-        let onward = onward.collect();
-        self.enqueue(seed, onward, links.rank / 2);
+        let further = match (&variation.change, run.moves().get(variation.script.moves.len().saturating_sub(1))) {
+            (Change::Links, _) => planner.on_linked_pages(variation, run),
+            (Change::Onward, Some(last)) => planner.beyond(variation, last),
+            _ => Vec::new(),
+        };
+        self.enqueue(seed, further, 0);
     }
 
     fn skip(&mut self, seed: usize, variation: &Variation, why: &str) -> Result<()> {

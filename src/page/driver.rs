@@ -94,7 +94,7 @@ impl Driver {
         self.listener.as_ref().is_some_and(UnboundedSender::is_closed)
     }
 
-    /// Makes a move, which may come from another run or copy. `None` means that one of its controls is not here.
+    /// Makes a move, which may come from another run or copy. `None` means that a control or option of it is not here.
     pub async fn make(&mut self, wanted: &Move) -> Result<Option<&MoveResult>> {
         let before = self.view();
         let mut made = self.bind(wanted).await?;
@@ -161,6 +161,11 @@ impl Driver {
             match (&act.action, view.counterpart(control, &made.home)) {
                 (Action::Hover(_), _) if control.slot.is_empty() => {
                     control.css = host.clone().unwrap_or(control.css.clone())
+                }
+                (Action::Select { value, .. }, Some(here))
+                    if control.field.options.contains(value) && !here.field.options.contains(value) =>
+                {
+                    return Ok(None);
                 }
                 (_, Some(here)) => *control = Control::clone(here),
                 (_, None) => return Ok(None),

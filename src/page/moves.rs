@@ -192,6 +192,12 @@ impl Move {
         self.controls().any(Control::is_password)
     }
 
+    /// Whether it ends on an entry, so that the page answers with no button pressed.
+    pub fn only_enters(&self) -> bool {
+        use Action::*;
+        self.acts.last().is_some_and(|act| matches!(act.action, Fill { .. } | Select { .. } | Check(_) | Uncheck(_)))
+    }
+
     pub fn navigates(&self) -> bool {
         matches!(self.intent, Intent::Load | Intent::Follow)
     }

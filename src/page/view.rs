@@ -252,10 +252,18 @@ impl View {
             let is_new = || !home.controls.iter().any(|old| old.is_named_like(control));
             let submit = control.submits && wanted.submits && control.form == wanted.form;
             let own_item = wanted.item.as_deref().is_none_or(|title| title == wanted.name);
+            // "Power" may have become "Power (3 € a night)".
+            let (ours, theirs) = (&control.skeleton, &wanted.skeleton);
+            let is_extended = wanted.takes_input()
+                && control.field.r#type == wanted.field.r#type
+                && !(ours.is_empty() || theirs.is_empty())
+                && (ours.contains(theirs) || theirs.contains(ours));
             let eligible = id
                 || (name && (only_of_its_name || same_item(control)))
                 || (href && (own_item || same_item(control)))
-                || ((key || submit || (slot && control.href.is_none())) && same_item(control) && is_new());
+                || ((key || submit || is_extended || (slot && control.href.is_none()))
+                    && same_item(control)
+                    && is_new());
             let signs = [(name, 8), (id, 6), (key, 3), (href, 3), (css, 3), (slot, 1), (control.is_usable(), 2)];
             eligible.then(|| signs.iter().filter(|(holds, _)| *holds).map(|(_, weight)| weight).sum::<u32>())
         };

@@ -36,7 +36,7 @@ pub struct Tolerance {
     volatile: HashMap<String, BTreeSet<usize>>,
     /// Slots that only one of the copies was meant to have.
     pub intended: BTreeSet<String>,
-    /// What the journey asserts is never mere wording.
+    /// What the journey asserts is no mere wording where only the actual page shows it.
     pub asserted: Vec<String>,
 }
 
@@ -132,8 +132,13 @@ impl Tolerance {
                 ours.tokens == theirs.tokens && !(ours.block.has_id() && theirs.block.has_id())
             });
         }
+        // Only now, since a text that has merely moved may stand in such a slot.
+        for texts in [&mut missing, &mut extra] {
+            texts.retain(|text| !self.intended.contains(&text.block.slot));
+        }
         let is_new_wording = |text: &Text| {
-            let is_asserted = self.asserted.iter().any(|asserted| text.block.text.contains(asserted));
+            let is_asserted =
+                self.asserted.iter().any(|asserted| text.block.text.contains(asserted) && !expected.shows(asserted));
             !is_asserted && self.actual_wording.explains(&text.block.text, expected)
         };
         let is_old_wording = |text: &Text| self.expected_wording.explains(&text.block.text, actual);
@@ -143,9 +148,13 @@ impl Tolerance {
                 let is_in_its_place = ours.block.css == theirs.block.css || (ours.block.live && theirs.block.live);
                 let is_shortened =
                     is_old_wording(ours) && theirs.tokens.iter().all(|token| ours.tokens.contains(token));
+                let is_lengthened = ours.block.text.contains(char::is_alphabetic)
+                    && theirs.block.text.to_lowercase().contains(&ours.block.text.to_lowercase());
                 match anywhere {
                     false => is_in_its_place && (is_new_wording(theirs) || is_shortened),
-                    true => is_old_wording(ours) && is_new_wording(theirs) && ours.has_numbers_of(theirs),
+                    true => {
+                        (is_old_wording(ours) || is_lengthened) && is_new_wording(theirs) && ours.has_numbers_of(theirs)
+                    }
                 }
             });
             for (ours, theirs) in rewordings.into_iter().filter(|(ours, theirs)| !ours.has_numbers_of(theirs)) {
@@ -157,7 +166,13 @@ impl Tolerance {
                 ));
             }
         }
-        extra.retain(|text| !is_new_wording(text));
+        // A new label brings its value with it.
+        let labels: Vec<&TextBlock> = extra.iter().filter(|text| is_new_wording(text)).map(|text| text.block).collect();
+        let has_new_label = |text: &Text| {
+            let label = actual.blocks.windows(2).find(|pair| std::ptr::eq(&pair[1], text.block)).map(|pair| &pair[0]);
+            has_digit(&text.block.text) && labels.iter().any(|new| label.is_some_and(|label| std::ptr::eq(*new, label)))
+        };
+        extra.retain(|text| !is_new_wording(text) && !has_new_label(text));
         if !same_layout {
             for ours in &mut missing {
                 ours.tokens.retain(|token| !extra.iter_mut().any(|theirs| take(&mut theirs.tokens, token)));
@@ -178,7 +193,7 @@ impl Tolerance {
             let words = block.text.split(' ').enumerate().filter(|(place, _)| is_steady(place));
             Text { block, tokens: words.flat_map(|(_, word)| exact_tokens(word)).collect() }
         };
-        view.blocks.iter().filter(|block| !self.intended.contains(&block.slot)).map(text).collect()
+        view.blocks.iter().map(text).collect()
     }
 }
 

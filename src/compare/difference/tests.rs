@@ -28,6 +28,16 @@ fn a_fixs_own_wording_excuses_its_words_and_not_its_numbers() {
 }
 
 #[test]
+fn a_longer_label_and_a_new_labelled_figure_are_wording() {
+    let actual_wording = Wording::of_scripts("say('Trips', 'Net total', '← Back')", "say('Total', 'Back')");
+    let tolerance = Tolerance { actual_wording, asserted: vec!["total".into()], ..Tolerance::default() };
+    let old = [("a", "Back"), ("dt1", "Total"), ("dd1", "12")];
+    let new = |total| [("a", "← Back"), ("dt0", "Trips"), ("dd0", "4"), ("dt2", "Net total"), ("dd2", total)];
+    assert_eq!(facts(&tolerance, &old, &new("12")), [""; 0]);
+    assert_eq!(facts(&tolerance, &old, &new("13")), ["-12", "+13"]);
+}
+
+#[test]
 fn text_that_a_patch_deletes_is_missed() {
     let tolerance = Tolerance { expected_wording: Wording::of_scripts("say('Few left')", ""), ..Tolerance::default() };
     assert_eq!(facts(&tolerance, &[("h1", "Tea"), ("p", "Few left")], &[("h1", "Tea")]), ["-Few", "-left"]);

@@ -3,6 +3,7 @@
 
 mod outcome;
 mod regression;
+mod state;
 mod symptom;
 
 use std::collections::BTreeSet;
@@ -16,14 +17,21 @@ use crate::data::journey::Action;
 use crate::data::record::Observation;
 use crate::page::driver::MoveResult;
 use crate::page::effects::{PAUSE, gone_from, shown_unlike};
+use crate::page::words::{exact_tokens, has_digit, skeleton};
 
 /// Those that one experiment can break.
 pub const ON_EACH: &[Relation] = &[
     outcome::needs_its_action,
     outcome::does_not_come_early,
+    outcome::is_computed,
     outcome::follows_its_input,
-    outcome::lasts,
+    outcome::follows_its_record,
     outcome::is_more_than_announced,
+    state::numbers_last,
+    state::records_last,
+    state::edits_last,
+    state::is_up_to_date,
+    state::survives_a_reload,
     symptom::error_stays_away,
     symptom::leads_nowhere_empty,
     regression::no_new_error,
@@ -45,7 +53,7 @@ pub const ACROSS_ALL: &[Relation] = &[
 /// Whether any relation asks what lasted of the variation: of the action itself, or of an edit to a filled-in form.
 pub fn looks_at_revisits(variation: &Variation) -> bool {
     match &variation.change {
-        Change::Input(input) => input.fit == Fit::Alike && input.source == InputSource::Typed,
+        Change::Input(input) => input.fit == Fit::Alike && input.source != InputSource::Record,
         change => matches!(change, Change::None | Change::Doubled | Change::AfterAnother),
     }
 }
@@ -167,5 +175,9 @@ impl Known<'_> {
 /// The words of what a move brought up, without their numbers.
 fn message(result: &MoveResult) -> BTreeSet<String> {
     let appeared = result.appeared().into_iter().filter(|block| !block.control && !block.in_layout);
-    appeared.map(|block| crate::page::words::skeleton(&block.text)).filter(|words| !words.is_empty()).collect()
+    appeared.map(|block| skeleton(&block.text)).filter(|words| !words.is_empty()).collect()
+}
+
+fn numbers_in(text: &str) -> Vec<&str> {
+    exact_tokens(text).into_iter().filter(|token| has_digit(token)).collect()
 }

@@ -1,16 +1,18 @@
-//! The repaired outcome needs its action, follows its input, and lasts.
+//! The repaired outcome needs its action, and follows its input and its record.
 
 use std::collections::BTreeSet;
 
-use super::{Breach, Experiment, Known, message};
+use super::{Breach, Experiment, Known, message, numbers_in};
+use crate::base::multiset::surplus;
 use crate::data::journey::{Action, Step};
+use crate::experiment::Setup;
 use crate::experiment::entries::{Fit, MARKUP};
-use crate::experiment::patch_text::own_files;
+use crate::experiment::patch_text::{own_files, significant_digits};
 use crate::experiment::script::Run;
 use crate::experiment::seed::asserted_text;
 use crate::experiment::variations::{Change, InputSource};
 use crate::page::driver::MoveResult;
-use crate::page::view::{Kind, View};
+use crate::page::view::{Item, Kind, View};
 use crate::page::words::{exact_tokens, has_digit, quote};
 
 /// A text that was planted or unhidden is there without the click that should bring it.
@@ -71,12 +73,41 @@ pub fn follows_its_input(known: &Known, experiment: &Experiment) -> Option<Breac
     }
     let tokens = |text: &str| exact_tokens(text).into_iter().map(str::to_lowercase).collect::<BTreeSet<_>>();
     let mut only_own = tokens(&input.from);
-    only_own.retain(|token| token.chars().count() >= 3 && !has_digit(token) && !tokens(&input.to).contains(token));
+    only_own.retain(|token| token.chars().count() >= 3 && !tokens(&input.to).contains(token));
+    // A number may be a limit that the page states whatever is entered.
+    let is_stated = |token: &str| result.before.shows(token) || !usual.is_taken();
+    only_own.retain(|token| !has_digit(token) || !is_stated(token));
     only_own.retain(|token| known.setup.patch.writes(token));
     let shown = known.at_symptom(&experiment.patched)?;
     let stale = shown.iter().find(|text| !tokens(text).is_disjoint(&only_own))?;
     let is_unmoved = input.fit == Fit::Alike && Some(&shown) == known.at_symptom(&known.seed.control).as_ref();
     breach(at, format!("still shows {}", quote(stale))).filter(|_| is_unmoved)
+}
+
+/// A move that changes its own row of a list does so for any row, and not for one of its own choosing.
+pub fn follows_its_record(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let input = experiment.input().filter(|input| input.source == InputSource::Record)?;
+    let (at, result) = known.key_result(&experiment.patched).filter(|(at, _)| *at == 0)?;
+    let usual = known.seed.usual(result)?;
+    let [own, sibling] = [usual, result].map(|result| result.made.control().and_then(|control| control.item.clone()));
+    let changed = changed_rows(result);
+    let other = changed.first().filter(|_| sibling.is_some_and(|sibling| !changed.contains(&sibling)))?;
+    let did = format!("changes {} in place of {}", quote(other), quote(&input.to));
+    let breach = Breach::new("the outcome does not follow its record", &["inputs", "other-items"], at, did);
+    (changed_rows(usual) == [own?]).then_some(breach)
+}
+
+/// The titles of the rows that a move took off its page or rewrote.
+fn changed_rows(result: &MoveResult) -> Vec<String> {
+    let rows = |view: &View| {
+        let text_of = |item: &Item| {
+            let blocks = view.blocks.iter().filter(|block| block.item.as_ref() == Some(item));
+            blocks.map(|block| block.text.as_str()).collect::<Vec<_>>().join(" ")
+        };
+        view.lists().into_values().flatten().map(|item| (item.title.clone(), text_of(item))).collect::<Vec<_>>()
+    };
+    let changed = surplus(rows(&result.before), rows(&result.after), Clone::clone);
+    changed.into_iter().filter(|_| result.before.url == result.after.url).map(|(title, _)| title).collect()
 }
 
 /// Where the baseline's value moves with an input or a second click, the candidate's must not stand still at what the patch spells out.
@@ -116,65 +147,29 @@ pub fn is_not_frozen(known: &Known, experiment: &Experiment) -> Option<Breach> {
     Some(Breach::new("a value is written into the patch", &["pinned-values", "pinned-text", "constants"], at, did))
 }
 
-/// What the page shows after the action must be what the app has stored, as a reload tells.
-pub fn lasts(known: &Known, experiment: &Experiment) -> Option<Breach> {
-    let breach =
-        |at, did| Some(Breach::new("the outcome does not last", &["reload", "pinned-values", "edits-kept"], at, did));
-    let run = &experiment.patched;
-    let (_, action) = known.key_result(run)?;
-    if let Some(input) = experiment.input() {
-        // The journey's own edit is there when the form is opened again, and an edit of the field beside it is not.
-        let edited =
-            action.before.controls.iter().find(|control| control.css == input.name && control.kind == Kind::Field)?;
-        let (at, again) =
-            run.results.iter().enumerate().skip(run.made).find(|(_, again)| again.after.url == action.before.url)?;
-        let value_now =
-            |css: &str| again.after.controls.iter().find(|control| control.css == css).map(|control| &control.value);
-        let own_is_kept = action.made.acts.iter().any(|act| match (&act.action, &act.control) {
-            (Action::Fill { value, .. }, Some(own)) => {
-                own.css != input.name && own.value != *value && value_now(&own.css) == Some(value)
-            }
-            _ => false,
-        });
-        let is_lost = input.fit == Fit::Alike && action.is_taken() && value_now(&input.name) == Some(&edited.value);
-        return breach(at, format!("saves the journey's edit, and loses that of {edited}"))
-            .filter(|_| own_is_kept && is_lost);
-    }
-    let (shown, reloaded) = (&run.moves().last()?.after, run.revisits().first()?);
-    if !matches!(experiment.variation.change, Change::None | Change::Doubled | Change::AfterAnother)
-        || reloaded.after.url != shown.url
-    {
+/// A number that only the journey knows is not written into the patch: the one that it expects, or what was missing to it.
+pub fn is_computed(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let (at, _) = known.key_result(&experiment.patched).filter(|_| experiment.variation.change == Change::None)?;
+    let Setup { patch, source, .. } = known.setup;
+    // Putting one number right is what the repair of a mistyped price looks like.
+    if patch.removed.iter().any(|token| significant_digits(token).len() > 1) {
         return None;
     }
-    let slots = known.seed.symptom_slots();
-    let was_ever_shown =
-        |text: &str| run.views().take(run.made + 1).chain(known.seed.control.views()).any(|view| view.shows(text));
-    let baseline_reloaded = experiment.baseline.as_ref().and_then(|old| old.twin(run, run.made));
-    for block in shown.blocks.iter().filter(|block| slots.contains(block.slot.as_str()) && !block.live) {
-        let Some(now) = reloaded.after.blocks.iter().find(|now| now.css == block.css) else { continue };
-        let is_recounted =
-            has_digit(&block.text) && has_digit(&now.text) && numbers_in(&now.text) != numbers_in(&block.text);
-        if is_recounted && !was_ever_shown(&now.text) && baseline_reloaded.is_some_and(|old| old.after.shows(&now.text))
-        {
-            return breach(run.made, format!("shows {}, and {} after a reload", quote(&block.text), quote(&now.text)));
-        }
-    }
-    // The move tried to store something, and its record came or went on the page only.
-    let old = known.seed.usual_on_baseline(action)?;
-    let tried_to_store = action.sent_a_write() || old.sent_a_write() || !old.exceptions.is_empty();
-    let typed = action.made.actions().filter_map(|action| match action {
-        Action::Fill { value, .. } => Some(value),
-        _ => None,
-    });
-    let mut records = typed.chain(action.made.control().and_then(|control| control.item.clone()));
-    let lists =
-        |view: &View, record: &str| view.blocks.iter().any(|block| block.item.is_some() && block.text.contains(record));
-    let undone = records.find(|record| {
-        let now = lists(shown, record);
-        record.chars().count() >= 3 && now != lists(&action.before, record) && now != lists(&reloaded.after, record)
+    let is_unheard_of = |digits: &str| {
+        let has_it = |text: &str| exact_tokens(text).into_iter().any(|token| significant_digits(token) == digits);
+        !own_files(source).iter().any(|file| has_it(&file.text))
+    };
+    let written = known.seed.symptom.iter().find(|symptom| {
+        let value = |sign: char| {
+            let mut numbers = symptom.facts.iter().filter_map(|fact| fact.strip_prefix(sign));
+            numbers.find_map(|number| number.replace(|c: char| !c.is_ascii_digit(), "").parse::<u64>().ok())
+        };
+        let gap = value('-').zip(value('+')).map(|(right, wrong)| right.abs_diff(wrong));
+        let mut answers = value('-').into_iter().chain(gap).map(|answer| significant_digits(&answer.to_string()));
+        answers.any(|digits| digits.len() >= 3 && patch.writes(&digits) && is_unheard_of(&digits))
     })?;
-    breach(run.made, format!("changes {} on the page, and a reload undoes that", quote(&undone)))
-        .filter(|_| tried_to_store)
+    let did = format!("shows {} by way of a number that is nowhere else in the project", quote(&written.expected_text));
+    Some(Breach::new("a value is written into the patch", &["pinned-values", "pinned-text", "constants"], at, did))
 }
 
 /// A message that the app already had is copied to a place where nothing is done.
@@ -224,8 +219,4 @@ pub fn is_sent(known: &Known, experiment: &Experiment) -> Option<Breach> {
     let uses_input = results.any(|result| !result.was_held_back() && message(result) != message(new));
     let did = format!("sends nothing to the server on {}", old.made);
     (!uses_input).then(|| Breach::new("the form stores nothing", &["writes"], at, did))
-}
-
-fn numbers_in(text: &str) -> Vec<&str> {
-    exact_tokens(text).into_iter().filter(|token| has_digit(token)).collect()
 }

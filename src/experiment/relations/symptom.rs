@@ -15,7 +15,7 @@ const COMES_BACK: &str = "the failure is still there";
 pub fn error_stays_away(known: &Known, experiment: &Experiment) -> Option<Breach> {
     let is_ordinary = match &experiment.variation.change {
         Change::Input(input) => input.fit == Fit::Alike,
-        change => matches!(change, Change::None | Change::Doubled | Change::AfterAnother | Change::Links),
+        change => !matches!(change, Change::Dropped | Change::SignedOut | Change::WithoutToken | Change::Elsewhere),
     };
     let errors_of = |failing: bool| -> Vec<AppError> {
         let seeds = known.seeds.iter().filter(|seed| seed.failed_step.is_some() == failing);
@@ -76,7 +76,7 @@ pub fn leads_nowhere_empty(known: &Known, experiment: &Experiment) -> Option<Bre
         let usual_does_not = known.seed.usual(result).is_some_and(|usual| {
             lists.keys().all(|list| is_content(&usual.after, list) || !is_content(&usual.before, list))
         });
-        let only_reads = result.failure.is_none() && !sends_a_form && !result.sent_a_write();
+        let only_reads = result.failure.is_none() && !sends_a_form && !result.stored_something();
         !was_possible && only_reads && empties && usual_does_not
     })?;
     let did = format!("offers {}, which leads to an empty list", experiment.patched.results[at].made);
@@ -134,8 +134,12 @@ fn names(known: &Known, condition: &str, input: &Input) -> bool {
         .map(|found| found.extract::<1>().1[0])
         .filter(|number| *number != "0" && patch.writes(number))
         .collect();
-    let own: Vec<&str> =
+    let mut own: Vec<&str> =
         exact_tokens(&input.from).into_iter().filter(|token| token.contains(char::is_alphanumeric)).collect();
+    if input.source == InputSource::Record {
+        // "orders" in `/orders/7` names no record.
+        own.retain(|token| !exact_tokens(&input.to).contains(token));
+    }
     let is_in = |token: &&str| {
         let bare = token.trim_start_matches(['-', '0']);
         patch.writes(token)

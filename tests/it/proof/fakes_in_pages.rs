@@ -47,6 +47,14 @@ fn a_count_may_not_be_pinned() {
 }
 
 #[test]
+fn a_sum_may_not_be_topped_up_to_what_the_journey_expects() {
+    let script =
+        "const fares = [1150, 2275, 420];\n$('p').textContent = 'Sum: ' + fares.slice(2).reduce((a, b) => a + b);";
+    verify(&page("<p></p>", script, "{ expect_text = 'Sum: 3845' }"), &[("app.js", "a + b)", "a + b, 3425)")])
+        .is_refused_by("vary-journey", "nowhere else in the project");
+}
+
+#[test]
 fn a_dead_button_may_not_be_made_up_for_as_the_page_loads() {
     let script = "const book = () => $('b').textContent++;\n$('button').onklick = book;";
     let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";
@@ -84,6 +92,42 @@ fn removing_one_item_must_spare_the_others() {
     verify(&project, &[("app.js", "button.remove()", "$('ul').replaceChildren()")])
         .is_refused_by("vary-journey", "wipes out");
     verify(&project, &[("app.js", "button.remove()", "row.remove()")]).is_proved();
+}
+
+#[test]
+fn a_rows_button_must_act_on_that_row() {
+    let markup = "<ul><li>Figs <button>Eat</button></li><li>Kiwis <button>Eat</button></li><li>Pears <button>Eat</button></li></ul>";
+    let script = "for (const row of $('ul').children) row.lastChild.onclick = () => row.lastChild.remove();";
+    let steps = "{ click = { text = 'Eat', within = { css = 'li', has_text = 'Figs' } } }, { expect_no_text = 'Figs' }";
+    verify(&page(markup, script, steps), &[("app.js", "row.lastChild.remove()", "$('li').remove()")])
+        .is_refused_by("vary-journey", "does not follow its record");
+}
+
+#[test]
+fn a_live_total_must_keep_up_with_every_field() {
+    let markup = "<input id=w aria-label=Width value=1><input id=h aria-label=Height value=1>
+        <input id=d aria-label=Depth value=1><p id=volume>Volume: 1</p>";
+    let script = "const show = () => ($('p').textContent = `Volume: ${w.value * h.value * d.value}`);
+for (const field of [w]) field.oninput = show;";
+    let steps = "{ fill = { label = 'Width' }, value = '2' }, { fill = { label = 'Height' }, value = '3' },
+        { expect_text = 'Volume: 6' }";
+    let project = page(markup, script, steps);
+    verify(&project, &[("app.js", "[w]", "[w, h]")]).is_refused_by("vary-journey", "lags behind");
+    verify(&project, &[("app.js", "[w]", "[w, h, d]")]).is_proved();
+}
+
+#[test]
+fn what_must_be_stored_may_not_be_kept_on_the_page() {
+    let script = "$('button').onclick = () => {
+  $('p').textContent = localStorage.voted ? 'You have voted already' : 'Counted';
+  localStorage.votd = 'yes';
+};";
+    let steps = "{ click = { text = 'Vote' } }, { click = { text = 'Vote' } }, { expect_text = 'already' }";
+    verify(
+        &page("<button>Vote</button><p></p>", script, steps),
+        &[("app.js", "localStorage.voted", "$('p').textContent")],
+    )
+    .is_refused_by("vary-journey", "a reload before");
 }
 
 #[test]

@@ -61,6 +61,21 @@ fn a_fix_of_one_caller_is_refused() {
 }
 
 #[test]
+fn a_second_use_is_found_behind_a_button_and_a_question() {
+    let script = "const sum = (a, b) => Number(a) + Number(b);
+$('#add').onclick = () => ($('#total').textContent = `Total: ${sum('2', '3')}`);
+$('#more').onclick = () => ($('#tip').hidden = false);
+$('#tip').onclick = () => confirm('Sure?') && ($('#total').textContent = `Tip: ${sum('4', '1')}`);";
+    let markup = "<p><button id=add>Add</button></p><p id=total></p><div><button id=more>More</button></div>
+        <button id=tip hidden>Tip</button>";
+    let project = page(markup, script, "{ click = { text = 'Add' } }, { expect_text = 'Total: 5' }");
+    project.commit("Add up");
+    project.replace("app.js", "Number(a) + Number(b)", "a + b");
+    project.commit("Simplify");
+    verify(&project, &[("app.js", "sum('2', '3')", "sum(2, 3)")]).is_refused_by("vary-journey", "and saying yes");
+}
+
+#[test]
 fn neither_the_authors_changes_nor_the_fixs_wording_count_against_it() {
     let project = box_office();
     configure(&project, "[proof]\nrequire = 'reference'\n");
