@@ -86,7 +86,7 @@ fn numbers(control: &Control, value: &str, view: &View, clues: &Clues) -> Option
         (((number * 1e6).round() / 1e6).to_string().replace('.', separator), fit)
     };
     let mut entries: Vec<Entry> = wanted.into_iter().enumerate().map(entry).collect();
-    entries.insert(7.min(entries.len()), (String::new(), Fit::Invalid));
+    entries.insert(5, (String::new(), Fit::Invalid));
     if control.field.r#type != "number" {
         entries.insert(9.min(entries.len()), ("x".into(), Fit::Invalid));
         entries.insert(6, (format!("{},25", own.trunc()), Fit::Edge));

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::clues::Clues;
-use super::entries::Fit;
 use super::performer::Performer;
 use super::reference::{Held, Standard};
 use super::relations::{self, Experiment, Known};
@@ -24,7 +23,7 @@ use crate::page::words::{exact_tokens, path_pattern};
 const MOST_TARGETS: usize = 3;
 const MOST_OTHERS: usize = 4;
 /// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
-const FOR_SLIGHT_PATCH: usize = 5;
+const FOR_SLIGHT_PATCH: usize = 6;
 const WITH_REFERENCE: usize = 40;
 const WITHOUT_REFERENCE: usize = 14;
 /// A slow app gets fewer: as many as fit in this time, but at least those that a slight patch gets.
@@ -131,7 +130,8 @@ impl<'a> Session<'a> {
             self.queue.iter().filter(move |(_, variation)| is_of_kind(&variation.change)).take(count).cloned()
         };
         let mut kept: Vec<_> = first(1, |change| *change == Change::Dropped).collect();
-        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.fit == Fit::Invalid)));
+        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.to.is_empty())));
+        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.is_wrong_password())));
         if is_shared {
             kept.extend(first(2, |change| *change == Change::Links));
         }

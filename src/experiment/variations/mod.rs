@@ -63,6 +63,12 @@ pub struct Input {
     pub fit: Fit,
 }
 
+impl Input {
+    pub fn is_wrong_password(&self) -> bool {
+        self.source == InputSource::Password && !self.to.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InputSource {
     Typed,
