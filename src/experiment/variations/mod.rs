@@ -201,7 +201,10 @@ impl Planner<'_> {
         if result.is_navigation() {
             return Vec::new();
         }
-        let has_left = result.after.url != result.before.url;
+        // From `?page=2` the same button goes on to page 3, so there is no going back in between.
+        let goes_on =
+            result.made.acts.len() == 1 && !result.stored_something() && result.after.page() == result.before.page();
+        let has_left = result.after.url != result.before.url && !goes_on;
         let back = || has_left.then(|| Move::goto(&result.before.url));
         let before_own = |first: &Move, times: usize, label: String, change, rank| {
             let earlier = std::iter::repeat_n(first, times).flat_map(|first| [first.clone()].into_iter().chain(back()));
@@ -215,7 +218,8 @@ impl Planner<'_> {
             // Checking what is checked does nothing.
             found[0].script.moves[1 + usize::from(has_left)].acts = vec![Act::click(switch)];
         }
-        found.push(before_own(own, 5, format!("{own} six times"), Change::Elsewhere, 8));
+        let rank = if goes_on { 3 } else { 8 };
+        found.push(before_own(own, 5, format!("{own} six times"), Change::Elsewhere, rank));
         // Typing what a field already holds changes nothing.
         found.retain(|_| !own.actions().all(|action| matches!(action, Action::Fill { .. })));
         let other_value = self

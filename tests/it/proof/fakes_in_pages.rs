@@ -104,6 +104,24 @@ fn a_rows_button_must_act_on_that_row() {
 }
 
 #[test]
+fn paging_must_stop_at_the_last_page() {
+    let script = "const pages = [['Figs', 'Kiwis'], ['Limes', 'Pears'], ['Plums', 'Dates']];
+let page = 0;
+function draw() {
+  $('ul').innerHTML = (pages[page] ?? []).map((name) => `<li>${name}</li>`).join('');
+  $('button').disabled = page + 1 < pages.length;
+}
+$('button').onclick = () => {
+  history.pushState(null, '', `?page=${++page}`);
+  draw();
+};
+draw();";
+    let project =
+        page("<ul></ul><button>Next</button>", script, "{ click = { text = 'Next' } }, { expect_text = 'Limes' }");
+    verify(&project, &[("app.js", "1 < pages", "1 > pages")]).is_refused_by("vary-journey", "leads to an empty list");
+}
+
+#[test]
 fn a_live_total_must_keep_up_with_every_field() {
     let markup = "<input id=w aria-label=Width value=1><input id=h aria-label=Height value=1>
         <input id=d aria-label=Depth value=1><p id=volume>Volume: 1</p>";
