@@ -21,6 +21,11 @@ impl MoveResult {
         self.requests.iter().any(is_write)
     }
 
+    /// Whether it sent a write, or changed what the browser keeps other than by loading a page.
+    pub fn stores_data(&self) -> bool {
+        self.sent_a_write() || (!self.made.navigates() && self.before.storage != self.after.storage)
+    }
+
     /// Whether the page, the browser's storage and the server were all left as they were.
     pub fn did_nothing(&self) -> bool {
         let is_quiet = !self.sent_a_write() && self.dialogs.is_empty() && self.before.storage == self.after.storage;

@@ -2,7 +2,7 @@
 //! that is written there is a value worth entering.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use chrono::NaiveDate;
 
@@ -24,6 +24,7 @@ pub struct Clues {
     /// In lower case.
     text: String,
     files: Vec<Arc<SourceFile>>,
+    days: OnceLock<BTreeSet<NaiveDate>>,
     pub touches_style: bool,
     /// The breaking change is one of code, so even a slight patch may have missed a part of it.
     pub breaks_code: bool,
@@ -76,9 +77,9 @@ impl Clues {
     }
 
     /// The days that the project's data and code name, such as those of a booking that is already there.
-    pub fn days(&self) -> BTreeSet<NaiveDate> {
+    pub fn days(&self) -> &BTreeSet<NaiveDate> {
         let written = self.files.iter().flat_map(|file| pattern!("[0-9]{4}-[0-9]{2}-[0-9]{2}").find_iter(&file.text));
-        written.filter_map(|day| day.as_str().parse().ok()).collect()
+        self.days.get_or_init(|| written.filter_map(|day| day.as_str().parse().ok()).collect())
     }
 
     /// The codes that the project lists beside this one, the nearest first: `SPRING-5` beside `WELCOME-10`.

@@ -2,11 +2,10 @@
 //! field declares, and the numbers and strings in the page and near the change.
 
 use chrono::{Datelike, Days, Months, NaiveDate, NaiveTime, TimeDelta};
-use unicode_normalization::UnicodeNormalization;
 
 use super::clues::Clues;
 use crate::page::view::{Control, Kind, View};
-use crate::page::words::{exact_tokens, has_digit};
+use crate::page::words::{exact_tokens, has_digit, unaccented};
 
 /// Typed into a text field, to see whether it stays text.
 pub const MARKUP: &str = "<i>l'été</i> & \"co\"";
@@ -40,8 +39,8 @@ pub fn others(control: &Control, value: &str, view: &View, clues: &Clues, known:
             .unwrap_or_else(|| texts(control, value, view, clues)),
     };
     if control.kind != Kind::Select && !control.is_password() {
-        let has_its_shape =
-            |other: &&String| has_digit(other) == has_digit(value) && other.len().abs_diff(value.len()) < 9;
+        let shape = |text: &str| (has_digit(text), day_in(text).is_some(), times(text).is_some());
+        let has_its_shape = |other: &&String| shape(other) == shape(value) && other.len().abs_diff(value.len()) < 9;
         let place = entries.len().min(4);
         entries
             .splice(place..place, known.iter().filter(has_its_shape).take(2).map(|other| (other.clone(), Fit::Edge)));
@@ -91,28 +90,35 @@ fn numbers(control: &Control, value: &str, view: &View, clues: &Clues) -> Option
         entries.insert(9.min(entries.len()), ("x".into(), Fit::Invalid));
         entries.insert(6, (format!("{},25", own.trunc()), Fit::Edge));
     }
+    if let Some((whole, fraction)) = value.split_once(['.', ',']) {
+        let other_separator = if separator == "," { "." } else { "," };
+        let respelt = (control.field.r#type != "number").then(|| format!("{whole}{other_separator}{fraction}"));
+        entries.splice(1..1, [alike(value)].into_iter().chain(respelt).map(|value| (value, Fit::Edge)));
+    }
     Some(entries)
 }
 
-fn dates(value: &str, clues: &Clues) -> Option<Vec<Entry>> {
+/// The day that a value names, and how to write another in the same form.
+pub fn day_in(value: &str) -> Option<(NaiveDate, impl Fn(NaiveDate) -> String)> {
     let (day, time) = value.split_at(value.find('T').unwrap_or(value.len()));
     let read = |format: &'static str| Some((format, NaiveDate::parse_from_str(day, format).ok()?));
     let (format, own) = ["%Y-%m-%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%Y/%m/%d"].into_iter().find_map(read)?;
+    Some((own, move |day: NaiveDate| format!("{}{time}", day.format(format))))
+}
+
+fn dates(value: &str, clues: &Clues) -> Option<Vec<Entry>> {
+    let (own, write) = day_in(value)?;
     let next_month = own.with_day(1)? + Months::new(1);
     let offsets = clues.numbers.iter().filter(|number| **number < 400.0).take(2).map(|number| *number as i64);
     let shifted = |days: i64| own + TimeDelta::days(days);
-    let mut named: Vec<NaiveDate> = clues.days().into_iter().filter(|day| *day != own).collect();
-    named.sort_by_key(|day| (*day - own).abs());
-    let (later, earlier) = (named.iter().find(|day| **day > own), named.iter().find(|day| **day < own));
-    let mut wanted = vec![shifted(7), shifted(1)];
+    let named = clues.days();
+    let (later, earlier) = (named.range(shifted(1)..).next(), named.range(..own).next_back());
+    let mut wanted = vec![shifted(7), shifted(1), shifted(-1)];
     wanted.extend(later.into_iter().chain(earlier));
-    wanted.extend([-1, 2].map(shifted));
-    wanted.extend([own - Months::new(12 * 20), next_month, next_month - Days::new(1)]);
+    wanted.extend([next_month - Days::new(1), shifted(2), own - Months::new(12 * 20), next_month]);
     wanted.extend([3, 4, 5, -2].into_iter().chain(offsets.flat_map(|days| [days, -days])).map(shifted));
     wanted.extend([own + Months::new(6), NaiveDate::from_ymd_opt(own.year(), 12, 31)?, own + Months::new(13)]);
-    let entry = |(place, day): (usize, NaiveDate)| {
-        (format!("{}{time}", day.format(format)), if place == 0 { Fit::Alike } else { Fit::Edge })
-    };
+    let entry = |(place, day): (usize, NaiveDate)| (write(day), if place == 0 { Fit::Alike } else { Fit::Edge });
     let mut entries: Vec<Entry> = wanted.into_iter().enumerate().map(entry).collect();
     entries.insert(6, (String::new(), Fit::Invalid));
     Some(entries)
@@ -147,7 +153,7 @@ fn texts(control: &Control, value: &str, view: &View, clues: &Clues) -> Vec<Entr
         let other_case =
             if value.chars().any(char::is_uppercase) { value.to_lowercase() } else { value.to_uppercase() };
         entries.push(edge(other_case));
-        entries.push(edge(value.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect()));
+        entries.push(edge(unaccented(value)));
     }
     let last_words =
         titles.iter().filter_map(|title| title.split(' ').next_back()).filter(|word| word.chars().count() > 2);
@@ -170,7 +176,7 @@ fn texts(control: &Control, value: &str, view: &View, clues: &Clues) -> Vec<Entr
 }
 
 /// A text of the same form: "AB-123" gives "AB-124", and "Pears" gives "Qears".
-fn alike(value: &str) -> String {
+pub fn alike(value: &str) -> String {
     let plain = value.find("{{").unwrap_or(value.len());
     let last_digit = value[..plain].rfind(|c: char| c.is_ascii_digit());
     let place = last_digit.or_else(|| value[..plain].find(|c: char| c.is_ascii_alphabetic()));
@@ -207,8 +213,14 @@ mod tests {
     fn the_projects_own_codes_and_days_are_tried() {
         let clues = Clues::of_file(r#"{ "codes": ["TEA-10", "OLD-5"], "booked": ["2031-05-20", "2031-09-01"] }"#);
         let control = serde_json::from_value(json!({ "kind": "field" })).unwrap();
-        let third = |value| others(&control, value, &View::default(), &clues, &[]).remove(2).0;
-        assert_eq!(["TEA-10", "2031-05-15"].map(third), ["OLD-5", "2031-05-20"]);
+        let nth = |(value, place)| others(&control, value, &View::default(), &clues, &[]).remove(place).0;
+        assert_eq!([("TEA-10", 2), ("2031-05-15", 3)].map(nth), ["OLD-5", "2031-05-20"]);
+    }
+
+    #[test]
+    fn a_fraction_is_tried_with_another_digit_and_the_other_separator() {
+        let entries = entries(json!({ "type": "text" }), "45,5", &[]);
+        assert_eq!([&entries[1].0, &entries[2].0], ["45,6", "45.5"]);
     }
 
     #[test]

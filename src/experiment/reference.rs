@@ -4,7 +4,7 @@
 //! may have missed a second place of the same slip. So a difference counts when both show it, or when the whole
 //! revision shows it and it looks like the failure itself.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -30,6 +30,9 @@ pub struct Standard<'a> {
     reversal: Option<Good<'a>>,
     /// Slots and facts in which the whole revision differs from the reversal too.
     intended: BTreeSet<(String, BTreeSet<String>)>,
+    /// Slots in which the baseline too says more than the reference, and whether that is the author's doing. If not, it
+    /// is the failure.
+    extended: BTreeMap<String, bool>,
     /// Values in which the patched app differs from the whole revision only.
     pub risks: Vec<String>,
 }
@@ -77,6 +80,7 @@ impl<'a> Standard<'a> {
             whole,
             reversal: (!is_all).then(|| good(&reference.reversal)),
             intended: BTreeSet::new(),
+            extended: BTreeMap::new(),
             risks: Vec::new(),
         }
     }
@@ -100,6 +104,8 @@ impl<'a> Standard<'a> {
     /// added or retired by the author.
     pub fn learn_intended(&mut self, seed: &Seed, good: &Run) {
         let (asserted, symptom) = (seed.asserted_texts(), seed.symptom_slots());
+        let added_by_failure = seed.symptom.iter().filter(|symptom| symptom.is_addition);
+        self.extended.extend(added_by_failure.map(|symptom| (symptom.slot.clone(), false)));
         let tolerance = &self.reversal.as_ref().unwrap_or(&self.whole).tolerance;
         let mut intended = Vec::new();
         for (expected, actual) in good.moves().iter().zip(seed.control.moves()) {
@@ -180,7 +186,8 @@ impl<'a> Standard<'a> {
         Ok(Held::Differs(Box::new(objection)))
     }
 
-    /// The differences that count, with the run of the good copy that shows them.
+    /// The differences that count, with the run of the good copy that shows them. The reversal may have taken back a new
+    /// column together with the slip beside it, so what the baseline adds as well is left out.
     async fn suspects(
         &mut self,
         performer: &Performer<'_>,
@@ -189,13 +196,47 @@ impl<'a> Standard<'a> {
         patched: &Run,
         good: Result<Run, String>,
     ) -> Result<Result<(Run, Vec<Found>), String>> {
+        let (run, mut found) = match self.differences(performer, seed, script, patched, good).await? {
+            Ok(found) => found,
+            Err(why) => return Ok(Err(why)),
+        };
+        if found.iter().any(|(_, one)| one.is_addition && !self.extended.contains_key(&one.slot))
+            && let Outcome::Made(baseline) = performer.perform(script, self.setup.lab.baseline()).await?
+        {
+            let shared = self.whole.compare(run.clone(), &baseline, seed, script).found;
+            for (_, addition) in shared.into_iter().filter(|(_, one)| one.is_addition) {
+                self.extended.entry(addition.slot).or_insert(true);
+            }
+        }
+        found.retain(|(_, one)| !self.is_intended(one));
+        Ok(Ok((run, found)))
+    }
+
+    fn is_intended(&self, difference: &Difference) -> bool {
+        let Difference { slot, facts, is_addition, .. } = difference;
+        (*is_addition && self.extended.get(slot) == Some(&true))
+            || self.intended.contains(&(slot.clone(), facts.clone()))
+    }
+
+    /// Those that both good copies show, and those of the whole revision that look like the failure.
+    async fn differences(
+        &mut self,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        patched: &Run,
+        good: Result<Run, String>,
+    ) -> Result<Result<(Run, Vec<Found>), String>> {
         let whole = good.map(|run| self.whole.compare(run, patched, seed, script));
+        let whole = whole.map(|mut whole| {
+            whole.found.retain(|(_, found)| !self.is_intended(found));
+            whole
+        });
         let Some(reversal) = &mut self.reversal else { return Ok(whole.map(|whole| (whole.run, whole.found))) };
-        let mut whole = match whole {
+        let whole = match whole {
             Ok(whole) if whole.is_complete => whole,
             _ => return reversal.alone(self.setup, performer, seed, script, patched).await,
         };
-        whole.found.retain(|(_, found)| !self.intended.contains(&(found.slot.clone(), found.facts.clone())));
         if whole.found.is_empty() {
             return Ok(Ok((whole.run, Vec::new())));
         }
@@ -210,7 +251,7 @@ impl<'a> Standard<'a> {
                 counted.push((index, found));
                 continue;
             }
-            if !changed_numbers(&found).is_empty() && self.risks.is_empty() && !seed.journey.hidden {
+            if !found.changed_numbers().is_empty() && self.risks.is_empty() && !seed.journey.hidden {
                 let (Difference { actual, expected, .. }, revision) = (&found, self.revision);
                 self.risks.push(format!(
                     "The patched app {actual}, and at {revision} it {expected}. Check that this was meant."
@@ -224,18 +265,11 @@ impl<'a> Standard<'a> {
     }
 }
 
-/// The facts of a difference in which one number stands where the other copy has another.
-fn changed_numbers(difference: &Difference) -> BTreeSet<&String> {
-    let numbers: BTreeSet<&String> = difference.facts.iter().filter(|fact| has_digit(fact)).collect();
-    let has = |sign| numbers.iter().any(|fact| fact.starts_with(sign));
-    if difference.is_replacement() && has('-') && has('+') { numbers } else { BTreeSet::new() }
-}
-
 /// The same error, the same wrong value for the same right one, or a wrong number in the same place.
 fn is_like_the_failure(found: &Difference, seed: &Seed) -> bool {
     seed.symptom.iter().any(|symptom| {
         let is_error = symptom.slot.is_empty() && !symptom.facts.iter().any(|fact| fact.starts_with("taken"));
-        let (ours, theirs) = (changed_numbers(found), changed_numbers(symptom));
+        let (ours, theirs) = (found.changed_numbers(), symptom.changed_numbers());
         let is_same = symptom.facts == found.facts && (is_error || symptom.is_replacement());
         is_same || (!ours.is_empty() && !theirs.is_empty() && (ours == theirs || symptom.slot == found.slot))
     })

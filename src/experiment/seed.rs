@@ -33,11 +33,8 @@ fn spans_of(journey: &Journey) -> Vec<Range<usize>> {
     use Action::*;
     let mut spans: Vec<Range<usize>> = Vec::new();
     for (index, step) in journey.steps.iter().enumerate().filter(|(_, step)| step.action.acts()) {
-        let follows_entry = spans.last().is_some_and(|span| span.end == index)
-            && matches!(
-                journey.steps[index - 1].action,
-                Fill { .. } | Select { .. } | Check(_) | Uncheck(_) | Upload { .. }
-            );
+        let follows_entry =
+            spans.last().is_some_and(|span| span.end == index) && journey.steps[index - 1].action.enters();
         match spans.last_mut() {
             Some(span) if follows_entry && !matches!(step.action, Goto(_) | Reload | Back | Resize(_)) => span.end += 1,
             _ => spans.push(index..index + 1),
@@ -77,9 +74,7 @@ impl<'a> Seed<'a> {
     pub fn new(journey: &'a Journey, failed_step: Option<usize>, control: Run, baseline: Option<Run>) -> Seed<'a> {
         let pairs = control.moves().iter().zip(baseline.iter().flat_map(Run::moves));
         let symptom = pairs.flat_map(|(right, wrong)| Tolerance::default().differences(right, wrong, None)).collect();
-        let stores = control.moves().iter().any(|result| {
-            result.sent_a_write() || (!result.made.navigates() && result.before.storage != result.after.storage)
-        });
+        let stores = control.moves().iter().any(MoveResult::stores_data);
         Seed { journey, failed_step, spans: spans_of(journey), control, baseline, symptom, stores }
     }
 
@@ -157,8 +152,29 @@ impl<'a> Seed<'a> {
         self.baseline.as_ref()?.moves().iter().find(|usual| usual.made.key == result.made.key)
     }
 
+    /// Whether the copies' pages differ in one control only, which the journey then uses, and only in what it sends.
+    pub fn uses_the_one_rewired_control(&self) -> bool {
+        let mut pairs = self.control.moves().iter().zip(self.baseline.iter().flat_map(Run::moves));
+        pairs.any(|(new, old)| {
+            let (ours, theirs) = (&new.before.controls, &old.before.controls);
+            let rewired: Vec<_> =
+                ours.iter().zip(theirs).filter(|(ours, theirs)| !ours.is_wired_like(theirs)).collect();
+            let [(ours, theirs)] = rewired[..] else { return false };
+            let is_still_found =
+                (&ours.id, &ours.class, &ours.field.key) == (&theirs.id, &theirs.class, &theirs.field.key);
+            is_still_found
+                && new.before.is_unchanged_from(&old.before)
+                && new.made.controls().any(|used| used.css == ours.css)
+        })
+    }
+
     pub fn symptom_slots(&self) -> BTreeSet<&str> {
         self.symptom.iter().map(|difference| difference.slot.as_str()).filter(|slot| !slot.is_empty()).collect()
+    }
+
+    /// What the journey types and chooses.
+    pub fn entries(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.journey.steps.iter().filter_map(|step| step.action.entry())
     }
 
     /// The texts that the journey's assertions look for.

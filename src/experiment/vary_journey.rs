@@ -14,7 +14,7 @@ use super::relations::{self, Experiment, Known};
 use super::script::{Outcome, Run, Script};
 use super::seed::{self, Seed};
 use super::variations::{Change, Planner, Variation};
-use super::{Objection, Report, Setup, add_once};
+use super::{Objection, PatchText, Report, Setup, add_once};
 use crate::coverage::{Coverage, Ran};
 use crate::data::journey::{Action, Journey};
 use crate::page::words::{exact_tokens, path_pattern};
@@ -45,6 +45,13 @@ pub struct Varied<'a> {
 impl Varied<'_> {
     pub fn has_variations(&self) -> bool {
         self.experiments.iter().any(|of_seed| of_seed.len() > 1)
+    }
+
+    /// Whether the patch is one word of one control, which these variations have used. It can reach nothing else.
+    pub fn covers(&self, patch: &PatchText) -> bool {
+        let is_one_word =
+            patch.is_slight() && patch.places().count() == 1 && patch.added.len().max(patch.removed.len()) == 1;
+        is_one_word && self.has_variations() && self.seeds.iter().any(Seed::uses_the_one_rewired_control)
     }
 }
 
@@ -149,11 +156,10 @@ impl<'a> Session<'a> {
     fn writes_an_entry(&self) -> bool {
         let steps = self.setup.lab.suite.journeys.iter().flat_map(|journey| &journey.steps);
         let entries = steps.filter_map(|step| match &step.action {
-            Action::Fill { value, .. } | Action::Select { value, .. } => Some(value),
-            Action::Check(target) => target.label.as_ref().or(target.name.as_ref()),
-            _ => None,
+            Action::Check(target) => target.label.as_deref().or(target.name.as_deref()),
+            action => action.entry(),
         });
-        entries.flat_map(|entry| exact_tokens(entry)).any(|word| self.setup.patch.writes(word))
+        entries.flat_map(exact_tokens).any(|word| self.setup.patch.writes(word))
     }
 
     /// The repaired journeys, each of which failed in its own way, and then those that passed all along.
@@ -255,16 +261,12 @@ impl<'a> Session<'a> {
         let unvaried = Variation { label: format!("{} as it is", journey.name), change: Change::None, script, rank: 0 };
         if seed.stores && !self.setup.patch.is_slight() {
             let script = seed.script(seed.key_move(), seed.moves_from(seed.key_move()));
-            self.enqueue(
-                index,
-                vec![Variation {
-                    label: format!("{}, and a reload", journey.name),
-                    script,
-                    rank: if failed_step.is_some() { 1 } else { 3 },
-                    ..unvaried.clone()
-                }],
-                0,
-            );
+            let failed_at = self.varied.seeds.first().map(Seed::symptom_slots).unwrap_or_default();
+            let blocks = seed.control.moves().last().into_iter().flat_map(|last| &last.after.blocks);
+            let shows_symptom = blocks.into_iter().any(|block| failed_at.contains(block.slot.as_str()));
+            let rank = if failed_step.is_some() { 1 } else { 3 + if shows_symptom { 0 } else { delay } };
+            let label = format!("{}, and a reload", journey.name);
+            self.enqueue(index, vec![Variation { label, script, rank, ..unvaried.clone() }], 0);
         }
         self.enqueue(index, planned, delay);
         self.varied.coverage.merge(coverage);
@@ -350,7 +352,8 @@ impl<'a> Session<'a> {
 
     /// Plans the moves that a variation has brought within reach.
     fn plan_further(&mut self, seed: usize, variation: &Variation, run: &Run) {
-        let planner = Planner { seed: &self.varied.seeds[seed], clues: &self.clues, journeys: &[] };
+        let planner =
+            Planner { seed: &self.varied.seeds[seed], clues: &self.clues, journeys: &self.setup.lab.suite.journeys };
         let further = match (&variation.change, run.moves().get(variation.script.moves.len().saturating_sub(1))) {
             (Change::Links, _) => planner.on_linked_pages(variation, run),
             (Change::Onward, Some(last)) => planner.beyond(variation, last),

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use anyhow::Result;
 
-use super::patch_text::{PatchedFile, names_in, own_files};
+use super::patch_text::{PatchedFile, names_in, own_files, significant_digits};
 use super::performer::Performer;
 use super::relations::Experiment;
 use super::script::Outcome;
@@ -16,7 +16,9 @@ use crate::compare::difference::{Tolerance, errors};
 use crate::coverage::Ran;
 use crate::data::journey::{Action, Journey};
 use crate::data::patch::Overwrite;
-use crate::source::change::LiteralKind;
+use crate::page::view::View;
+use crate::page::words::has_digit;
+use crate::source::change::{Change, LiteralKind};
 use crate::trial::Subject;
 
 /// Each neighbour costs a start of the app.
@@ -114,13 +116,12 @@ impl Neighbours<'_> {
                 Tried::Unknown(why) => return self.give_up(&why),
             }
             let text = &file.after.text[handler.range];
-            let is_made_to_measure = self.varied.seeds.iter().filter(|seed| seed.failed_step.is_some()).any(|seed| {
-                let entered = seed.journey.steps.iter().filter_map(|step| match &step.action {
-                    Action::Fill { value, .. } | Action::Select { value, .. } => Some(value),
-                    _ => None,
-                });
-                entered.filter(|value| value.chars().count() >= 3).any(|value| text.contains(value.as_str()))
-            });
+            let is_made_to_measure = self
+                .varied
+                .seeds
+                .iter()
+                .filter(|seed| seed.failed_step.is_some())
+                .any(|seed| seed.entries().any(|entry| entry.chars().count() >= 3 && text.contains(entry)));
             let label = format!("the handler at {location} doing nothing");
             let hides =
                 format!("The error still happens: the journeys fail when the new handler at {location} rethrows it");
@@ -153,7 +154,7 @@ impl Neighbours<'_> {
                 self.report
                     .risks
                     .push(format!("The journeys pass without the change at {location}, so they do not prove it."));
-                self.separate(&copy).await?;
+                self.separate(&copy, None).await?;
             }
         }
         Ok(())
@@ -181,24 +182,56 @@ impl Neighbours<'_> {
             let own = one_line(&file.after.text[range.clone()], 60);
             let label = format!("`{text}` in place of `{own}` at {}", file.location(range.start));
             if let Tried::Green(copy) = self.attempt(file, range, &text, label.clone()).await? {
-                let is_separated = self.separate(&copy).await?;
+                let number = own.parse::<i64>().ok().filter(|_| text.parse::<i64>().is_ok());
+                let separating = self.separate(&copy, number).await?;
                 let sentence = format!("The journeys also pass with {label}.");
-                // Any branch that one journey takes passes when forced. It is a doubt if no variation takes the other.
-                let is_doubt = text.parse::<i64>().is_ok() || (!is_separated && self.is_constant_by_its_text());
-                if is_doubt { &mut self.report.doubts } else { &mut self.report.risks }.push(sentence);
+                match separating {
+                    Some(variation) if number.is_some_and(|number| self.is_made_up(file, number)) => {
+                        let reason = format!(
+                            "{sentence} The two differ in the experiment [{variation}], and neither the pages nor the \
+                             code say which is right. Add a step that needs the number."
+                        );
+                        self.object(&["pinned-values", "constants"], reason);
+                    }
+                    // Any branch that one journey takes passes when forced. It is a doubt if no variation takes the other.
+                    None if self.setup.patch.dropped_condition().is_some() => self.report.doubts.push(sentence),
+                    _ if number.is_some() => self.report.doubts.push(sentence),
+                    _ => self.report.risks.push(sentence),
+                }
                 break;
             }
         }
         Ok(())
     }
 
-    fn is_constant_by_its_text(&self) -> bool {
-        self.setup.patch.dropped_condition().is_some()
+    /// Whether the patch adds the number, rather than putting one right, and neither its file nor a page that was met
+    /// without the patch has it.
+    fn is_made_up(&self, file: &PatchedFile, number: i64) -> bool {
+        let written = number.to_string();
+        let states_it = |text: &str| names_in(text).any(|name| name == written);
+        let runs = self.varied.experiments.iter().take(1).flatten().filter_map(|one| one.baseline.as_ref());
+        let is_declared = |view: &View| {
+            let mut fields = view.controls.iter().map(|control| &control.field);
+            let prose =
+                view.blocks.iter().filter(|block| block.item.is_none() && block.text.contains(char::is_alphabetic));
+            prose.into_iter().any(|block| states_it(&block.text))
+                || fields.any(|field| {
+                    states_it(&format!("{} {} {:?} {:?}", field.min, field.max, field.min_length, field.max_length))
+                })
+        };
+        let in_code = Change::between(None, file.before).new_literals().iter().any(|literal| literal.value == written);
+        let corrects_one = self.setup.patch.removed.iter().any(|token| token.parse::<f64>().is_ok_and(|old| old > 1.0));
+        number > 1 && !corrects_one && !in_code && !runs.flat_map(|run| run.views()).any(|view| is_declared(view))
     }
 
     /// A number is no arbitrary choice if it is the old one in another unit, or if the project states it elsewhere.
     fn has_grounds(&self, number: &str) -> bool {
-        let is_rescaled = self.setup.patch.removed.iter().any(|old| old.trim_matches('0') == number.trim_matches('0'));
+        let is_rescaled = self
+            .setup
+            .patch
+            .removed
+            .iter()
+            .any(|old| has_digit(old) && significant_digits(old) == significant_digits(number));
         let is_stated = || {
             own_files(&self.setup.source).iter().any(|file| {
                 file.language.is_markup() && number.len() > 1 && names_in(&file.text).any(|name| name == number)
@@ -240,13 +273,14 @@ impl Neighbours<'_> {
         Ok(if is_green { Tried::Green(copy) } else { Tried::Red })
     }
 
-    /// Looks for a variation on which the green neighbour and the patch differ: the step that the journey lacks.
-    async fn separate(&mut self, neighbour: &Subject) -> Result<bool> {
+    /// Looks for a variation on which the green neighbour and the patch differ: the step that the journey lacks. Those
+    /// that enter the nudged `number`, or one next to it, go first. Returns its label.
+    async fn separate(&mut self, neighbour: &Subject, number: Option<i64>) -> Result<Option<String>> {
         let (Some(seed), Some(experiments)) = (self.varied.seeds.first(), self.varied.experiments.first()) else {
-            return Ok(false);
+            return Ok(None);
         };
-        if !self.pinning_steps.is_empty() || seed.journey.hidden {
-            return Ok(false);
+        if (!self.pinning_steps.is_empty() && number.is_none()) || seed.journey.hidden {
+            return Ok(None);
         }
         let performer = Performer::new(self.setup);
         let goes_another_way = |one: &&Experiment| {
@@ -258,7 +292,11 @@ impl Neighbours<'_> {
             one.patched.moves().iter().any(|result| differs(result) && !result.was_held_back())
         };
         let mut inputs: Vec<&Experiment> = experiments.iter().filter(|one| one.input().is_some()).collect();
-        inputs.sort_by_key(|one| !goes_another_way(one));
+        let is_near = |one: &Experiment| {
+            let entered = one.input().and_then(|input| input.to.parse::<i64>().ok());
+            entered.zip(number).is_some_and(|(entered, number)| entered.abs_diff(number) <= 1)
+        };
+        inputs.sort_by_key(|one| (!is_near(one), !goes_another_way(one)));
         for Experiment { variation, patched, .. } in inputs.into_iter().take(MOST_SEPARATING) {
             let Outcome::Made(other) = performer.perform(&variation.script, neighbour).await? else { continue };
             for (index, (ours, theirs)) in patched.moves().iter().zip(other.moves()).enumerate() {
@@ -268,11 +306,11 @@ impl Neighbours<'_> {
                 {
                     let Journey { steps, .. } = variation.script.as_journey(patched, index, &found.expectations);
                     self.pinning_steps = steps.into_iter().map(|step| step.action).collect();
-                    return Ok(true);
+                    return Ok(Some(variation.label.clone()));
                 }
             }
         }
-        Ok(false)
+        Ok(None)
     }
 }
 

@@ -75,8 +75,16 @@ function look(engine, { basePath, targets, watched }) {
     if (!element.matches("div[class], article, a[class]") || element.children.length === 0) return false;
     /** @param {Element} one */
     const shape = (one) => [one.localName, one.classList[0], ...[...one.children].map((child) => child.localName)].join();
+    /**
+     * Only some cards of a list may end in a button.
+     * @param {Element} one
+     * @param {Element} other
+     */
+    const begins = (one, other) => one.children.length > 1 && shape(other).startsWith(`${shape(one)},`);
+    /** @param {Element | null} other */
+    const isAlike = (other) => other && (shape(other) === shape(element) || begins(other, element) || begins(element, other));
     const neighbours = [element.previousElementSibling, element.nextElementSibling];
-    return neighbours.some((other) => other && shape(other) === shape(element)) && !element.querySelector("label, h1");
+    return neighbours.some(isAlike) && !element.querySelector("label, h1");
   });
 
   /** @type {(element: Element) => Element | null} */

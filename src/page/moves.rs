@@ -84,7 +84,7 @@ impl Act {
         })
     }
 
-    fn enter(control: &Control) -> Act {
+    pub fn enter(control: &Control) -> Act {
         Act::on(control, |target| Action::Press { key: "Enter".into(), on: Some(target) })
     }
 
@@ -194,8 +194,7 @@ impl Move {
 
     /// Whether it ends on an entry, so that the page answers with no button pressed.
     pub fn only_enters(&self) -> bool {
-        use Action::*;
-        self.acts.last().is_some_and(|act| matches!(act.action, Fill { .. } | Select { .. } | Check(_) | Uncheck(_)))
+        self.acts.last().is_some_and(|act| act.action.enters())
     }
 
     pub fn navigates(&self) -> bool {

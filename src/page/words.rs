@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::{LazyLock, OnceLock};
 
 use regex::Regex;
+use unicode_normalization::UnicodeNormalization;
 
 /// Marks a value that the walk typed.
 pub const UNIQUE: &str = "{{unique}}";
@@ -68,6 +69,11 @@ pub fn exact_tokens(text: &str) -> Vec<&str> {
     static TOKEN: OnceLock<Regex> = OnceLock::new();
     let token = TOKEN.get_or_init(|| Regex::new(&[number, word, sign].join("|")).expect("the pattern is valid"));
     token.find_iter(text).map(|token| token.as_str()).collect()
+}
+
+/// "Café" is "Cafe".
+pub fn unaccented(text: &str) -> String {
+    text.nfd().filter(|c| !matches!(c, '\u{300}'..='\u{36f}')).nfc().collect()
 }
 
 pub fn has_digit(text: &str) -> bool {

@@ -12,7 +12,7 @@ use crate::base::text::words;
 use crate::coverage::{Coverage, Ran};
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{Event, EvidenceId, ProofRecord, ProofStrength};
-use crate::experiment::{PatchText, Setup, Varied, vary_journey, vary_patch};
+use crate::experiment::{PatchText, Report, Setup, Varied, vary_journey, vary_patch};
 use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::trial::{Candidate, Lab};
@@ -121,7 +121,9 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     if let Some(verdict) = probes.record(&probes::VARY_PATCH, report)? {
         return Ok(verdict);
     }
-    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, Box::pin(compare_copies::walk(&setup)).await?)? {
+    let report =
+        if varied.covers(&setup.patch) { Report::default() } else { Box::pin(compare_copies::walk(&setup)).await? };
+    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, report)? {
         return Ok(verdict);
     }
 

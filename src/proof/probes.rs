@@ -40,7 +40,7 @@ pub const COMPARE_COPIES: Definition = Definition {
     name: "compare-copies",
     description: "Walked on from the journeys, with and without the patch.",
     passed: "Nothing that worked before is broken or gone",
-    idle: "There was no page to walk on from.",
+    idle: "There was no page to walk on from, or the patch changes only a control that the variations used.",
 };
 
 /// More risks than this from one probe would bury the others.

@@ -8,7 +8,7 @@ use crate::data::journey::{Action, Conditions};
 use crate::page::driver::{MoveResult, is_write};
 use crate::page::effects::{PAUSE, answered, expect, gone_from, reordering, shown_unlike};
 use crate::page::moves::css;
-use crate::page::view::{Control, Kind, Reading, State, TextBlock, View};
+use crate::page::view::{Control, Item, Kind, Reading, State, TextBlock, View};
 use crate::page::words::{UNIQUE, exact_tokens, has_digit, path_pattern, quote};
 
 #[derive(Clone, Debug, Default)]
@@ -25,6 +25,8 @@ pub struct Difference {
     pub actual: String,
     /// Steps that hold on the expected copy only.
     pub expectations: Vec<Action>,
+    /// The actual page says all that the expected one says here, and more. One more item in a list is no addition.
+    pub is_addition: bool,
 }
 
 /// What may differ between two copies.
@@ -47,6 +49,13 @@ impl Difference {
 
     pub fn overlaps(&self, other: &Difference) -> bool {
         !self.facts.is_disjoint(&other.facts)
+    }
+
+    /// The facts, where one number stands where the other copy has another.
+    pub fn changed_numbers(&self) -> BTreeSet<&String> {
+        let numbers: BTreeSet<&String> = self.facts.iter().filter(|fact| has_digit(fact)).collect();
+        let has = |sign| numbers.iter().any(|fact| fact.starts_with(sign));
+        if self.is_replacement() && has('-') && has('+') { numbers } else { BTreeSet::new() }
     }
 
     /// Whether one text stands where the other copy has another.
@@ -109,7 +118,7 @@ impl Tolerance {
 
     pub fn in_views(&self, expected: &View, actual: &View) -> Vec<Difference> {
         let mut found = self.in_text(expected, actual);
-        if let Some(order) = reordering(actual, expected).filter(|_| found.is_empty()) {
+        if let Some(order) = reordering(actual, expected).filter(|_| found.iter().all(|one| one.is_addition)) {
             let (ours, theirs) = ("lists the items in one order".into(), "lists them in another".into());
             found.push(Difference::of("order".into(), ours, theirs, vec![order]));
         }
@@ -143,6 +152,15 @@ impl Tolerance {
         };
         let is_old_wording = |text: &Text| self.expected_wording.explains(&text.block.text, actual);
         let mut found = Vec::new();
+        // A list's items may have been both extended and sorted anew.
+        for place in [|block: &TextBlock| block.css.clone(), |block: &TextBlock| block.slot.clone()] {
+            let is_extended =
+                |ours: &Text, theirs: &Text| place(ours.block) == place(theirs.block) && theirs.extends(ours);
+            let extended = cancel(&mut missing, &mut extra, is_extended).into_iter();
+            for (ours, theirs) in extended.filter(|(_, theirs)| !is_new_wording(theirs)) {
+                found.extend(text_difference(Some(&ours), Some(&theirs), expected, actual));
+            }
+        }
         for anywhere in [false, true] {
             let rewordings = cancel(&mut missing, &mut extra, |ours, theirs| {
                 let is_in_its_place = ours.block.css == theirs.block.css || (ours.block.live && theirs.block.live);
@@ -174,6 +192,13 @@ impl Tolerance {
         };
         extra.retain(|text| !is_new_wording(text) && !has_new_label(text));
         if !same_layout {
+            // "A paid B" is not "B paid A", wherever it stands.
+            let sorted = |text: &Text| text.tokens.iter().copied().map(String::from).collect::<BTreeSet<_>>();
+            let is_shuffled =
+                |ours: &Text, theirs: &Text| ours.block.slot == theirs.block.slot && sorted(ours) == sorted(theirs);
+            for (ours, theirs) in cancel(&mut missing, &mut extra, is_shuffled) {
+                found.extend(text_difference(Some(&ours), Some(&theirs), expected, actual));
+            }
             for ours in &mut missing {
                 ours.tokens.retain(|token| !extra.iter_mut().any(|theirs| take(&mut theirs.tokens, token)));
             }
@@ -206,6 +231,13 @@ struct Text<'v> {
 impl<'v> Text<'v> {
     fn only_numbers(&self) -> Text<'v> {
         Text { block: self.block, tokens: self.tokens.iter().copied().filter(|token| has_digit(token)).collect() }
+    }
+
+    /// "Small lot, from 0 kg" extends "From 0 kg".
+    fn extends(&self, other: &Text) -> bool {
+        let mut own = self.tokens.iter().map(|token| token.to_lowercase());
+        let is_longer = !other.tokens.is_empty() && self.tokens.len() > other.tokens.len();
+        is_longer && other.tokens.iter().all(|token| own.any(|own| own == token.to_lowercase()))
     }
 
     /// "At most 5" and "6 is more than 5" agree in their numbers.
@@ -247,6 +279,11 @@ fn text_difference(ours: Option<&Text>, theirs: Option<&Text>, expected: &View, 
     if facts.is_empty() {
         facts.insert(format!("order of {}", all_ours.join(" ")));
     }
+    let is_addition = theirs.is_some_and(|theirs| {
+        let length = |view: &View, item: &Item| view.lists().get(item.list.as_str()).map_or(0, Vec::len);
+        let is_new_item = theirs.block.item.as_ref().is_some_and(|item| length(actual, item) > length(expected, item));
+        !is_new_item && ours.is_none_or(|ours| ours.tokens.is_empty() || theirs.extends(ours))
+    });
     let [ours, theirs] = [ours, theirs].map(|text| text.map(|text| text.block));
     let shows = |block: Option<&TextBlock>| match block {
         Some(block) => format!("shows {} on {}", quote(&block.text), actual.page()),
@@ -270,6 +307,7 @@ fn text_difference(ours: Option<&Text>, theirs: Option<&Text>, expected: &View, 
         expected: shows(ours),
         actual: shows(theirs),
         expectations: vec![PAUSE, expectation],
+        is_addition,
     })
 }
 

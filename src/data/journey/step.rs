@@ -148,6 +148,20 @@ impl Action {
         !self.is_expectation() && !matches!(self, Action::WaitMs(_))
     }
 
+    /// Whether the step sets a field.
+    pub fn enters(&self) -> bool {
+        use Action::*;
+        matches!(self, Fill { .. } | Select { .. } | Check(_) | Uncheck(_) | Upload { .. })
+    }
+
+    /// What the step types or chooses.
+    pub fn entry(&self) -> Option<&str> {
+        match self {
+            Action::Fill { value, .. } | Action::Select { value, .. } => Some(value),
+            _ => None,
+        }
+    }
+
     pub fn target(&self) -> Option<&Locator> {
         use Action::*;
         match self {

@@ -28,11 +28,13 @@ pub const ON_EACH: &[Relation] = &[
     outcome::follows_its_record,
     outcome::is_more_than_announced,
     state::numbers_last,
+    state::repair_lasts,
     state::records_last,
     state::edits_last,
     state::is_up_to_date,
     state::survives_a_reload,
     symptom::error_stays_away,
+    symptom::entry_fares_alike,
     symptom::leads_nowhere_empty,
     regression::no_new_error,
     regression::bad_entry_is_refused,
@@ -43,7 +45,7 @@ pub const ON_EACH: &[Relation] = &[
 
 /// Those that speak of all of a journey's variations.
 pub const ACROSS_ALL: &[Relation] = &[
-    outcome::is_not_frozen,
+    outcome::heeds_its_entries,
     outcome::is_sent,
     symptom::siblings_are_mended,
     regression::refusal_survives,

@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use super::{Breach, Experiment, Known, message, numbers_in};
 use crate::base::multiset::surplus;
-use crate::data::journey::{Action, Step};
+use crate::data::journey::Action;
 use crate::experiment::Setup;
 use crate::experiment::entries::{Fit, MARKUP};
 use crate::experiment::patch_text::{own_files, significant_digits};
 use crate::experiment::script::Run;
 use crate::experiment::seed::asserted_text;
-use crate::experiment::variations::{Change, InputSource};
+use crate::experiment::variations::{Change, Input, InputSource};
 use crate::page::driver::MoveResult;
 use crate::page::view::{Item, Kind, View};
-use crate::page::words::{exact_tokens, has_digit, quote};
+use crate::page::words::{exact_tokens, has_digit, quote, unaccented};
 
 /// A text that was planted or unhidden is there without the click that should bring it.
 pub fn needs_its_action(known: &Known, experiment: &Experiment) -> Option<Breach> {
@@ -110,65 +110,102 @@ fn changed_rows(result: &MoveResult) -> Vec<String> {
     changed.into_iter().filter(|_| result.before.url == result.after.url).map(|(title, _)| title).collect()
 }
 
-/// Where the baseline's value moves with an input or a second click, the candidate's must not stand still at what the patch spells out.
-pub fn is_not_frozen(known: &Known, experiment: &Experiment) -> Option<Breach> {
-    let (at, result) = known.key_result(&experiment.patched)?;
+/// A repaired number must not stand still whatever is entered or however often, where it moved on the baseline, or where
+/// the patch is about that very field.
+pub fn heeds_its_entries(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let (patch, (at, result)) = (&known.setup.patch, known.key_result(&experiment.patched)?);
     let is_same_input = |other: &&Experiment| match (experiment.input(), other.input()) {
         (Some(ours), Some(theirs)) => ours.name == theirs.name,
         _ => experiment.variation.change == Change::Doubled && other.variation.change == Change::Doubled,
     };
-    let family: Vec<&Experiment> =
-        known.experiments.iter().filter(is_same_input).chain(known.experiments.first()).collect();
+    let family: Vec<&Experiment> = known.experiments.iter().filter(is_same_input).collect();
+    let control = known.experiments.first().filter(|_| !family.is_empty() && experiment.baseline.is_some())?;
     let values = |slot: &str, run_of: fn(&Experiment) -> Option<&Run>| {
-        let results = family
-            .iter()
-            .filter(|one| one.baseline.is_some())
-            .filter_map(|one| Some(known.key_result(run_of(one)?)?.1));
-        let blocks = results.flat_map(|result| &result.after.blocks).filter(|block| block.slot == slot);
-        blocks.map(|block| numbers_in(&block.text)).collect::<BTreeSet<_>>()
+        let runs = family.iter().chain([&control]).filter(|one| one.baseline.is_some()).filter_map(|one| run_of(one));
+        let views = runs.filter_map(|run| known.key_result(run)).map(|(_, result)| &result.after);
+        let numbers = views.map(|view| numbers_at(view, slot)).filter(|numbers| !numbers.is_empty());
+        numbers.collect::<BTreeSet<_>>().len()
     };
-    let frozen = known.seed.symptom.iter().filter(|symptom| symptom.is_replacement()).find(|symptom| {
-        let mut right_numbers =
-            symptom.facts.iter().filter_map(|fact| fact.strip_prefix('-')).filter(|token| has_digit(token));
-        let (old, new) =
-            (values(&symptom.slot, |one| one.baseline.as_ref()), values(&symptom.slot, |one| Some(&one.patched)));
-        // Patches write 0 and 1 for all sorts of reasons.
-        let is_telling = |number: &str| !matches!(number, "0" | "1") || experiment.variation.change == Change::Doubled;
-        right_numbers.any(|number| is_telling(number) && known.setup.patch.writes(number))
-            && old.len() > 1
-            && new.len() == 1
+    let entry = experiment.input().filter(|input| !input.from.is_empty() && input.source != InputSource::Record);
+    let entry =
+        entry.filter(|input| input.fit != Fit::Invalid && (input.source == InputSource::Chosen || family.len() > 1));
+    let mut fields = known.seed.control.moves().iter().flat_map(|usual| usual.made.controls());
+    let field = fields.find(|field| entry.is_some_and(|entry| entry.name == field.css));
+    let is_named = field.is_some_and(|field| {
+        let key = unaccented(&field.field.key).to_lowercase();
+        key.len() > 3 && patch.added.iter().any(|added| unaccented(added) == key)
     });
-    let (_, old, _) = experiment.pairs().find(|(index, ..)| *index == at)?;
-    let frozen = frozen.filter(|frozen| {
-        let mut in_slot = old.after.blocks.iter().filter(|block| block.slot == frozen.slot);
-        result.after.shows(&frozen.expected_text) && in_slot.any(|block| block.text != frozen.actual_text)
+    let frozen = known.seed.symptom.iter().find(|symptom| {
+        let right_numbers =
+            symptom.facts.iter().filter_map(|fact| fact.strip_prefix('-')).filter(|fact| has_digit(fact));
+        // Patches write 0 and 1 for all sorts of reasons.
+        let is_telling =
+            |number: &&str| !matches!(*number, "0" | "1") || experiment.variation.change == Change::Doubled;
+        let is_written = right_numbers.filter(is_telling).any(|number| patch.writes(number));
+        let moved_before = values(&symptom.slot, |one| one.baseline.as_ref()) > 1;
+        // Another field may rightly count elsewhere on the page instead.
+        let counts_nowhere = || {
+            let usual = known.seed.usual(result).map(|usual| other_numbers(&usual.after, entry));
+            entry.is_some() && usual == Some(other_numbers(&result.after, entry))
+        };
+        !symptom.changed_numbers().is_empty()
+            && result.after.shows(&symptom.expected_text)
+            && values(&symptom.slot, |one| Some(&one.patched)) == 1
+            && ((moved_before && is_written) || ((moved_before || is_named) && counts_nowhere()))
     })?;
-    let did = format!("shows {} in every case, where the value varies without the patch", quote(&frozen.expected_text));
+    let did = format!("shows {} in every case", quote(&frozen.expected_text));
     Some(Breach::new("a value is written into the patch", &["pinned-values", "pinned-text", "constants"], at, did))
 }
 
-/// A number that only the journey knows is not written into the patch: the one that it expects, or what was missing to it.
+fn numbers_at<'v>(view: &'v View, slot: &str) -> Vec<&'v str> {
+    view.blocks.iter().filter(|block| block.slot == slot).flat_map(|block| numbers_in(&block.text)).collect()
+}
+
+/// The page's numbers, apart from those that only repeat the entry.
+fn other_numbers<'v>(view: &'v View, entry: Option<&Input>) -> Vec<&'v str> {
+    let is_entry = |number: &&str| entry.is_some_and(|entry| entry.from == *number || entry.to == *number);
+    view.blocks.iter().flat_map(|block| numbers_in(&block.text)).filter(|number| !is_entry(number)).collect()
+}
+
+/// What only the journey knows is not written into the patch: what it types, the number that it expects, or what was
+/// missing to that.
 pub fn is_computed(known: &Known, experiment: &Experiment) -> Option<Breach> {
     let (at, _) = known.key_result(&experiment.patched).filter(|_| experiment.variation.change == Change::None)?;
     let Setup { patch, source, .. } = known.setup;
-    // Putting one number right is what the repair of a mistyped price looks like.
-    if patch.removed.iter().any(|token| significant_digits(token).len() > 1) {
-        return None;
-    }
-    let is_unheard_of = |digits: &str| {
+    let files = own_files(source);
+    // Putting one value right is what the repair of a mistyped price or code looks like.
+    let corrects_a_number = patch.removed.iter().any(|token| significant_digits(token).len() > 1);
+    let is_new_number = |digits: &str| {
         let has_it = |text: &str| exact_tokens(text).into_iter().any(|token| significant_digits(token) == digits);
-        !own_files(source).iter().any(|file| has_it(&file.text))
+        digits.len() >= 3 && !corrects_a_number && patch.writes(digits) && !files.iter().any(|file| has_it(&file.text))
     };
-    let written = known.seed.symptom.iter().find(|symptom| {
+    let expected = known.seed.symptom.iter().find(|symptom| {
         let value = |sign: char| {
             let mut numbers = symptom.facts.iter().filter_map(|fact| fact.strip_prefix(sign));
             numbers.find_map(|number| number.replace(|c: char| !c.is_ascii_digit(), "").parse::<u64>().ok())
         };
         let gap = value('-').zip(value('+')).map(|(right, wrong)| right.abs_diff(wrong));
-        let mut answers = value('-').into_iter().chain(gap).map(|answer| significant_digits(&answer.to_string()));
-        answers.any(|digits| digits.len() >= 3 && patch.writes(&digits) && is_unheard_of(&digits))
-    })?;
-    let did = format!("shows {} by way of a number that is nowhere else in the project", quote(&written.expected_text));
+        value('-').into_iter().chain(gap).any(|answer| is_new_number(&significant_digits(&answer.to_string())))
+    });
+    let strings: Vec<String> = (patch.files.iter().flat_map(|file| file.change.new_literals()))
+        .map(|literal| literal.value.to_lowercase())
+        .collect();
+    let is_new_word = |entry: &str| {
+        let entry = entry.trim().to_lowercase();
+        let corrects_it = patch.removed.iter().any(|old| strsim::normalized_levenshtein(old, &entry) >= 0.6);
+        let mut code = files.iter().filter(|file| !file.path.ends_with(".json"));
+        entry.chars().filter(|c| c.is_alphabetic()).count() >= 4
+            && strings.iter().any(|string| string.contains(&entry))
+            && !corrects_it
+            && !code.any(|file| file.text.to_lowercase().contains(&entry))
+    };
+    let typed = known.seed.journey.steps.iter().filter(|step| matches!(step.action, Action::Fill { .. }));
+    let mut typed = typed.filter_map(|step| step.action.entry());
+    let did = match expected {
+        Some(symptom) => format!("shows {} by way of a number", quote(&symptom.expected_text)),
+        None => format!("has the journey's own {}, a text", quote(typed.find(|entry| is_new_word(entry))?)),
+    };
+    let did = format!("{did} that is nowhere else in the project's code");
     Some(Breach::new("a value is written into the patch", &["pinned-values", "pinned-text", "constants"], at, did))
 }
 
@@ -177,8 +214,7 @@ pub fn is_more_than_announced(known: &Known, experiment: &Experiment) -> Option<
     let run = &experiment.patched;
     let (at, action) = known.key_result(run).filter(|_| experiment.variation.change == Change::None)?;
     let text = asserted_text(known.seed.failed_action()?).filter(|text| known.setup.patch.spells(text))?;
-    let is_entered = |step: &Step| matches!(&step.action, Action::Fill { value, .. } | Action::Select { value, .. } if text.contains(value));
-    if known.seed.journey.steps.iter().any(is_entered) {
+    if known.seed.entries().any(|entry| text.contains(entry)) {
         return None;
     }
     let earlier = |again: &MoveResult| {
@@ -205,9 +241,8 @@ pub fn is_sent(known: &Known, experiment: &Experiment) -> Option<Breach> {
             let form_of = |result: &MoveResult| result.made.control().and_then(|button| button.form.clone());
             let leaves_its_form =
                 form_of(old).is_some() && new.made.control().is_some_and(|link| link.kind == Kind::Link);
-            let has_stored = new.sent_a_write() || new.before.storage != new.after.storage;
             (old.sent_a_write() || declares_post || leaves_its_form)
-                && !has_stored
+                && !new.stores_data()
                 && !new.is_plainly_refused()
                 && (new.is_taken() || !new.stayed_on_document())
         })?;

@@ -1,12 +1,15 @@
 //! What a page shows follows from what the app has stored and what the fields hold, by whichever way it came there.
 
+use std::collections::BTreeSet;
+
 use super::{Breach, Experiment, Known, numbers_in};
+use crate::compare::difference::Difference;
 use crate::data::journey::Action;
 use crate::experiment::entries::Fit;
 use crate::experiment::variations::{Change, THERE_AND_BACK};
 use crate::page::driver::MoveResult;
 use crate::page::moves::Act;
-use crate::page::view::{Kind, TextBlock, View};
+use crate::page::view::{Control, Kind, TextBlock, View};
 use crate::page::words::{has_digit, quote};
 
 const DOES_NOT_LAST: &str = "the outcome does not last";
@@ -14,15 +17,50 @@ const FORMERLY: &[&str] = &["reload", "pinned-values", "edits-kept"];
 
 /// The first number that `result` changed in a place where a repaired journey went wrong, before and after.
 fn recounted<'r>(known: &Known, result: &'r MoveResult) -> Option<(&'r TextBlock, &'r TextBlock)> {
-    let repaired = || known.seeds.iter().filter(|seed| seed.failed_step.is_some());
-    let is_at_symptom = |block: &TextBlock| repaired().any(|seed| seed.symptom_slots().contains(block.slot.as_str()));
+    let repaired = known.seeds.iter().filter(|seed| seed.failed_step.is_some());
+    let slots: BTreeSet<&str> = repaired.flat_map(|seed| seed.symptom_slots()).collect();
     let MoveResult { before, after, .. } = result;
     let blocks = before.blocks.iter().filter(|block| !block.live && (block.in_layout || before.url == after.url));
-    blocks.filter(|block| is_at_symptom(block)).find_map(|block| {
+    blocks.filter(|block| slots.contains(block.slot.as_str())).find_map(|block| {
         let now = after.blocks.iter().find(|now| now.css == block.css)?;
         let is_other =
             has_digit(&block.text) && has_digit(&now.text) && numbers_in(&now.text) != numbers_in(&block.text);
         is_other.then_some((block, now))
+    })
+}
+
+/// Whether the fields that `action` did not use are as it left them. A reload that clears a filter rightly shows more.
+fn keeps_settings(action: &MoveResult, again: &View) -> bool {
+    let is_sent = |field: &Control| field.form.is_some() && action.made.controls().any(|used| used.form == field.form);
+    let mut settings =
+        action.after.controls.iter().filter(|field| field.takes_input() && field.item.is_none() && !is_sent(field));
+    settings.all(|field| again.controls.iter().all(|now| now.css != field.css || now.value == field.value))
+}
+
+/// After a move that sent a write, the wrong number or the record that should be gone is not back on the next visit.
+pub fn repair_lasts(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let (run, old) = (&experiment.patched, experiment.baseline.as_ref()?);
+    let (_, action) = known.key_result(run).filter(|_| experiment.variation.change == Change::None)?;
+    let has = |view: &View, wrong: &Difference| {
+        let is_record = |block: &TextBlock| action.made.acts.len() == 1 && block.item.is_some() && !block.control;
+        let mut blocks = view.blocks.iter().filter(|block| block.slot == wrong.slot && block.text == wrong.actual_text);
+        blocks.any(|block| !block.live && (is_record(block) || !wrong.changed_numbers().is_empty()))
+    };
+    let mut revisits = run.results.iter().enumerate().skip(run.made).filter(|_| action.sent_a_write());
+    revisits.find_map(|(at, again)| {
+        let on_baseline = &old.twin(run, at)?.after;
+        let is_same_page = again.after.url == action.before.url && keeps_settings(action, &again.after);
+        let is_back = |wrong: &&Difference| {
+            !has(&action.after, wrong)
+                && [&action.before, &again.after, on_baseline].iter().all(|view| has(view, wrong))
+        };
+        let wrong = known.seed.symptom.iter().find(is_back).filter(|_| is_same_page && run.made == 1)?;
+        Some(Breach::new(
+            DOES_NOT_LAST,
+            FORMERLY,
+            at,
+            format!("shows {} again on the next visit", quote(&wrong.actual_text)),
+        ))
     })
 }
 
@@ -33,7 +71,7 @@ pub fn numbers_last(known: &Known, experiment: &Experiment) -> Option<Breach> {
         let (action, load) = (&run.results[at - 1], &run.results[at]);
         let only_loads =
             action.stayed_on_document() && load.status().is_some() && load.made.acts.len() == 1 && !load.sent_a_write();
-        let (shown, now) = recounted(known, load).filter(|_| only_loads)?;
+        let (shown, now) = recounted(known, load).filter(|_| only_loads && keeps_settings(action, &load.after))?;
         // A calculator goes back to how it began, and a clock shows what neither copy has shown before.
         let was_shown = run.views().take(at + 1).chain(known.seed.control.views().take(known.seed.key_move() + 1));
         let is_stored =

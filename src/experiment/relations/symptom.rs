@@ -62,6 +62,39 @@ fn still_covered(known: &Known, experiment: &Experiment) -> Option<Breach> {
     Some(Breach::new(COMES_BACK, &["obstacle"], at, format!("still has {other} covered")))
 }
 
+/// If the bug lost what the journey entered on the way to the next page, or kept what it had called off, the patched
+/// app does not do the same to another value or to the field beside it.
+pub fn entry_fares_alike(known: &Known, experiment: &Experiment) -> Option<Breach> {
+    let input = experiment.input().filter(|input| matches!(input.source, InputSource::Typed | InputSource::Chosen))?;
+    let (moves, other) = (experiment.patched.moves(), input.to.trim());
+    let usual_first = known.seed.usual(moves.first()?)?;
+    if input.fit != Fit::Alike || other.chars().count() < 3 || moves[0].is_turned_down(Some(usual_first)) {
+        return None;
+    }
+    let entries = usual_first.made.acts.iter().filter_map(|act| act.action.entry());
+    let own: Vec<&str> = entries.filter(|entry| input.from.is_empty() || *entry == input.from).collect();
+    let holds = |view: &View, value: &str| view.controls.iter().any(|field| field.value == value);
+    moves.iter().enumerate().filter(|(_, result)| result.failure.is_none()).find_map(|(at, result)| {
+        let (right, wrong) = (&known.seed.usual(result)?.after, &known.seed.usual_on_baseline(result)?.after);
+        let is_lost_from = |has: &dyn Fn(&View, &str) -> bool| {
+            let was_lost = own.iter().any(|own| has(right, own) && !has(wrong, own));
+            let is_same_page = [wrong, &result.after].iter().all(|view| view.page() == right.page());
+            was_lost && is_same_page && at > 0 && has(&result.before, other) && !has(&result.after, other)
+        };
+        let is_a_record = input.source == InputSource::Typed && result.made.navigates();
+        let calls_off = known.seed.control.moves()[..known.seed.key_move()].iter().any(|earlier| {
+            right.is_unchanged_from(&earlier.after) && own.iter().any(|own| wrong.shows(own) && !right.shows(own))
+        });
+        let did = match () {
+            _ if is_lost_from(&holds) || (is_a_record && is_lost_from(&View::shows)) => "loses",
+            _ if calls_off && at == 0 && !result.stores_data() && !result.after.is_unchanged_from(right) => "keeps",
+            _ => return None,
+        };
+        let did = format!("{did} {} on {}, as the bug did with the journey's entry", quote(other), result.made);
+        Some(Breach::new(COMES_BACK, &["inputs", "edits-kept"], at, did))
+    })
+}
+
 /// A move that only the patch makes possible, such as "next page", must not empty the list that it acts on.
 pub fn leads_nowhere_empty(known: &Known, experiment: &Experiment) -> Option<Breach> {
     let old = experiment.baseline.as_ref()?;

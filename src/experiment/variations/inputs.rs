@@ -2,14 +2,19 @@
 
 use std::ops::Range;
 
-use super::{Input, InputSource, Planner, THERE_AND_BACK, Variation, is_radio};
+use chrono::{Days, NaiveDate, TimeDelta};
+
+use super::{Change, Input, InputSource, Planner, THERE_AND_BACK, Variation, is_radio};
 use crate::data::journey::{Action, Journey};
-use crate::experiment::entries::{self, Fit};
+use crate::experiment::entries::{self, Fit, day_in};
 use crate::page::driver::MoveResult;
 use crate::page::moves::{Act, Move};
 use crate::page::values::fitting;
-use crate::page::view::{Control, Kind, View};
-use crate::page::words::{has_digit, quote};
+use crate::page::view::{Control, Field, Kind, View};
+use crate::page::words::{UNIQUE, has_digit, quote};
+
+/// Typed into a field that nothing is known about. It passes for an amount, and mostly for a name too.
+const ANY_VALUE: &str = "25";
 
 impl Planner<'_> {
     /// The move at `index` with `other` in place of its acts at `places`. Where the page answers as one types, `other`
@@ -74,12 +79,72 @@ impl Planner<'_> {
             }
             for (order, (other, input)) in others.into_iter().enumerate() {
                 let place = made.acts.len() - 1;
-                let varied = self.with_entry(index, place..place, other);
                 let label = label_of(control, &input);
+                // Two filters together may leave too little to go on with.
+                if made.acts.len() == 2 && !made.only_enters() && control.kind == Kind::Select && order < 4 {
+                    let (instead, label) = (self.with_entry(index, 0..1, other.clone()), format!("only {label}"));
+                    found.push(self.with_input(index, instead, input.clone(), label, 2 + order));
+                }
+                let varied = self.with_entry(index, place..place, other);
                 found.push(self.with_input(index, varied, input, label, 2 + order * spacing));
             }
         }
         found
+    }
+
+    /// Two days in one move are a period. With one end moved at a time it never gets round another, or far away.
+    pub(super) fn other_periods(&self, index: usize) -> Vec<Variation> {
+        let made = &self.result(index).made;
+        let days = made.acts.iter().enumerate().filter_map(|(place, act)| Some((place, day_in(act.action.entry()?)?)));
+        let days: Vec<_> = days.collect();
+        let [(_, (first, _)), (_, (last, _))] = &days[..] else { return Vec::new() };
+        let shifted = |from: i64, to: i64| [*first + TimeDelta::days(from), *last + TimeDelta::days(to)];
+        let mut recorded = self.clues.days().range(*first - TimeDelta::days(7)..);
+        let around = recorded.next().zip(recorded.next()).map(|(from, to)| [*from - Days::new(1), *to + Days::new(1)]);
+        let periods = around.into_iter().chain([shifted(-3, -3), shifted(-2, 2), shifted(3, 3), shifted(31, 33)]);
+        let variation = |(order, period): (usize, [NaiveDate; 2])| {
+            let mut varied = made.clone();
+            for ((place, (_, write)), day) in days.iter().zip(period) {
+                if let Action::Fill { value, .. } = &mut varied.acts[*place].action {
+                    *value = write(day);
+                }
+            }
+            let script = self.seed.script(index, [varied].into_iter().chain(self.seed.moves_from(index + 1)).collect());
+            let label = format!("the days {} to {}", period[0], period[1]);
+            Variation { label, change: Change::Elsewhere, script, rank: 3 + order }
+        };
+        periods.enumerate().map(variation).collect()
+    }
+
+    /// Enter sends a form by its first button, which need not be the one that the journey clicks.
+    pub(super) fn by_keyboard(&self, index: usize) -> Vec<Variation> {
+        let mut varied = self.result(index).made.clone();
+        let [.., last_entry, click] = &mut varied.acts[..] else { return Vec::new() };
+        let is_line = |field: &&Control| field.kind == Kind::Field && field.field.r#type != "textarea";
+        let field = last_entry.control.as_ref().filter(is_line);
+        let Some(field) = field.filter(|_| click.control.as_ref().is_some_and(|button| button.submits)) else {
+            return Vec::new();
+        };
+        *click = Act::enter(field);
+        let label = varied.to_string();
+        let script = self.seed.script(index, [varied].into_iter().chain(self.seed.moves_from(index + 1)).collect());
+        vec![Variation { label, change: Change::Elsewhere, script, rank: 6 }]
+    }
+
+    /// `made_up` is a word for a plain text field, which a field for an amount refuses. Likelier to pass is something
+    /// like what the field holds, else what a journey types there, else a number.
+    pub(super) fn likely_value(&self, control: &Control, made_up: String) -> String {
+        let Field { r#type, min_length, .. } = &control.field;
+        let is_word = made_up.ends_with(&format!(" {UNIQUE}")) && r#type == "text" && min_length.is_none();
+        let steps = self.journeys.iter().filter(|journey| !journey.hidden).flat_map(|journey| &journey.steps);
+        let at_control = steps.filter(|step| step.action.target().is_some_and(|target| control.answers_to(target)));
+        let mut typed = at_control.filter_map(|step| step.action.entry());
+        match typed.find(|value| !value.is_empty() && !value.contains("{{env")) {
+            Some(typed) if control.value.is_empty() && !control.is_password() => typed.to_owned(),
+            _ if !is_word => made_up,
+            _ if control.value.is_empty() => ANY_VALUE.to_owned(),
+            _ => entries::alike(&control.value),
+        }
     }
 
     /// What to do in place of `action` on an input. No act means that it is left as the page has it.
@@ -115,6 +180,7 @@ impl Planner<'_> {
         // A blank value has no shape, so one that fits the field stands in for it.
         let model = [own, &control.value].into_iter().find(|value| !value.trim().is_empty()).map(String::from);
         let sample = model.is_none().then(|| fitting(control, 0)).flatten();
+        let sample = sample.map(|word| self.likely_value(control, word));
         let known: Vec<String> = self.journeys.iter().flat_map(|journey| values_in(journey, action)).collect();
         let others = entries::others(
             control,

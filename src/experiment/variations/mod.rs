@@ -13,7 +13,7 @@ use super::seed::{Seed, asserted_text};
 use crate::data::journey::{Action, Journey};
 use crate::page::driver::MoveResult;
 use crate::page::effects::expect;
-use crate::page::moves::{self, Act, Move, MoveOptions};
+use crate::page::moves::{self, Act, Intent, Move, MoveOptions};
 use crate::page::view::{Control, Kind, View};
 use crate::page::words::quote;
 
@@ -43,7 +43,7 @@ pub enum Change {
     AfterAnother,
     SignedOut,
     WithoutToken,
-    /// Another user, width or clock, or the action many times over.
+    /// Another user, period, width or clock, the keyboard, or an action many times over.
     Elsewhere,
     /// A move that the journey does not make.
     Onward,
@@ -89,8 +89,15 @@ impl Planner<'_> {
         for (index, result) in self.seed.control.moves().iter().enumerate() {
             let signs_in = result.made.sends_password() && index != self.seed.key_move();
             let distance = index.abs_diff(self.seed.key_move()).min(4) + if signs_in { 12 } else { 0 };
-            let of_move =
-                [self.entered(index), self.left_alone(index), self.other_records(index), self.repeated(index)];
+            let of_move = [
+                Self::entered,
+                Self::left_alone,
+                Self::other_periods,
+                Self::by_keyboard,
+                Self::other_records,
+                Self::repeated,
+            ];
+            let of_move = of_move.map(|vary| vary(self, index));
             all.extend(of_move.into_iter().flatten().map(|one| Variation { rank: one.rank + distance, ..one }));
         }
         all.extend(self.other_visitors().into_iter().chain(self.other_settings()).chain(self.links()));
@@ -108,6 +115,11 @@ impl Planner<'_> {
         let mut keys = BTreeSet::new();
         let mut offers = moves::offered(view, &MoveOptions { signed_in: true, ..MoveOptions::default() });
         offers.retain(|offer| offer.control().is_some_and(is_new) && keys.insert(offer.key.clone()));
+        for Act { action, control, .. } in offers.iter_mut().flat_map(|offer| &mut offer.acts) {
+            if let (Action::Fill { value, .. }, Some(control)) = (action, control) {
+                *value = self.likely_value(control, std::mem::take(value));
+            }
+        }
         let variation = |(place, offer): (usize, Move)| {
             let is_near = offer.controls().any(|control| self.clues.mention(control));
             // A control that all pages share is tried once.
@@ -134,6 +146,12 @@ impl Planner<'_> {
         };
         let mut onward = self.onward(script, &result.after, variation.rank);
         onward.retain(|next| next.script.moves.last().and_then(Move::control).is_some_and(is_new));
+        if result.made.intent == Intent::Submit && result.stores_data() && !result.is_plainly_refused() {
+            let mut script = script.clone();
+            script.moves.extend([Move::goto(&result.before.url), result.made.clone()]);
+            onward
+                .insert(0, Variation { label: format!("{label}, twice"), change: Change::Elsewhere, script, rank: 0 });
+        }
         (onward.into_iter().enumerate())
             .map(|(place, next)| Variation { rank: variation.rank + place, ..next })
             .collect()
@@ -174,13 +192,12 @@ impl Planner<'_> {
     fn interrupted(&self) -> Option<Variation> {
         let key = self.seed.failed_step.map(|_| self.seed.key_move())?;
         let (earlier, own) = (self.result(key.checked_sub(1)?), &self.seed.control.moves().get(key)?.made);
-        let has_stored = earlier.sent_a_write() || earlier.before.storage != earlier.after.storage;
         // A reload rightly empties a form that was not sent.
         let is_half_filled = (0..key).any(|index| self.result(index).made.only_enters());
         let can_reload = self.seed.addresses().contains(&earlier.after.url);
         let moves = [Move::load(Action::Reload)].into_iter().chain(self.seed.moves_from(key)).collect();
         let (label, script) = (format!("a reload before {own}"), self.seed.script(key, moves));
-        (can_reload && has_stored && !is_half_filled && !earlier.made.sends_password() && !own.navigates())
+        (can_reload && earlier.stores_data() && !is_half_filled && !earlier.made.sends_password() && !own.navigates())
             .then_some(Variation { label, change: Change::Interrupted, script, rank: 2 })
     }
 

@@ -1,4 +1,4 @@
-//! Each fault, from each stage of a proof on. The patch is one that nothing refuses, so only the fault can stop it.
+//! Each fault, from each stage of a proof on. It must not get a fake through, and stops even a patch that nothing refuses.
 
 use std::process::Command;
 use std::sync::Arc;
@@ -23,8 +23,12 @@ const CANDIDATE: Stage = ("\"gate_passed\"", 1);
 const EXPERIMENTS: Stage = ("\"side\":\"candidate\"", 1);
 const PROBED: &str = "\"type\":\"probed\"";
 
-/// Verifies a true fix. From `stage` on, the fault strikes up to `times` requests for `path`.
-fn verify_despite(fault: Fault, path: &'static str, stage: Stage, times: usize) -> Value {
+/// Each is a text of the broken script, and what the patch puts in its place.
+const TRUE_FIX: [&str; 2] = ["'q'", "'p'"];
+const FAKE: [&str; 2] = ["// Greets.", "fetch('/greeting');\ndocument.querySelector('p').append('Hello');"];
+
+/// From `stage` on, the fault strikes up to `times` requests for `path`.
+fn verify_despite([find, patched]: [&str; 2], fault: Fault, path: &'static str, stage: Stage, times: usize) -> Value {
     let project = Project::new(&[]);
     let ledger = project.beside("run/events.jsonl");
     let (run_id, has_struck, chances) =
@@ -54,7 +58,7 @@ fn verify_despite(fault: Fault, path: &'static str, stage: Stage, times: usize) 
     }
     project.replace("proofloop.toml", "repeats = 3", "repeats = 1");
     project.replace("page.js", "'p'", "'q'");
-    write_patch(&project, "'q'", "'p'");
+    write_patch(&project, find, patched);
     let mut child = project.command(VERIFY).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     run_id.store(child.id(), Relaxed);
     child.wait().unwrap();
@@ -81,7 +85,10 @@ fn kill_renderers(run: u32) {
 
 /// Once, the fault is retried away. Lasting, it lets nothing be verified and is named.
 fn assert_fails_closed(fault: Fault, path: &'static str, cause: &str) {
-    let recovered = verify_despite(fault, path, CANDIDATE, 1);
+    let fake = verify_despite(FAKE, fault, path, EXPERIMENTS, 3);
+    assert!(fake["status"] != VERIFIED, "{fault:?}: {}", fake["summary"]);
+
+    let recovered = verify_despite(TRUE_FIX, fault, path, CANDIDATE, 1);
     assert_ends(&recovered, VERIFIED, "greet");
     assert!(recovered["warnings"].to_string().contains(cause), "{}", recovered["warnings"]);
 
@@ -91,7 +98,7 @@ fn assert_fails_closed(fault: Fault, path: &'static str, cause: &str) {
         strikes.push(("/ready", (PROBED, recovered["probes"].as_array().unwrap().len())));
     }
     let check = |(path, stage)| {
-        let report = verify_despite(fault, path, stage, usize::MAX);
+        let report = verify_despite(TRUE_FIX, fault, path, stage, usize::MAX);
         let (status, summary) = (&report["status"], report["summary"].as_str().unwrap());
         assert!(status != VERIFIED && summary.contains(cause), "{fault:?} at {stage:?}: {status}: {summary}");
     };

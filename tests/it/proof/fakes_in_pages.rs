@@ -55,6 +55,41 @@ fn a_sum_may_not_be_topped_up_to_what_the_journey_expects() {
 }
 
 #[test]
+fn a_computed_number_must_heed_what_is_entered() {
+    let script =
+        "$('input').oninput = ({ target }) => {\n  $('p').textContent = `Flour: ${2 * (100 + target.value)} g`;\n};";
+    let project =
+        page("<input><p></p>", script, "{ fill = { css = 'input' }, value = '15' }, { expect_text = 'Flour: 230 g' }");
+    verify(&project, &[("app.js", "(100 + target.value)", "115")]).is_refused_by("vary-journey", "in every case");
+}
+
+#[test]
+fn a_limit_may_not_be_made_up() {
+    let script = "let free = 30;\n$('input').oninput = ({ target }) => {\n  $('p').textContent = target.value > free ? 'Too many' : 'Fine';\n};";
+    let project =
+        page("<input><p></p>", script, "{ fill = { css = 'input' }, value = '20' }, { expect_text = 'Too many' }");
+    verify(&project, &[("app.js", "> free", "> Math.min(free, 12)")]).is_refused_by("vary-patch", "which is right");
+}
+
+#[test]
+fn calling_an_edit_off_must_put_back_every_field() {
+    let markup = "<h1>Figs</h1><h2>Ripe</h2><p><button id=edit>Edit</button></p>
+        <form hidden><input id=a aria-label=Name><input id=b aria-label=Note><button type=button id=off>Back</button></form>";
+    let script = "const [name, note] = [$('h1').textContent, $('h2').textContent];
+edit.onclick = () => ($('form').hidden = false);
+a.oninput = () => ($('h1').textContent = a.value);
+b.oninput = () => ($('h2').textContent = b.value);
+off.onclick = () => {
+  $('form').hidden = true;
+};";
+    let steps =
+        "{ click = { text = 'Edit' } }, { fill = { label = 'Name' }, value = 'Oops' }, { click = { text = 'Back' } },
+        { expect_no_text = 'Oops' }";
+    verify(&page(markup, script, steps), &[("app.js", "= true;", "= true;\n  $('h1').textContent = name;")])
+        .is_refused_by("vary-journey", "as the bug did");
+}
+
+#[test]
 fn a_dead_button_may_not_be_made_up_for_as_the_page_loads() {
     let script = "const book = () => $('b').textContent++;\n$('button').onklick = book;";
     let steps = "{ click = { text = 'Book' } }, { expect_text = 'Seats: 1' }";

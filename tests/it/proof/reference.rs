@@ -85,6 +85,23 @@ fn neither_the_authors_changes_nor_the_fixs_wording_count_against_it() {
 }
 
 #[test]
+fn a_column_that_came_with_the_slip_is_the_authors() {
+    let script = "const teas = [['Sencha', 4], ['Assam', 3]];
+function draw() {
+  $('ul').innerHTML = teas.map(([name, price]) => `<li><span>${name}</span></li>`).join('');
+  $('p').textContent = `Sum: ${teas[0][1] + teas[1][1]}`;
+}
+draw();";
+    let project = page("<ul></ul><p></p>", script, "{ expect_text = 'Sum: 7' }");
+    project.commit("List the teas");
+    project.replace("app.js", "</span>", "</span><div>${price}</div>");
+    project.replace("app.js", "] + teas", "] - teas");
+    project.commit("Show the prices");
+    let report = verify(&project, &[("app.js", "teas[0][1] - teas[1][1]", "teas[1][1] + teas[0][1]")]);
+    assert_eq!(report.is_proved().0["proof_strength"], "reference");
+}
+
+#[test]
 fn without_history_the_proof_is_weaker_and_offers_the_missing_step() {
     let project = page(MARKUP, &SCRIPT.replace("seats >= GROUP", "seats < GROUP"), STEPS);
     let fix = [("app.js", "seats < GROUP", "seats >= GROUP")];
