@@ -68,7 +68,7 @@ pub fn entry_fares_alike(known: &Known, experiment: &Experiment) -> Option<Breac
     let input = experiment.input().filter(|input| matches!(input.source, InputSource::Typed | InputSource::Chosen))?;
     let (moves, other) = (experiment.patched.moves(), input.to.trim());
     let usual_first = known.seed.usual(moves.first()?)?;
-    if input.fit != Fit::Alike || other.chars().count() < 3 || moves[0].is_turned_down(Some(usual_first)) {
+    if input.fit != Fit::Alike || other.is_empty() || moves[0].is_turned_down(Some(usual_first)) {
         return None;
     }
     let entries = usual_first.made.acts.iter().filter_map(|act| act.action.entry());
@@ -81,7 +81,7 @@ pub fn entry_fares_alike(known: &Known, experiment: &Experiment) -> Option<Breac
             let is_same_page = [wrong, &result.after].iter().all(|view| view.page() == right.page());
             was_lost && is_same_page && at > 0 && has(&result.before, other) && !has(&result.after, other)
         };
-        let is_a_record = input.source == InputSource::Typed && result.made.navigates();
+        let is_a_record = input.source == InputSource::Typed && other.chars().count() >= 3 && result.made.navigates();
         let calls_off = known.seed.control.moves()[..known.seed.key_move()].iter().any(|earlier| {
             right.is_unchanged_from(&earlier.after) && own.iter().any(|own| wrong.shows(own) && !right.shows(own))
         });

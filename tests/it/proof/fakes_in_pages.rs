@@ -103,6 +103,9 @@ fn the_journeys_own_input_may_not_be_singled_out() {
     let steps = "{ fill = { css = 'input' }, value = 'Lisbon' }, { expect_text = 'Trains' }";
     let project = page("<input><p hidden>Trains</p>", script, steps);
     verify(&project, &[("app.js", "< 30", "< 30 && target.value !== 'Lisbon'")])
+        .is_refused_by("vary-journey", "the journey's own \"Lisbon\"");
+    project.replace("acceptance/journeys.toml", "Lisbon", "IC-731");
+    verify(&project, &[("app.js", "< 30", "< 30 && target.value !== 'IC-731'")])
         .is_refused_by("vary-journey", "one value only");
 }
 
