@@ -14,11 +14,33 @@ pub const FILE_NAME: &str = ".env";
 
 /// The variables in `folder`'s `.env`, if it has one. A folder of that name is a Python environment.
 pub fn read(folder: &Path) -> Result<Vec<(String, String)>> {
-    let path = folder.join(FILE_NAME);
+    read_file(&folder.join(FILE_NAME))
+}
+
+/// Whether the file is a `.env`, or one such as `.env.local`.
+pub fn is_named_like_one(path: &Path) -> bool {
+    path.file_name().and_then(|name| name.to_str()).is_some_and(|name| name == FILE_NAME || name.starts_with(".env."))
+}
+
+/// Has the values in the file masked that are credentials by their name, and the passwords in its URLs.
+pub fn register_secrets(path: &Path) -> Result<()> {
+    /// A shorter value, such as `dev` or `true`, is a setting or a stand-in, and masking it would shred other text.
+    const SHORTEST: usize = 8;
+    for (name, value) in read_file(path)? {
+        let is_credential =
+            pattern!(r"(?i)secret|token|passw|passphrase|credential|private|(^|_)(key|pass|pwd|salt|dsn)($|_)");
+        let in_url = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
+        let secret = in_url.or(is_credential.is_match(&name).then_some(value));
+        secret.filter(|secret| secret.len() >= SHORTEST).inspect(|secret| crate::base::redact::register(secret));
+    }
+    Ok(())
+}
+
+fn read_file(path: &Path) -> Result<Vec<(String, String)>> {
     if !path.is_file() {
         return Ok(Vec::new());
     }
-    let text = input::read_text(&path, ".env file", MEGABYTE)?;
+    let text = input::read_text(path, ".env file", MEGABYTE)?;
     parse(&text).map_err(|(line, cause)| usage!("{}:{line}: {cause}", path.display()))
 }
 

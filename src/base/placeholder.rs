@@ -2,11 +2,43 @@
 
 use std::sync::LazyLock;
 
+use parking_lot::RwLock;
 use regex::{Captures, Regex};
 
 use crate::base::redact;
 
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\{\{([^{}]*)\}\}").expect("a valid pattern"));
+
+/// The passwords that a suite's tests have typed. Each has a variable's name, by its place here.
+static PASSWORDS: RwLock<Vec<String>> = RwLock::new(Vec::new());
+
+/// The placeholder that stands for a password from now on.
+pub fn for_password(password: &str) -> String {
+    let mut passwords = PASSWORDS.write();
+    if !passwords.iter().any(|known| known == password) {
+        passwords.push(password.to_owned());
+        // A word such as "admin" or "password" cannot be masked everywhere: labels and code have it too.
+        if password.len() >= 6 && !password.chars().all(char::is_alphabetic) || password.len() > 12 {
+            redact::register(password);
+        }
+    }
+    format!("{{{{env.{}}}}}", password_name(passwords.iter().take_while(|known| *known != password).count()))
+}
+
+/// Masks even the passwords that are plain words. It is for text that is known to quote what was typed.
+pub fn without_passwords(text: &str) -> String {
+    PASSWORDS.read().iter().fold(redact::text(text), |text, password| redact::only(password, &text))
+}
+
+fn password_name(index: usize) -> String {
+    format!("SUITE_PASSWORD_{}", index + 1)
+}
+
+fn value_of(name: &str) -> Option<String> {
+    let typed =
+        PASSWORDS.read().iter().enumerate().find(|(index, _)| password_name(*index) == name).map(|it| it.1.clone());
+    typed.or_else(|| redact::env_secret(name))
+}
 
 /// Fills in the placeholders. Other text in double braces stays, since pages and inputs may really hold it.
 pub fn fill(text: &str, unique: &str) -> String {
@@ -15,7 +47,7 @@ pub fn fill(text: &str, unique: &str) -> String {
     }
     let value = |found: &Captures| match &found[1] {
         "unique" => unique.to_owned(),
-        inside => variable(inside).and_then(redact::env_secret).unwrap_or_else(|| found[0].to_owned()),
+        inside => variable(inside).and_then(value_of).unwrap_or_else(|| found[0].to_owned()),
     };
     PLACEHOLDER.replace_all(text, value).into_owned()
 }

@@ -53,6 +53,12 @@ pub fn text(text: &str) -> String {
     }
 }
 
+/// Masks one secret that is not registered.
+pub fn only(secret: &str, text: &str) -> String {
+    let pattern = Regex::new(&patterns(secret).join("|"));
+    pattern.map_or_else(|_| text.replace(secret, MASK), |pattern| pattern.replace_all(text, MASK).into_owned())
+}
+
 /// Whether there is any secret to mask.
 pub fn is_active() -> bool {
     SECRETS.read().pattern.is_some()

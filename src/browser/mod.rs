@@ -29,7 +29,8 @@ use crate::data::journey::Journey;
 use crate::data::settings::Settings;
 use cdp::Connection;
 use context::Context;
-pub use context::executed_bytes;
+pub use context::{executed_bytes, merged};
+pub use launch::find;
 use remote::Remote;
 pub use remote::refuse_local_preview;
 pub use tab::Tab;
@@ -60,6 +61,8 @@ struct Link {
 pub struct RunOptions {
     /// The time for one step.
     pub timeout: Duration,
+    /// How long the app has been seen to take over one answer, as a dev server does when it compiles a page.
+    pub slowest_answer: Duration,
     pub patience: Patience,
     pub pace: Pace,
     /// Sent to the app's origin only.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::data::journey::Position;
+use crate::data::journey::{Position, Recording};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
@@ -14,8 +14,14 @@ pub struct JourneyResult {
     pub name: String,
     pub passed: bool,
     pub hidden: bool,
-    /// A test case of the team's own suite, which has no steps and no page evidence.
+    /// A test of the team's own suite. Only one of a Playwright suite has steps and page evidence.
     pub from_command: bool,
+    /// The suite itself chose not to run the test. Such a result is never recorded: see `trial::reconcile`.
+    #[serde(skip)]
+    pub skipped: bool,
+    /// What a Playwright test did.
+    #[serde(skip)]
+    pub recording: Option<Arc<Recording>>,
     pub duration_ms: u64,
     /// What `{{unique}}` stood for in this run.
     pub unique: String,
@@ -186,6 +192,18 @@ pub struct CodeLocation {
     pub line: usize,
     pub column: usize,
     pub function: String,
+}
+
+impl CodeLocation {
+    /// Reads a line of `Error.stack`: `at save (http://host/app.js:3:7)`, or the same without a function.
+    pub fn in_stack_line(line: &str) -> Option<CodeLocation> {
+        let line = line.trim().trim_start_matches("at ").trim_start_matches("async ");
+        let (function, place) = line.strip_suffix(')').and_then(|line| line.split_once(" (")).unwrap_or(("", line));
+        let mut parts = place.rsplitn(3, ':');
+        let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+        let url = parts.next().filter(|url| url.contains("://") && !url.contains(' '))?;
+        Some(CodeLocation { url: url.to_owned(), line, column, function: function.to_owned() })
+    }
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize, JsonSchema)]

@@ -296,7 +296,7 @@ impl<'a> Good<'a> {
         let copy = match &mut self.copy {
             Some(copy) => copy,
             unstarted => {
-                let started = setup.lab.historical(self.overwrites).await?;
+                let started = setup.lab.warm_copy(self.overwrites).await?;
                 unstarted.insert(started.map_err(|failure| crate::trial::describe(&failure)))
             }
         };

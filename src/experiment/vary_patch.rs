@@ -259,7 +259,7 @@ impl Neighbours<'_> {
         let repaired: Vec<_> = before.iter().filter(|result| targets.contains(&result.name)).cloned().collect();
         // A team's own suite has its own browser, in which no response can be swapped.
         let has_suite = repaired.iter().any(|result| result.from_command);
-        let started = if has_suite { lab.historical(&overwrites).await? } else { lab.quick_copy(&overwrites).await? };
+        let started = if has_suite { lab.warm_copy(&overwrites).await? } else { lab.quick_copy(&overwrites).await? };
         let copy = match started {
             Ok(copy) => copy,
             Err(failure) => return Ok(Tried::Unknown(crate::trial::describe(&failure))),

@@ -107,9 +107,12 @@ fn suite_paths(config: &Config, source: &Source) -> Vec<String> {
             paths.push("package.json".into());
         }
     }
-    for extension in ["ts", "js", "mjs", "cjs"] {
-        let Some(file) = source.file(&format!("playwright.config.{extension}")) else { continue };
-        paths.extend(pattern!(r#"testDir\s*:\s*["'`]([^"'`]+)"#).captures(&file.text).map(|found| found[1].to_owned()));
+    let usual = ["ts", "js", "mjs", "cjs"].map(|extension| format!("playwright.config.{extension}"));
+    for name in config.journeys.playwright.iter().map(|suite| suite.label()).chain(usual) {
+        let Some(file) = source.file(name.trim_start_matches("./")) else { continue };
+        let folders = pattern!(r#"testDir\s*:\s*["'`]([^"'`]+)"#).captures_iter(&file.text);
+        paths.extend(folders.map(|found| Path::new(&name).with_file_name(&found[1]).display().to_string()));
+        paths.push(name);
     }
     let project = source.absolute("");
     paths.retain(|path| !project.starts_with(source.absolute(path)));

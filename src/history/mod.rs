@@ -101,7 +101,7 @@ impl<'a> History<'a> {
     pub async fn parts(&self, found: &Regression) -> Result<Parts> {
         let is_hidden = |name: &String| self.question.results.iter().any(|it| it.name == *name && it.hidden);
         let watched = found.watched.iter().filter(|name| !is_hidden(name)).cloned().collect();
-        let mut trials = Trials::new(self.lab, self.ledger, &self.question);
+        let mut trials = Trials::new(self.lab, self.ledger, &self.question).after_good_revision();
         let mut narrowing = Narrowing::new(&mut trials, &found.changes, watched);
         let parts = found.reversal.parts(&found.changes, &mut narrowing).await?;
         if trials.count() > 0 {

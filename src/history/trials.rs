@@ -15,6 +15,9 @@ use crate::data::patch::Overwrite;
 use crate::ledger::{self, Ledger};
 use crate::trial::{self, Lab};
 
+/// How many tests are turned into journeys once they pass at a revision.
+const MOST_TURNED: usize = 4;
+
 pub type Names = BTreeSet<String>;
 
 pub struct Trials<'a> {
@@ -23,6 +26,7 @@ pub struct Trials<'a> {
     /// One run of every journey on the project as it is.
     today: &'a [JourneyResult],
     cache: Cache,
+    has_seen_green: bool,
     count: usize,
     spent: Duration,
 }
@@ -42,7 +46,13 @@ impl<'a> Trials<'a> {
         // Another failure today may mean other surroundings, such as a backend that has come back.
         let outcomes: Vec<_> = today.iter().map(|result| (&result.name, result.outcome())).collect();
         let circumstances = (env!("CARGO_PKG_VERSION"), &config.folder, &config.sha256, &lab.suite.sha256, outcomes);
-        Trials { lab, ledger, today, cache: Cache::new(format!("{circumstances:?}")), count: 0, spent: Duration::ZERO }
+        let cache = Cache::new(format!("{circumstances:?}"));
+        Trials { lab, ledger, today, cache, has_seen_green: false, count: 0, spent: Duration::ZERO }
+    }
+
+    /// For trials that go on from an earlier search.
+    pub fn after_good_revision(self) -> Trials<'a> {
+        Trials { has_seen_green: true, ..self }
     }
 
     pub fn count(&self) -> usize {
@@ -67,10 +77,23 @@ impl<'a> Trials<'a> {
         let began = Instant::now();
         self.count += 1;
         self.ledger.progress(&format!("searching the history: trial {}", self.count));
-        let outcomes = match self.lab.historical(overwrites).await? {
+        let outcomes = match self.lab.warm_copy(overwrites).await? {
             Ok(copy) => {
                 let wanted: Vec<_> = self.today.iter().filter(|result| names.contains(&result.name)).cloned().collect();
-                Outcomes::of(names, &copy.run_again(&self.lab.suite.journeys, &wanted, &self.lab.options()).await?)
+                // Until a revision is known to be good, only a test can tell that it passes there.
+                let journeys = if self.has_seen_green {
+                    self.lab.journeys_with_recorded()
+                } else {
+                    self.lab.suite.journeys.clone()
+                };
+                let results = copy.run_again(&journeys, &wanted, &self.lab.options()).await?;
+                if !self.has_seen_green {
+                    for test in results.iter().filter(|it| it.passed && it.recording.is_some()).take(MOST_TURNED) {
+                        let _ = self.lab.turn_pass(test, &copy).await?;
+                    }
+                    self.has_seen_green = results.iter().any(|result| result.passed);
+                }
+                Outcomes::of(names, &results)
             }
             Err(failure) => {
                 let unknown = Some(format!("the app does not start: {}", trial::describe(&failure)));
@@ -156,7 +179,10 @@ impl Oracle<Hunk> for Narrowing<'_, '_> {
 
     /// Also watches from now on each journey that passes today and at the revision, but not with these undone.
     async fn confirms(&mut self, undone: &[Hunk]) -> Result<bool> {
-        let green_today = self.trials.today.iter().filter(|result| result.outcome() == RunOutcome::Holds);
+        // A whole suite takes too long for a trial. It is run on whatever is then offered.
+        let is_quick =
+            |result: &&JourneyResult| result.recording.is_none() || self.trials.lab.recorded(&result.name).is_some();
+        let green_today = self.trials.today.iter().filter(|it| it.outcome() == RunOutcome::Holds).filter(is_quick);
         let all = green_today.map(|result| result.name.clone()).chain(self.watched.clone()).collect();
         let outcomes = self.trials.run(&self.changes.overwrites(undone), &all).await?;
         let broken = &outcomes.red - &self.watched;

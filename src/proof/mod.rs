@@ -3,6 +3,7 @@
 mod compare_copies;
 mod patched_code;
 mod probes;
+mod recorded;
 pub mod repeats;
 
 use anyhow::Result;
@@ -98,21 +99,23 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         return Ok(verdict);
     }
 
+    let material = Box::pin(recorded::material(claim)).await?;
     let setup = Setup {
-        lab,
+        lab: &material.lab,
         ledger,
         candidate,
         source: claim.source.on_disk(),
         patch: PatchText::new(candidate.patch().files()),
         reference: claim.reference,
         is_guess: claim.is_guess,
-        targets: claim.targets,
-        before: claim.baseline,
-        after: claim.first_run,
+        targets: &material.targets,
+        before: &material.before,
+        after: &material.after,
     };
     let mut varied = Box::pin(vary_journey(&setup, coverage)).await?;
-    let strength = strength(&setup, &varied);
+    let strength = if material.not_turned.is_empty() { strength(&setup, &varied) } else { ProofStrength::Journeys };
     let mut report = std::mem::take(&mut varied.report);
+    report.risks.splice(0..0, material.not_turned.iter().cloned());
     report.risks.extend(code_not_run(&setup, &varied.coverage));
     if let Some(verdict) = probes.record(&probes::VARY_JOURNEY, report)? {
         return Ok(verdict);
@@ -127,7 +130,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         return Ok(verdict);
     }
 
-    if let Some(reason) = probes.doubt.filter(|_| claim.is_guess) {
+    if let Some(reason) = probes.doubt.or(material.not_turned.first().cloned()).filter(|_| claim.is_guess) {
         return Ok(Verdict::Unproved { reason });
     }
     if let Some(required) = lab.config.proof.require.filter(|required| strength < *required) {
@@ -137,7 +140,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
     Ok(Verdict::Proved(Proof(ProofRecord {
         strength: Some(strength),
-        reference: varied.reference,
+        reference: varied.reference.filter(|_| strength == ProofStrength::Reference),
         pinning_steps: pinning_steps.iter().map(ToString::to_string).collect(),
         ..probes.record
     })))

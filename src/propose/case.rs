@@ -81,7 +81,7 @@ impl Case<'_> {
         let lab = self.means.lab;
         let Ok(subject) = lab.quick_copy(&patch.overwrites()).await? else { return Ok(None) };
         let failed = |journey: &&Journey| self.failures().any(|result| result.name == journey.name);
-        let journeys: Vec<Journey> = self.journeys.iter().filter(failed).cloned().collect();
+        let journeys: Vec<Journey> = lab.journeys_with_recorded().iter().filter(failed).cloned().collect();
         let options = RunOptions { diagnostics: true, coverage: true, ..lab.options() };
         let mut results = subject.run_all(&journeys, &options).await?;
         results.extend(self.results.iter().filter(|result| result.passed).cloned());

@@ -122,6 +122,11 @@ impl<'a> Referee<'a> {
         self.progress.map_or(&self.detection.results, |progress| &progress.results)
     }
 
+    /// Whether [`Referee::source`] is the project as it is, with no repair yet.
+    pub fn is_on_baseline(&self) -> bool {
+        self.progress.is_none()
+    }
+
     pub fn into_accepted(self) -> Option<Accepted> {
         self.accepted.lock().take()
     }
@@ -256,9 +261,9 @@ impl<'a> Referee<'a> {
             RunOptions { pictures, diagnostics: true, coverage: true, ..self.lab.options() }
         };
         let mut results = candidate.run_each(&self.lab.suite.journeys, options).await?;
-        results.extend(candidate.run_commands().await?);
+        let covered = RunOptions { coverage: true, ..self.lab.options() };
+        results.extend(candidate.run_suites(&self.detection.targets, &covered).await?);
         results.iter_mut().for_each(JourneyResult::count_crash_as_failure);
-        tally::add_missing(&self.detection.results, &mut results);
         let evidence = self.ledger.record_journeys(Side::Candidate, Some(attempt), 1, &results)?;
         Ok(Ok((candidate, results, evidence)))
     }

@@ -53,7 +53,7 @@ fn shown<'a>(results: &'a [JourneyResult], targets: &[String]) -> Option<&'a Jou
     pictured.min_by_key(|result| (!targets.contains(&result.name), result.hidden, result.passed))
 }
 
-/// A team's own suite leaves no picture, so the home page stands in.
+/// A suite that is run by a command leaves no picture, so the home page stands in.
 async fn picture_of(
     subject: &Subject,
     options: &RunOptions,

@@ -6,7 +6,7 @@ use anyhow::Result;
 use futures::future::try_join_all;
 
 use super::Referee;
-use super::tally::{self, Tally};
+use super::tally::Tally;
 use crate::base::hash;
 use crate::browser::{Patience, RunOptions};
 use crate::data::evidence::JourneyResult;
@@ -40,7 +40,8 @@ impl Referee<'_> {
         if self.earlier.lock().failure_of(&hash::sha256(patch.diff())).is_some() {
             return Ok(Screening::Failed);
         }
-        let Some((journey, before)) = self.first_failure() else { return self.screen_with_commands(patch).await };
+        let Some((journey, before)) = self.first_failure() else { return self.screen_with_tests(patch).await };
+        let (journey, before) = (&journey, &before);
         let Ok(candidate) = self.lab.quick_copy(&patch.overwrites()).await? else { return Ok(Screening::Failed) };
         let first = candidate.run_once(journey, &self.hasty()).await?;
         if first.unknown.is_some() {
@@ -50,8 +51,8 @@ impl Referee<'_> {
             return Ok(if gets_further(&first, before) { Screening::Further(patch) } else { Screening::Failed });
         }
         let mut results = vec![first];
-        let others = self.lab.suite.visible().iter().filter(|other| other.name != journey.name);
-        let others: Vec<&Journey> = others.collect();
+        let mut others = self.lab.journeys_with_recorded();
+        others.retain(|other| !other.hidden && other.name != journey.name);
         for batch in others.chunks(self.lab.jobs.max(1)) {
             results.extend(try_join_all(batch.iter().map(|other| self.run_with_care(&candidate, other))).await?);
             let tally = Tally::of(&self.detection.targets, self.results(), &results);
@@ -62,12 +63,12 @@ impl Referee<'_> {
         Ok(self.screening(patch, &results))
     }
 
-    /// The team's own browser cannot be given swapped responses, so the app is restarted.
-    async fn screen_with_commands(&self, patch: GatedPatch) -> Result<Screening> {
-        let Ok(candidate) = self.lab.candidate(&patch).await? else { return Ok(Screening::Failed) };
-        let mut results = candidate.run_commands().await?;
-        tally::add_missing(self.results(), &mut results);
-        Ok(self.screening(patch, &results))
+    /// For failing tests that no journey stands in for. The team's own browser cannot be given swapped responses.
+    async fn screen_with_tests(&self, patch: GatedPatch) -> Result<Screening> {
+        let Ok(candidate) = self.lab.warm_copy(&patch.overwrites()).await? else { return Ok(Screening::Failed) };
+        let failing: Vec<String> = self.failing().map(|result| result.name.clone()).collect();
+        let results = candidate.run_tests_for(&failing, &self.lab.options()).await?;
+        Ok(if results.is_empty() { Screening::Failed } else { self.screening(patch, &results) })
     }
 
     /// A hasty red would throw away an edit that has just repaired something, so a journey that was green gets its full time.
@@ -86,10 +87,16 @@ impl Referee<'_> {
     }
 
     /// The visible target that is cheapest to try: the one that fails soonest.
-    fn first_failure(&self) -> Option<(&Journey, &JourneyResult)> {
-        let failing = self.results().iter().filter(|it| !it.passed && self.detection.targets.contains(&it.name));
-        let journey_of = |result: &JourneyResult| self.lab.suite.visible().iter().find(|it| it.name == result.name);
-        failing.filter_map(|result| Some((journey_of(result)?, result))).min_by_key(|(_, result)| result.steps.len())
+    fn first_failure(&self) -> Option<(Journey, JourneyResult)> {
+        let with_journey = |result: &JourneyResult| match self.lab.recorded(&result.name) {
+            Some(recorded) => Some((recorded.journey, recorded.on_baseline)),
+            None => Some((self.lab.suite.visible().iter().find(|it| it.name == result.name)?.clone(), result.clone())),
+        };
+        self.failing().filter_map(with_journey).min_by_key(|(_, result)| result.steps.len())
+    }
+
+    fn failing(&self) -> impl Iterator<Item = &JourneyResult> {
+        self.results().iter().filter(|it| !it.passed && !it.hidden && self.detection.targets.contains(&it.name))
     }
 
     fn hasty(&self) -> RunOptions {

@@ -1,6 +1,6 @@
 //! Compares a run of the journeys with an earlier one, and says how it differs without telling of hidden journeys.
 
-use crate::data::evidence::{Failure, FailureKind, JourneyResult};
+use crate::data::evidence::JourneyResult;
 
 const QUOTED: usize = 3;
 
@@ -51,17 +51,6 @@ impl<'a> Tally<'a> {
             lines.push("a hidden journey fails".to_owned());
         }
         lines.join("\n")
-    }
-}
-
-/// Adds a failure for each test case of `before` that `after` lacks, since a missing case is never a pass.
-pub fn add_missing(before: &[JourneyResult], after: &mut Vec<JourneyResult>) {
-    for JourneyResult { name, from_command, .. } in before {
-        if *from_command && !after.iter().any(|result| result.name == *name) {
-            let message = "this test case is missing from the suite's results".to_owned();
-            let failure = Some(Failure { kind: FailureKind::NotRun, message, ..Failure::default() });
-            after.push(JourneyResult { name: name.clone(), from_command: true, failure, ..JourneyResult::default() });
-        }
     }
 }
 
@@ -116,13 +105,5 @@ mod tests {
         let after = results(&[("a", true), ("b", false)]);
         assert!(Tally::of(&["a".into()], &before, &after).is_green());
         assert!(Tally::of(&["a".into(), "b".into()], &before, &after).is_partial());
-    }
-
-    #[test]
-    fn a_case_that_vanishes_has_failed() {
-        let before = results(&[("a", false), ("b", true)]);
-        let mut after = results(&[("b", true)]);
-        add_missing(&before, &mut after);
-        assert!(!Tally::of(&["a".into()], &before, &after).is_green());
     }
 }

@@ -106,6 +106,11 @@ pub fn all(config: &Config) -> impl Iterator<Item = &String> {
     single.chain(&app.checks).chain(config.journeys.command.iter().map(|suite| &suite.run))
 }
 
+/// Whether the config has the sandbox run anything.
+pub fn has_any(config: &Config) -> bool {
+    all(config).next().is_some() || !config.journeys.playwright.is_empty()
+}
+
 /// The host and port of one of the config's services.
 pub fn split_service(address: &str) -> Result<(String, u16)> {
     let parts =

@@ -8,6 +8,7 @@ use crate::data::evidence::{CommandResult, Failure, FailureKind, JourneyResult};
 
 const LONGEST_DETAIL: usize = 4000;
 const MOST_CALLS: usize = 12;
+const SKIPPED: &str = "the test case was skipped";
 
 struct Case {
     /// From the barest name to the fullest. The first that is unique is used.
@@ -24,7 +25,7 @@ pub fn results(ran: &CommandResult, junit: &str, reports: &[String]) -> Vec<Jour
     };
     let mut cases: Vec<Case> = match reports.iter().map(|report| parse(report)).collect::<Result<Vec<_>>>() {
         Ok(_) if reports.is_empty() => return whole_suite(format!("did not write {junit}")),
-        Ok(cases) => cases.into_iter().flatten().collect(),
+        Ok(cases) => merged(cases.into_iter().flatten()),
         Err(error) => return whole_suite(format!("{junit} is unreadable: {error:#}")),
     };
     if cases.is_empty() {
@@ -46,10 +47,27 @@ fn named_result(cases: &[Case], index: usize) -> JourneyResult {
     if let Some(detail) = (0..case.names.len()).find(|detail| namesakes(*detail).count() == 1) {
         return result(&case.names[detail], case.duration_ms, case.failure.clone());
     }
-    // Cases that nothing tells apart may swap places between runs, so none passes unless all do.
-    let number = cases[..=index].iter().filter(|other| other.names == case.names).count();
-    let failure = case.failure.clone().or_else(|| namesakes(2).find_map(|twin| twin.failure.clone()));
-    result(&format!("{} #{number}", case.names[1]), case.duration_ms, failure)
+    result(&case.names[2], case.duration_ms, case.failure.clone())
+}
+
+/// Cases that nothing tells apart are one case, which passes only if all do. Runners write a test twice when its
+/// teardown fails too, and once for each retry.
+fn merged(cases: impl Iterator<Item = Case>) -> Vec<Case> {
+    let mut merged: Vec<Case> = Vec::new();
+    for case in cases {
+        match merged.iter_mut().find(|known| known.names == case.names) {
+            Some(known) => {
+                known.duration_ms += case.duration_ms;
+                known.failure = [known.failure.take(), case.failure].into_iter().flatten().min_by_key(is_skip);
+            }
+            None => merged.push(case),
+        }
+    }
+    merged
+}
+
+fn is_skip(failure: &Failure) -> bool {
+    failure.message == SKIPPED
 }
 
 fn parse(report: &str) -> Result<Vec<Case>> {
@@ -77,20 +95,21 @@ fn case(node: Node) -> Case {
 fn verdict(case: Node) -> Option<Failure> {
     let child = |tag: &str| case.children().find(|child| child.has_tag_name(tag));
     let status = case.attribute("status").unwrap_or_default().to_lowercase();
-    if let Some(problem) = child("failure").or(child("error")) {
+    // A case that passed on a retry has failed once, and that is the run which counts.
+    if let Some(problem) = ["failure", "error", "flakyFailure", "flakyError"].into_iter().find_map(child) {
         let detail: String = problem.children().filter_map(|part| part.text()).collect();
         Some(explained(problem.attribute("message"), &redact::text(&detail)))
     } else if ["failed", "failure", "error"].contains(&status.as_str()) {
         Some(failure(FailureKind::Mismatch, "the test case failed", ""))
     } else if child("skipped").is_some() || ["skipped", "notrun", "disabled", "pending"].contains(&status.as_str()) {
-        Some(failure(FailureKind::NotRun, "the test case was skipped", ""))
+        Some(failure(FailureKind::NotRun, SKIPPED, ""))
     } else {
         None
     }
 }
 
 /// Sorts a runner's account of a failure into what went wrong, where, and what it expected and waited for.
-fn explained(summary: Option<&str>, detail: &str) -> Failure {
+pub fn explained(summary: Option<&str>, detail: &str) -> Failure {
     let lines: Vec<&str> = detail.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
     let error_at = lines.iter().position(|line| line.contains("Error:"));
     let error = error_at.map(|index| lines[index]).or(summary).or(lines.first().copied());
@@ -119,8 +138,8 @@ fn failure(kind: FailureKind, message: &str, detail: &str) -> Failure {
 }
 
 fn result(name: &str, duration_ms: u64, failure: Option<Failure>) -> JourneyResult {
-    let (name, passed) = (redact::text(name), failure.is_none());
-    JourneyResult { name, passed, from_command: true, duration_ms, failure, ..JourneyResult::default() }
+    let (name, passed, skipped) = (redact::text(name), failure.is_none(), failure.as_ref().is_some_and(is_skip));
+    JourneyResult { name, passed, skipped, from_command: true, duration_ms, failure, ..JourneyResult::default() }
 }
 
 #[cfg(test)]
@@ -159,6 +178,11 @@ mod tests {
         let apart = "<testcase classname='x' name='a'/><testcase classname='y' name='a'><failure/></testcase>";
         assert_eq!(verdicts(false, &[apart]), ["x › a=true", "y › a=false"]);
         let alike = ["<testcase name='a'/>", "<testcase name='a'><failure/></testcase>"];
-        assert_eq!(verdicts(false, &alike), ["a #1=false", "a #2=false"]);
+        assert_eq!(verdicts(false, &alike), ["a=false"]);
+    }
+
+    #[test]
+    fn a_pass_on_a_retry_is_a_failure() {
+        assert_eq!(verdicts(true, &["<testcase name='a'><flakyFailure/></testcase>"]), ["a=false"]);
     }
 }

@@ -6,6 +6,7 @@ mod daytona;
 mod junit;
 mod local;
 mod log;
+pub mod playwright;
 mod project;
 mod relay;
 mod relocate;
@@ -25,6 +26,7 @@ use url::Url;
 pub use self::collector::Collector;
 pub use self::collector::{LineRange, Report, ServerCoverage};
 use self::daytona::{Daytona, DaytonaCopy};
+pub use self::junit::explained as explain_test_failure;
 use self::local::{Local, LocalCopy};
 use crate::base::cleanup::Cleanup;
 use crate::base::scratch;
@@ -32,6 +34,8 @@ use crate::data::config::{CommandSuite, Config};
 use crate::data::evidence::{CommandResult, JourneyResult};
 use crate::data::patch::Overwrite;
 use crate::data::settings::{SandboxChoice, Settings};
+
+type Headers = [(String, String)];
 
 pub struct Sandbox {
     here: Arc<ThisMachine>,
@@ -71,6 +75,9 @@ impl Sandbox {
                 here.local().await?;
                 None
             }
+            SandboxChoice::Daytona if here.config.app.start.is_none() && here.config.app.static_folder.is_none() => {
+                return Err(here.config.error_at("app", "on Daytona, [app] needs `static` or `start`"));
+            }
             SandboxChoice::Daytona => Some(Arc::new(Daytona::provision(here.config.clone(), settings, cleanup).await?)),
         };
         Ok(Sandbox { here: Arc::new(here), daytona })
@@ -83,6 +90,33 @@ impl Sandbox {
             None => Place::Local(LocalCopy::new(self.here.local().await?, name).await?),
         };
         Ok(AppCopy { here: self.here.clone(), place })
+    }
+
+    /// What each of the config's Playwright suites holds.
+    pub async fn inventories(&self) -> Result<&[playwright::Inventory]> {
+        if self.here.config.journeys.playwright.is_empty() {
+            return Ok(&[]);
+        }
+        Ok(self.here.local().await?.inventories())
+    }
+
+    /// Runs a suite against a site that is already running, from a scratch copy of the project.
+    pub async fn run_suite(&self, suite: &CommandSuite, url: &Url, headers: &Headers) -> Result<Vec<JourneyResult>> {
+        let port = url.port_or_known_default().unwrap_or_default();
+        let variables = commands::copy_variables(&commands::unique_name("site"), port, url);
+        self.here.local().await?.run_suite(suite, url, headers.to_vec(), variables).await
+    }
+
+    /// Like [`Sandbox::run_suite`].
+    pub async fn run_playwright(&self, request: &playwright::Request, url: &Url) -> Result<playwright::Output> {
+        self.here.local().await?.run_playwright_on_site(request, url).await
+    }
+
+    /// Writes a file that no copy can see, and that goes when the sandbox does.
+    pub async fn keep_private(&self, name: &str, bytes: &[u8]) -> Result<std::path::PathBuf> {
+        let file = self.here.local().await?.scratch().join(name);
+        std::fs::write(&file, bytes)?;
+        Ok(file)
     }
 
     pub fn provider(&self) -> &'static str {
@@ -111,6 +145,23 @@ impl AppCopy {
         match &self.place {
             Place::Local(copy) => copy.start(overwrites, patience).await,
             Place::Daytona(copy) => copy.start(overwrites, patience).await,
+        }
+    }
+
+    /// Gives the running app other files, for one that takes them up by itself. `former` are the overwrites that it has.
+    /// False if only a start can do that.
+    pub fn swap_files(&self, former: &[Overwrite], overwrites: &[Overwrite]) -> Result<bool> {
+        match &self.place {
+            Place::Local(copy) => copy.swap_files(former, overwrites),
+            Place::Daytona(_) => Ok(false),
+        }
+    }
+
+    /// The path that shows the app to be up, if one was chosen for that.
+    pub fn ready_path(&self) -> Option<&str> {
+        match &self.place {
+            Place::Local(copy) => copy.ready_path(),
+            Place::Daytona(_) => self.here.config.app.ready.as_deref(),
         }
     }
 
@@ -153,6 +204,14 @@ impl AppCopy {
         Ok(results)
     }
 
+    pub async fn run_playwright(&self, request: &playwright::Request) -> Result<playwright::Output> {
+        let local = self.here.local().await?;
+        match &self.place {
+            Place::Local(copy) => local.run_playwright_on_copy(request, copy).await,
+            Place::Daytona(copy) => local.run_playwright_on_site(request, copy.url()).await,
+        }
+    }
+
     /// The present end of the app's log.
     pub async fn log_mark(&self) -> u64 {
         match &self.place {
@@ -184,13 +243,6 @@ impl AppCopy {
             Place::Daytona(copy) => copy.read(path).await,
         }
     }
-}
-
-/// Runs a team's own suite against a site that is already running, from a scratch copy of the project.
-pub async fn run_suite_against(sandbox: &Sandbox, suite: &CommandSuite, url: &Url) -> Result<Vec<JourneyResult>> {
-    let port = url.port_or_known_default().unwrap_or_default();
-    let variables = commands::copy_variables(&commands::unique_name("site"), port, url);
-    sandbox.here.local().await?.run_suite(suite, url, Vec::new(), variables).await
 }
 
 /// Takes over the process if proofloop was started as one of its own helpers.

@@ -89,7 +89,7 @@ impl Contents {
         let mut mirror = Mirror::new(folder.to_owned(), Arc::new(self.listing));
         mirror.restore()?;
         for (path, entry) in mirror.listing().iter() {
-            if path.ends_with(dotenv::FILE_NAME) && matches!(entry, Entry::File(_)) {
+            if dotenv::is_named_like_one(path) && matches!(entry, Entry::File(_)) {
                 withhold_own_keys(config, &folder.join(path))?;
             }
         }

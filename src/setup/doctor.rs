@@ -68,7 +68,7 @@ fn describe_project(config: &Config) -> Result<String> {
     }
     let mut facts =
         vec![nearby(&config.path), count(suite.journeys.len(), "journey"), count(editable, "editable file")];
-    if suite.journeys.is_empty() && config.journeys.command.is_empty() {
+    if suite.journeys.is_empty() && !config.journeys.has_suites() {
         facts.push("`proofloop explore` writes journeys".to_owned());
     }
     if editable == 0 {

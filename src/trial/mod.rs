@@ -1,7 +1,10 @@
 //! Applies, builds, starts and runs: the means that search, proof and review share.
 
+mod playwright;
 mod pool;
+mod recorded;
 mod subject;
+mod suites;
 mod swap;
 mod turn;
 
@@ -14,7 +17,8 @@ use anyhow::{Result, bail};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use self::pool::Pool;
+use self::pool::{Lease, Pool};
+use self::recorded::Trusted;
 use self::swap::Swaps;
 use crate::base::cleanup::Cleanup;
 use crate::base::placeholder;
@@ -26,8 +30,11 @@ use crate::data::patch::Overwrite;
 use crate::data::settings::{SandboxChoice, Settings};
 use crate::gate::GatedPatch;
 use crate::sandbox::Sandbox;
+use crate::source::Source;
 
+pub use recorded::Recorded;
 pub use subject::Subject;
+pub use suites::reconcile;
 pub use turn::Visit;
 
 /// A browser, a running baseline and a pool of candidate copies.
@@ -41,6 +48,7 @@ pub struct Lab {
     baseline: Subject,
     pool: Arc<Pool>,
     swaps: Arc<Swaps>,
+    trusted: Arc<Trusted>,
 }
 
 /// A running copy, or the command that kept it from starting.
@@ -72,8 +80,12 @@ pub struct Runner {
     pub options: RunOptions,
     config: Arc<Config>,
     jobs: Arc<Semaphore>,
-    /// Why runs had to be made again.
-    retries: Mutex<BTreeSet<String>>,
+    /// What the user should hear, such as why runs had to be made again.
+    notices: Mutex<BTreeSet<String>>,
+    /// The results of the suites' tests on the baseline, once they are known.
+    baseline_tests: Mutex<Vec<JourneyResult>>,
+    /// The longest that a test's step has taken to pass.
+    slowest_step: Mutex<Duration>,
     unknown_runs: AtomicUsize,
 }
 
@@ -94,9 +106,29 @@ impl Runner {
             options,
             config: config.clone(),
             jobs,
-            retries: Mutex::default(),
+            notices: Mutex::default(),
+            baseline_tests: Mutex::default(),
+            slowest_step: Mutex::default(),
             unknown_runs: AtomicUsize::new(0),
         }))
+    }
+
+    /// What the user should hear of the runs since the last call.
+    pub fn take_notices(&self) -> Vec<String> {
+        std::mem::take(&mut *self.notices.lock()).into_iter().collect()
+    }
+
+    fn note_pace(&self, results: &[JourneyResult]) {
+        let steps = results.iter().flat_map(|result| &result.steps);
+        let answers = steps.filter(|step| step.passed && !step.step.starts_with("{ wait_ms")).map(|it| it.duration_ms);
+        let mut slowest = self.slowest_step.lock();
+        *slowest = Duration::from_millis(answers.max().unwrap_or(0)).max(*slowest);
+    }
+
+    /// A step gets the config's time, or several times what a test's step has needed if that is more.
+    fn measured_options(&self) -> RunOptions {
+        let slowest_answer = *self.slowest_step.lock();
+        RunOptions { timeout: self.options.timeout.max(slowest_answer * 3), slowest_answer, ..self.options.clone() }
     }
 }
 
@@ -107,7 +139,7 @@ impl Lab {
             browser::refuse_local_preview(settings)?;
         }
         let serve = async {
-            let pool = Pool::new(Sandbox::provision(config.clone(), settings, cleanup).await?);
+            let pool = Pool::new(Sandbox::provision(config.clone(), settings, cleanup).await?, config.app.hot_reload);
             match pool.start("baseline", &[]).await? {
                 Ok(baseline) => Ok((pool, baseline)),
                 Err(failure) => bail!("the app did not start: {}", describe(&failure)),
@@ -118,10 +150,11 @@ impl Lab {
             config: config.clone(),
             suite: suite.clone(),
             jobs: settings.parallelism(),
-            baseline: Subject::served(&runner, baseline, Vec::new()),
+            baseline: Subject::served(&runner, pool.sandbox(), baseline, Vec::new()),
             runner,
             pool: Arc::new(pool),
             swaps: Arc::default(),
+            trusted: Arc::default(),
         })
     }
 
@@ -139,12 +172,19 @@ impl Lab {
 
     /// The config's timeout, headers and hosts, with no pictures, diagnostics or coverage.
     pub fn options(&self) -> RunOptions {
-        self.runner.options.clone()
+        self.runner.measured_options()
     }
 
-    /// Learns from the baseline's results which URLs the app serves.
-    pub fn note_requests(&self, results: &[JourneyResult]) {
+    /// Learns from the baseline's results which URLs the app serves, and which tests the suites have.
+    pub fn note_baseline(&self, results: &[JourneyResult]) {
         self.swaps.note(results);
+        *self.runner.baseline_tests.lock() = results.iter().filter(|result| result.from_command).cloned().collect();
+    }
+
+    /// Forgets what an earlier run learned of the tests.
+    pub fn begin_run(&mut self, config: &Arc<Config>, suite: &Arc<Suite>) {
+        (self.config, self.suite, self.trusted) = (config.clone(), suite.clone(), Arc::default());
+        self.note_baseline(&[]);
     }
 
     /// How many runs and visits have been unknown so far.
@@ -152,10 +192,8 @@ impl Lab {
         self.runner.unknown_runs.load(Ordering::Relaxed)
     }
 
-    /// What the user should hear of the runs that were made again since the last call.
     pub fn take_notices(&self) -> Vec<String> {
-        let retries = std::mem::take(&mut *self.runner.retries.lock());
-        retries.into_iter().map(|why| format!("A journey was run again, because {why}")).collect()
+        self.runner.take_notices()
     }
 
     pub async fn candidate(&self, patch: &GatedPatch) -> Result<Started<Candidate>> {
@@ -167,8 +205,11 @@ impl Lab {
     /// the browser instead of restarting, which a team's own suite would not see.
     pub async fn quick_copy(&self, overwrites: &[Overwrite]) -> Result<Started> {
         let Some(responses) = self.swaps.responses(&self.config, &self.baseline, overwrites).await else {
-            let lease = self.pool.start_hastily(overwrites).await?;
-            return Ok(lease.map(|lease| Subject::served(&self.runner, lease, Vec::new())));
+            let lease = match self.reload(overwrites).await? {
+                Some(lease) => Ok(lease),
+                None => self.pool.start_hastily(overwrites).await?,
+            };
+            return Ok(lease.map(|lease| self.subject(lease, Vec::new())));
         };
         if self.config.app.static_folder.is_some() {
             return Ok(Ok(self.baseline.with_swapped(responses)));
@@ -178,13 +219,35 @@ impl Lab {
             Some(lease) => Ok(lease),
             None => self.pool.start("candidate", &[]).await?,
         };
-        Ok(lease.map(|lease| Subject::served(&self.runner, lease, responses)))
+        Ok(lease.map(|lease| self.subject(lease, responses)))
     }
 
     /// A freshly started copy with these files, such as an earlier revision's. With none, it is a fresh baseline.
     pub async fn historical(&self, overwrites: &[Overwrite]) -> Result<Started> {
         let lease = self.pool.start("candidate", overwrites).await?;
-        Ok(lease.map(|lease| Subject::served(&self.runner, lease, Vec::new())))
+        Ok(lease.map(|lease| self.subject(lease, Vec::new())))
+    }
+
+    /// Like [`Lab::historical`], but an app that reloads by itself may be given the files as it runs. So it is not for
+    /// a copy on which a patch is judged.
+    pub async fn warm_copy(&self, overwrites: &[Overwrite]) -> Result<Started> {
+        match self.reload(overwrites).await? {
+            Some(lease) => Ok(Ok(self.subject(lease, Vec::new()))),
+            None => self.historical(overwrites).await,
+        }
+    }
+
+    async fn reload(&self, overwrites: &[Overwrite]) -> Result<Option<Lease>> {
+        if !self.config.app.hot_reload || self.config.app.build.is_some() {
+            return Ok(None);
+        }
+        // A server does not take up a change to its settings or packages, and those are not among the editable files.
+        let source = Source::load(&self.config)?;
+        self.pool.reload(overwrites, |path| source.is_editable(path)).await
+    }
+
+    fn subject(&self, lease: Lease, swapped: swap::Responses) -> Subject {
+        Subject::served(&self.runner, self.sandbox(), lease, swapped)
     }
 }
 

@@ -15,11 +15,18 @@ use crate::sandbox::{AppCopy, Sandbox};
 /// More than ever run at once on a copy. A run that must be alone takes them all.
 const SHARES: u32 = 1 << 20;
 
+/// How many idle copies are kept running. A dev server takes much memory.
+const MOST_WARM: usize = 2;
+/// The time that a dev server gets to notice that files have changed.
+const WATCH_DELAY: Duration = Duration::from_millis(400);
+
 type Idle = Arc<Mutex<Vec<Arc<Served>>>>;
 
 pub struct Pool {
     sandbox: Arc<Sandbox>,
     idle: Idle,
+    /// Idle copies are worth keeping as they run, since they can be given other files.
+    keeps_warm: bool,
     made: AtomicUsize,
     slowest_start: Mutex<Duration>,
 }
@@ -50,8 +57,9 @@ pub struct Lease {
 }
 
 impl Pool {
-    pub fn new(sandbox: Sandbox) -> Pool {
+    pub fn new(sandbox: Sandbox, keeps_warm: bool) -> Pool {
         Pool {
+            keeps_warm,
             sandbox: Arc::new(sandbox),
             idle: Idle::default(),
             made: AtomicUsize::new(0),
@@ -80,7 +88,11 @@ impl Pool {
         role: &str,
         overwrites: &[Overwrite],
     ) -> Result<Result<Lease, CommandResult>> {
-        let reused = self.idle.lock().pop();
+        let reused = {
+            let mut idle = self.idle.lock();
+            let is_spare = |served: &Arc<Served>| !self.keeps_warm || served.needs_restart() || idle.len() > MOST_WARM;
+            idle.iter().rposition(is_spare).map(|index| idle.remove(index))
+        };
         let served = match reused {
             Some(served) => served,
             None => {
@@ -108,6 +120,32 @@ impl Pool {
         let mut slowest = self.slowest_start.lock();
         *slowest = began.elapsed().max(*slowest);
         Ok(Ok(lease))
+    }
+
+    /// Gives an idle, running copy these files, if one has fresh data and differs only in files that it `reloads`.
+    pub async fn reload(&self, overwrites: &[Overwrite], reloads: impl Fn(&str) -> bool) -> Result<Option<Lease>> {
+        let differences = |served: &Served| {
+            let former = served.overwrites.lock();
+            let all = former.iter().chain(overwrites).filter(|it| !(former.contains(it) && overwrites.contains(it)));
+            all.map(|it| reloads(&it.path).then_some(1)).sum::<Option<usize>>()
+        };
+        let (served, count) = {
+            let mut idle = self.idle.lock();
+            let usable = idle.iter().enumerate().filter(|(_, it)| it.has_fresh_data());
+            let nearest = usable.filter_map(|(index, it)| Some((differences(it)?, index))).min();
+            let Some((count, index)) = nearest else { return Ok(None) };
+            (idle.remove(index), count)
+        };
+        let lease = Lease { served, idle: self.idle.clone() };
+        let former = std::mem::replace(&mut *lease.served.overwrites.lock(), overwrites.to_vec());
+        if !lease.served.copy.swap_files(&former, overwrites)? {
+            lease.served.spoil();
+            return Ok(None);
+        }
+        if count > 0 {
+            tokio::time::sleep(WATCH_DELAY).await;
+        }
+        Ok(Some(lease))
     }
 
     /// An idle copy that is as good as a freshly started, unpatched one.
@@ -149,7 +187,11 @@ impl Served {
     }
 
     fn is_pristine(&self) -> bool {
-        !self.needs_restart() && self.overwrites.lock().is_empty() && self.writers.load(Ordering::Relaxed) == 0
+        self.has_fresh_data() && self.overwrites.lock().is_empty()
+    }
+
+    fn has_fresh_data(&self) -> bool {
+        !self.needs_restart() && self.writers.load(Ordering::Relaxed) == 0
     }
 }
 

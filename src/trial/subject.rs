@@ -16,7 +16,7 @@ use crate::browser::{Browser, RunOptions};
 use crate::data::config::CommandSuite;
 use crate::data::evidence::{CommandResult, JourneyResult};
 use crate::data::journey::Journey;
-use crate::sandbox::ServerCoverage;
+use crate::sandbox::{Sandbox, ServerCoverage, playwright};
 
 /// However short a step's time is, a busy app gets this long to show that it lives.
 const LEAST_ANSWER_TIME: Duration = Duration::from_secs(2);
@@ -27,33 +27,44 @@ const LARGEST_FETCH: usize = 32 * 1024 * 1024;
 pub struct Subject {
     pub(super) runner: Arc<Runner>,
     url: Url,
-    headers: Vec<(String, String)>,
+    pub(super) headers: Vec<(String, String)>,
+    /// Where the project's own suites run. A running site needs none if there are no suites.
+    pub(super) sandbox: Option<Arc<Sandbox>>,
     /// Absent for a site that was already running.
     lease: Option<Arc<Lease>>,
     swapped: Responses,
 }
 
 #[derive(Clone, Copy)]
-enum Work<'a> {
+pub(super) enum Work<'a> {
     Journey(&'a Journey, &'a RunOptions),
     Suite(&'a CommandSuite),
+    Playwright(&'a playwright::Request),
 }
 
 impl Subject {
     /// A site that proofloop did not start.
-    pub fn live(runner: &Arc<Runner>, url: &Url, headers: &[(String, String)]) -> Subject {
+    pub fn live(runner: &Arc<Runner>, url: &Url, headers: &[(String, String)], sandbox: Option<Sandbox>) -> Subject {
         Subject {
             runner: runner.clone(),
             url: url.clone(),
             headers: headers.to_vec(),
+            sandbox: sandbox.map(Arc::new),
             lease: None,
             swapped: Vec::new(),
         }
     }
 
-    pub(super) fn served(runner: &Arc<Runner>, lease: Lease, swapped: Responses) -> Subject {
+    pub(super) fn served(runner: &Arc<Runner>, sandbox: &Arc<Sandbox>, lease: Lease, swapped: Responses) -> Subject {
         let (url, headers) = (lease.served.copy.url(), lease.served.copy.preview_headers());
-        Subject { runner: runner.clone(), url, headers, lease: Some(Arc::new(lease)), swapped }
+        Subject {
+            runner: runner.clone(),
+            url,
+            headers,
+            sandbox: Some(sandbox.clone()),
+            lease: Some(Arc::new(lease)),
+            swapped,
+        }
     }
 
     pub(super) fn with_swapped(&self, swapped: Responses) -> Subject {
@@ -102,16 +113,7 @@ impl Subject {
         Ok(results)
     }
 
-    /// Runs the config's `[[journeys.command]]` suites.
-    pub async fn run_commands(&self) -> Result<Vec<JourneyResult>> {
-        let mut results = Vec::new();
-        for suite in &self.runner.config.journeys.command {
-            results.extend(self.do_with_retry(Work::Suite(suite)).await?);
-        }
-        Ok(results)
-    }
-
-    /// Runs those of `journeys`, and of the config's suites' test cases, that `earlier` has results of.
+    /// Runs those of `journeys` that `earlier` has results of, and then its tests for which none of them stands in.
     pub async fn run_again(
         &self,
         journeys: &[Journey],
@@ -121,12 +123,20 @@ impl Subject {
         let is_wanted = |name: &String| earlier.iter().any(|result| result.name == *name);
         let journeys: Vec<Journey> = journeys.iter().filter(|journey| is_wanted(&journey.name)).cloned().collect();
         let mut results = self.run_all(&journeys, options).await?;
-        if earlier.iter().any(|result| result.from_command) {
-            let cases = self.run_commands().await?.into_iter();
+        let tests = earlier.iter().filter(|it| it.from_command && journeys.iter().all(|own| own.name != it.name));
+        let tests: Vec<String> = tests.map(|test| test.name.clone()).collect();
+        if !tests.is_empty() {
+            let ran = self.run_tests_for(&tests, options).await?.into_iter();
             // A suite that could not be run has one result, under its own name.
-            results.extend(cases.filter(|case| is_wanted(&case.name) || (case.unknown.is_some() && !case.crashed)));
+            results.extend(ran.filter(|it| tests.contains(&it.name) || (it.unknown.is_some() && !it.crashed)));
         }
         Ok(results)
+    }
+
+    /// Runs a command in the copy, confined like the app. A running site has no copy.
+    pub async fn run_command(&self, command: &str) -> Result<Option<CommandResult>> {
+        let Some(served) = self.copy() else { return Ok(None) };
+        served.copy.run(command).await.map(Some)
     }
 
     /// Runs the config's `checks` until one fails.
@@ -175,10 +185,10 @@ impl Subject {
         if app.static_folder.is_some() && !served.is_proxied {
             return None;
         }
-        let limit = self.runner.options.timeout.max(LEAST_ANSWER_TIME);
+        let (limit, ready) = (self.runner.measured_options().timeout.max(LEAST_ANSWER_TIME), served.copy.ready_path());
         // From a home page that the app itself serves, such a status may be the bug.
-        let heeds_status = app.ready.is_some() || served.is_proxied;
-        let why = match self.get(app.ready.as_deref().unwrap_or_default(), limit)?.send().await {
+        let heeds_status = ready.is_some() || served.is_proxied;
+        let why = match self.get(ready.unwrap_or_default(), limit)?.send().await {
             Ok(answer) if heeds_status && (502..=504).contains(&answer.status().as_u16()) => {
                 format!("the app was no longer ready: it answered {}", answer.status())
             }
@@ -245,7 +255,7 @@ impl Subject {
         Some(headers.fold(client.build().ok()?.get(url), |request, (name, value)| request.header(name, value)))
     }
 
-    async fn do_with_retry(&self, work: Work<'_>) -> Result<Vec<JourneyResult>> {
+    pub(super) async fn do_with_retry(&self, work: Work<'_>) -> Result<Vec<JourneyResult>> {
         let mut results = self.do_once(work, Sharing::WithOthers).await?;
         let Some(why) = results.iter().find_map(|result| result.unknown.clone()) else { return Ok(results) };
         let crashed_at_first = results.iter().any(|result| result.crashed);
@@ -257,7 +267,7 @@ impl Subject {
             None if !crashed_at_first || results.iter().any(may_have_written) => return Ok(results),
             None => {}
         }
-        self.runner.retries.lock().insert(why);
+        self.runner.notices.lock().insert(format!("A journey was run again, because {why}"));
         results = self.do_once(work, Sharing::Alone).await?;
         results.iter_mut().for_each(|result| result.crashed &= crashed_at_first);
         Ok(results)
@@ -265,18 +275,24 @@ impl Subject {
 
     async fn do_once(&self, work: Work<'_>, sharing: Sharing) -> Result<Vec<JourneyResult>> {
         let turn = Turn::take(self, sharing).await?;
+        let test = |name: String| vec![JourneyResult { name, from_command: true, ..JourneyResult::default() }];
         let results = match (work, self.copy()) {
-            (Work::Journey(journey, options), _) if turn.is_fit() => {
-                vec![self.runner.browser.run(journey, &self.url, &self.options(options)).await?]
-            }
-            (Work::Journey(Journey { name, hidden, .. }, _), _) => {
+            (Work::Journey(Journey { name, hidden, .. }, _), _) if !turn.is_fit() => {
                 vec![JourneyResult { name: name.clone(), hidden: *hidden, ..JourneyResult::default() }]
             }
-            (Work::Suite(_), None) => Vec::new(),
-            (Work::Suite(suite), Some(served)) if turn.is_fit() => served.copy.run_suite(suite).await?,
-            (Work::Suite(suite), Some(_)) => {
-                vec![JourneyResult { name: suite.run.clone(), from_command: true, ..JourneyResult::default() }]
+            (Work::Suite(suite), _) if !turn.is_fit() => test(suite.run.clone()),
+            (Work::Playwright(request), _) if !turn.is_fit() => {
+                test(self.runner.config.journeys.playwright[request.suite].label())
             }
+            (Work::Journey(journey, options), _) => {
+                vec![self.runner.browser.run(journey, &self.url, &self.options(options)).await?]
+            }
+            (Work::Suite(suite), Some(served)) => served.copy.run_suite(suite).await?,
+            (Work::Suite(suite), None) => match &self.sandbox {
+                Some(sandbox) => sandbox.run_suite(suite, &self.url, &self.headers).await?,
+                None => Vec::new(),
+            },
+            (Work::Playwright(request), _) => Box::pin(self.run_playwright(request)).await?,
         };
         turn.end(results).await
     }

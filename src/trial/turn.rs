@@ -7,7 +7,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::pool::Sharing;
 use super::{Subject, describe};
-use crate::base::redact;
+use crate::base::{placeholder, redact};
 use crate::browser::Tab;
 use crate::data::evidence::{Failure, FailureKind, JourneyResult};
 
@@ -118,17 +118,23 @@ impl std::ops::DerefMut for Visit {
 /// A step about an absence holds on a dead app too, so a request that got no answer counts like a failed step.
 fn went_smoothly(result: &JourneyResult) -> bool {
     let mut own_requests = result.requests.iter().filter(|request| request.url.starts_with('/'));
-    result.passed
-        && result.steps.iter().all(|step| step.passed)
-        && own_requests.all(|request| request.error.is_none() && request.status.is_some_and(|status| status < 500))
+    result.skipped
+        || result.passed
+            && result.steps.iter().all(|step| step.passed)
+            && own_requests.all(|request| request.error.is_none() && request.status.is_some_and(|status| status < 500))
 }
 
 pub fn may_have_written(result: &JourneyResult) -> bool {
+    // A test may write to the app's files or database by itself.
     result.from_command || result.requests.iter().any(|request| request.method != "GET")
 }
 
 /// The name is kept, since results are matched by it. The ledger masks it when it is written.
-fn masked(result: JourneyResult) -> Result<JourneyResult> {
+fn masked(mut result: JourneyResult) -> Result<JourneyResult> {
+    let bodies = result.requests.iter_mut().filter_map(|request| request.body.as_mut());
+    for text in bodies.chain(result.failure.iter_mut().map(|failure| &mut failure.accessibility_tree)) {
+        *text = placeholder::without_passwords(text);
+    }
     if !redact::is_active() {
         return Ok(result);
     }
@@ -136,6 +142,6 @@ fn masked(result: JourneyResult) -> Result<JourneyResult> {
     for (step, original) in masked.steps.iter_mut().zip(result.steps) {
         step.picture = original.picture;
     }
-    let JourneyResult { name, coverage, picture, crashed, pauses, .. } = result;
-    Ok(JourneyResult { name, coverage, picture, crashed, pauses, ..masked })
+    let JourneyResult { name, coverage, picture, crashed, pauses, skipped, recording, .. } = result;
+    Ok(JourneyResult { name, coverage, picture, crashed, pauses, skipped, recording, ..masked })
 }

@@ -10,7 +10,7 @@ use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{Side, Stage};
 use crate::referee::save_baseline_picture;
-use crate::sandbox::{self, Sandbox};
+use crate::sandbox::Sandbox;
 use crate::trial::{self, Runner, Subject};
 
 pub async fn check(run: &Run) -> Result<Conclusion> {
@@ -18,8 +18,7 @@ pub async fn check(run: &Run) -> Result<Conclusion> {
         Some(url) => run.check_live(url, &[]).await?,
         None => {
             let lab = run.open_lab().await?;
-            let commands = lab.baseline().run_commands();
-            run.check_once(Side::Baseline, lab.baseline(), lab.options(), commands).await?
+            run.check_once(Side::Baseline, lab.baseline(), lab.options()).await?
         }
     };
     let failing: Vec<String> = results.iter().filter(|it| !it.passed).map(|it| it.name.clone()).collect();
@@ -41,26 +40,17 @@ impl Run {
         let runner =
             self.ledger.timed(Stage::Provision, Runner::start(&self.config, settings, self.session.cleanup())).await?;
         self.record_provisioned(&runner.browser, "none", "none: the site was already running".to_owned())?;
-        let commands = async {
-            let mut results = Vec::new();
-            if !self.config.journeys.command.is_empty() {
-                let sandbox = Sandbox::provision(self.config.clone(), settings, self.session.cleanup()).await?;
-                for suite in &self.config.journeys.command {
-                    results.extend(sandbox::run_suite_against(&sandbox, suite, url).await?);
-                }
-            }
-            Ok(results)
+        let sandbox = match self.config.journeys.has_suites() {
+            true => Some(Sandbox::provision(self.config.clone(), settings, self.session.cleanup()).await?),
+            false => None,
         };
-        self.check_once(Side::Live, &Subject::live(&runner, url, extra_headers), runner.options.clone(), commands).await
+        let site = Subject::live(&runner, url, extra_headers, sandbox);
+        let results = self.check_once(Side::Live, &site, runner.options.clone()).await;
+        runner.take_notices().into_iter().for_each(|notice| self.ledger.warn(notice));
+        results
     }
 
-    async fn check_once(
-        &self,
-        side: Side,
-        subject: &Subject,
-        options: RunOptions,
-        commands: impl Future<Output = Result<Vec<JourneyResult>>>,
-    ) -> Result<Vec<JourneyResult>> {
+    async fn check_once(&self, side: Side, subject: &Subject, options: RunOptions) -> Result<Vec<JourneyResult>> {
         let settings = &self.plan.settings;
         let wanted = |name: &String, hidden: bool| match &settings.journeys[..] {
             [] => !hidden,
@@ -68,7 +58,8 @@ impl Run {
         };
         let mut journeys: Vec<Journey> = self.suite.journeys.clone();
         journeys.retain(|journey| wanted(&journey.name, journey.hidden));
-        let needs_commands = journeys.len() < settings.journeys.len() || settings.journeys.is_empty();
+        let mut tests = settings.journeys.clone();
+        tests.retain(|name| journeys.iter().all(|journey| journey.name != *name));
         if let Some(shard) = settings.shard {
             journeys = shard.take(journeys);
         }
@@ -76,11 +67,15 @@ impl Run {
         self.ledger.progress("running the journeys");
         let run_all = async {
             let mut results = subject.run_each(&journeys, |it| self.pictured(&options, it, &journeys)).await?;
-            // A command's cases cannot be dealt out, so the first shard runs them all.
-            if needs_commands && settings.shard.is_none_or(|shard| shard.index == 1) {
-                results.extend(commands.await?);
-                self.require_chosen_journeys(&results)?;
-                results.retain(|result| wanted(&result.name, result.hidden));
+            // A suite's tests are not dealt out, so the first shard runs them all.
+            if settings.shard.is_none_or(|shard| shard.index == 1) {
+                if settings.journeys.is_empty() {
+                    results.extend(subject.run_suites(&[], &options).await?);
+                } else if !tests.is_empty() {
+                    results.extend(subject.run_tests_for(&tests, &options).await?);
+                    self.require_chosen_journeys(&results)?;
+                    results.retain(|result| wanted(&result.name, result.hidden) || result.unknown.is_some());
+                }
             }
             Ok(results)
         };

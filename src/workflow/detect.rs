@@ -29,10 +29,10 @@ impl Run {
         let (baseline, journeys) = (lab.baseline(), &lab.suite.journeys);
         let detailed = RunOptions { diagnostics: true, coverage: true, ..lab.options() };
         let mut results = baseline.run_each(journeys, |journey| self.pictured(&detailed, journey, journeys)).await?;
-        results.extend(baseline.run_commands().await?);
-        let results = known(results)?;
+        results.extend(baseline.run_suites(&[], &detailed).await?);
+        let mut results = known(results)?;
         self.require_chosen_journeys(&results)?;
-        lab.note_requests(&results);
+        lab.note_baseline(&results);
 
         let chosen = &self.plan.settings.journeys;
         let is_target =
@@ -58,6 +58,11 @@ impl Run {
         if let Some(why) = doubt_about(&again) {
             return Ok(Detected::Unsteady(why));
         }
+        // Which tests are worth the cost of coverage is known only once they have failed.
+        for covered in again.into_iter().filter(|result| result.from_command && !result.coverage.is_empty()) {
+            let first = results.iter_mut().find(|result| result.name == covered.name);
+            first.into_iter().for_each(|first| first.coverage.clone_from(&covered.coverage));
+        }
         Ok(Detected::Failures(Detection {
             results,
             targets,
@@ -73,14 +78,15 @@ impl Run {
         failures: &[JourneyResult],
         evidence: &mut Vec<EvidenceId>,
     ) -> Result<Vec<JourneyResult>> {
-        let has_steps = failures.iter().any(|failure| !failure.from_command);
+        let has_steps = failures.iter().any(|failure| !failure.from_command || failure.recording.is_some());
         let last = lab.config.repair.repeats.max(if has_steps { 2 } else { 1 });
         let runs = (2..=last).map(async |repeat| {
             if let Some((id, results)) = self.recorded(repeat) {
                 return Ok((repeat, Some(id), results));
             }
             let pace = if repeat == last { Pace::Person } else { Pace::Machine };
-            let options = RunOptions { pace, ..lab.options() };
+            let coverage = repeat == 2 && failures.iter().any(|failure| failure.recording.is_some());
+            let options = RunOptions { pace, coverage, ..lab.options() };
             anyhow::Ok((repeat, None, known(lab.baseline().run_again(&lab.suite.journeys, failures, &options).await?)?))
         });
         let mut all = Vec::new();
@@ -123,12 +129,17 @@ fn doubt_about(again: &[JourneyResult]) -> Option<String> {
             "{names} failed, then passed on the same code. A failure that comes and goes can prove no fix."
         ));
     }
-    let JourneyResult { name, pauses, steps, .. } = passed.min_by_key(|result| result.hidden)?;
+    let JourneyResult { name, pauses, steps, from_command, .. } = passed.min_by_key(|result| result.hidden)?;
     let describe = |(index, pending): &(usize, String)| format!("{pending} before {}", steps[*index].step);
+    let advice = match from_command {
+        true => "Make the test wait there, with an `expect` of what shows that the page is ready.",
+        false => {
+            "Make the journey wait there, with an `expect` of what shows that the page is ready, or with `wait_ms`. If \
+             acting at once is the point, put `{ wait_ms = 0 }` before that step."
+        }
+    };
     Some(format!(
-        "{name} acts before the page is ready: it passes at a person's pace, having waited for {}. Make the journey \
-         wait there, with an `expect` of what shows that the page is ready, or with `wait_ms`. If acting at once is \
-         the point, put `{{ wait_ms = 0 }}` before that step.",
+        "{name} acts before the page is ready: it passes at a person's pace, having waited for {}. {advice}",
         listed(&pauses.iter().map(describe).collect::<Vec<_>>())
     ))
 }

@@ -9,6 +9,7 @@ use super::integrity::MANIFEST_FILE;
 use super::{Conclusion, Run, listed, review};
 use crate::base::redact;
 use crate::data::evidence::{JourneyResult, StepResult};
+use crate::data::journey::Journey;
 use crate::data::record::{AttemptOutcome, Event, Recalled, Stage, Status};
 use crate::diagnose::diagnose;
 use crate::history::{History, Question, Scope};
@@ -16,7 +17,7 @@ use crate::proof::Proof;
 use crate::propose::{Case, Means, Proposers};
 use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
 use crate::source::Source;
-use crate::trial::Lab;
+use crate::trial::{Lab, Recorded};
 use crate::{git, memory};
 
 /// The run's copy of the bug report.
@@ -112,14 +113,15 @@ impl Run {
         let is_shown =
             |result: &&JourneyResult| !result.hidden && (result.passed || detection.targets.contains(&result.name));
         let shown = referee.results().iter().filter(is_shown).cloned();
-        let results: Vec<JourneyResult> = shown.map(|it| if plan.settings.no_detail { bare(it) } else { it }).collect();
+        let (journeys, shown) = with_recorded_journeys(lab, shown.collect(), referee.is_on_baseline()).await?;
+        let results: Vec<_> = shown.into_iter().map(|it| if plan.settings.no_detail { bare(it) } else { it }).collect();
         let failures: Vec<JourneyResult> = results.iter().filter(|result| !result.passed).cloned().collect();
         if failures.is_empty() {
             return Ok(());
         }
         let hints = self.recall(&failures).await?;
         referee.rule_out(&hints);
-        let (source, journeys) = (referee.source(), lab.suite.visible());
+        let (source, journeys) = (referee.source(), &journeys[..]);
         let diagnosis =
             ledger.timed(Stage::Diagnose, async { Ok(diagnose(source, journeys, &results, issue)) }).await?;
         ledger.record(Event::Diagnosed(diagnosis.clone()))?;
@@ -193,6 +195,36 @@ impl Run {
         };
         Conclusion::not_fixed(summary)
     }
+}
+
+/// The visible journeys, with one for each Playwright test that has the steps of its result. A failed test's own result
+/// gives way to its recorded journey's, which has more detail, if that fails at the same step.
+async fn with_recorded_journeys(
+    lab: &Lab,
+    mut results: Vec<JourneyResult>,
+    is_on_baseline: bool,
+) -> Result<(Vec<Journey>, Vec<JourneyResult>)> {
+    /// One fault often fails many tests, and a few of them tell as much as all.
+    const MOST_TURNED: usize = 4;
+    let mut journeys = lab.suite.visible().to_vec();
+    let mut tries = if is_on_baseline { MOST_TURNED } else { 0 };
+    for result in &mut results {
+        let Some(recording) = result.recording.clone() else { continue };
+        if recording.failed_at_last_step && tries > 0 {
+            tries -= 1;
+            lab.turn_failure(result).await?;
+        }
+        match lab.recorded(&result.name).filter(|_| is_on_baseline && !result.passed) {
+            Some(Recorded { journey, mut on_baseline }) => {
+                let position = result.failure.as_ref().and_then(|failure| failure.position.clone());
+                on_baseline.failure.iter_mut().for_each(|failure| failure.position.clone_from(&position));
+                *result = JourneyResult { picture: result.picture.take(), ..on_baseline };
+                journeys.push(journey);
+            }
+            None => journeys.push(recording.journey.clone()),
+        }
+    }
+    Ok((journeys, results))
 }
 
 /// The result without execution detail: only its steps and how the last one failed.

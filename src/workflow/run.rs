@@ -92,7 +92,7 @@ impl Inputs {
         }
         config.require_secrets()?;
         let suite = Suite::load(&config)?;
-        let has_commands = !config.journeys.command.is_empty();
+        let has_commands = config.journeys.has_suites();
         if suite.visible().is_empty() && !has_commands && !plan.journeys_optional {
             let places: Vec<String> = config.journey_paths().iter().map(|path| path.display().to_string()).collect();
             let message = format!("there are no journeys in {}; `proofloop explore` writes some", places.join(", "));

@@ -51,7 +51,7 @@ impl Session {
                 Lab::open(config, suite, &plan.settings, self.cleanup()).await?
             }
         };
-        (lab.config, lab.suite) = (config.clone(), suite.clone());
+        lab.begin_run(config, suite);
         *warm = Some(Warm { lab: lab.clone(), inputs });
         Ok(lab)
     }

@@ -13,6 +13,7 @@ mod history;
 mod layers;
 mod memory;
 mod model;
+mod playwright;
 mod proof;
 mod report;
 mod sandbox;

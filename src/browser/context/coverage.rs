@@ -170,7 +170,8 @@ fn ran(mut blocks: Vec<Block>) -> Vec<Range<usize>> {
     ranges
 }
 
-fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+/// The same places as sorted, disjoint ranges.
+pub fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let touches = next.start <= kept.end;

@@ -88,14 +88,9 @@ fn exception(details: &Value, base: &Base, step: usize) -> Exception {
     Exception { step, message: clip(&message, LONGEST_TEXT), stack }
 }
 
-/// A line of `Error.stack`: `at save (http://host/app.js:3:7)`, or the same without a function.
 fn traced(line: &str, base: &Base) -> Option<CodeLocation> {
-    let line = line.trim().trim_start_matches("at ").trim_start_matches("async ");
-    let (function, place) = line.strip_suffix(')').and_then(|line| line.split_once(" (")).unwrap_or(("", line));
-    let mut parts = place.rsplitn(3, ':');
-    let (column, line) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
-    let url = parts.next().filter(|url| url.contains("://") && !url.contains(' '))?;
-    Some(CodeLocation { url: clip(&base.shorten(url), LONGEST_TEXT), line, column, function: clip(function, 200) })
+    let at = CodeLocation::in_stack_line(line)?;
+    Some(CodeLocation { url: clip(&base.shorten(&at.url), LONGEST_TEXT), function: clip(&at.function, 200), ..at })
 }
 
 /// The frames of a stack trace, innermost first. proofloop's own scripts have no address, and are left out.

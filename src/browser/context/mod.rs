@@ -17,7 +17,7 @@ use tokio::sync::watch;
 
 use super::cdp::{CallError, Listener, Session};
 use coverage::Scripts;
-pub use coverage::executed_bytes;
+pub use coverage::{executed_bytes, merged};
 use log::Log;
 pub use network::Answer;
 use network::Network;

@@ -61,7 +61,7 @@ function selectorOf(locator, includeHidden) {
   else if (placeholder !== undefined) parts.push(playwright.getByPlaceholderSelector(placeholder, { exact }));
   else if (text !== undefined) parts.push(playwright.getByTextSelector(text, { exact }));
   else if (testId !== undefined) parts.push(playwright.getByTestIdSelector("data-testid", testId));
-  else parts.push(`css=${css}`);
+  else parts.push(locator.selector ?? `css=${css}`);
   if (hasText) parts.push(`internal:has-text=${playwright.escapeForTextSelector(hasText, false)}`);
   if (nth !== undefined) parts.push(`nth=${nth}`);
   return parts.join(" >> ");

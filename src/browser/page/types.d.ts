@@ -26,6 +26,7 @@ interface Locator {
   text?: string;
   test_id?: string;
   css?: string;
+  selector?: string;
   exact?: boolean;
   has_text?: string;
   nth?: number;

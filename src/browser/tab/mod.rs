@@ -248,9 +248,18 @@ impl Tab {
         }
     }
 
-    /// Waits until the page has stopped changing, or `limit` has passed.
+    /// Waits until the page has stopped changing, or `limit` has passed. The time that a slow app takes to answer is
+    /// not counted.
     pub async fn settle(&mut self, limit: Duration) -> Result<()> {
-        self.wait_for_lull(Instant::now() + limit).await;
+        let last = Instant::now() + self.options().slowest_answer * 2;
+        loop {
+            let began = Instant::now();
+            self.wait_for_lull(began + limit).await;
+            let is_awaited = self.context.state().network.has_fresh_request(self.acted.elapsed() + limit);
+            if !is_awaited || began.elapsed() < limit || Instant::now() > last {
+                break;
+            }
+        }
         self.summarise().await
     }
 

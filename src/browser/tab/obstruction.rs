@@ -99,6 +99,7 @@ pub fn in_words(locator: &Locator) -> String {
         say("the text ", text),
         say("the element with the test id ", test_id),
         say("the element ", css),
+        say("the element ", &locator.selector),
         say("with the text ", has_text),
         nth.map(|nth| format!("(nth = {nth})")),
         within.as_ref().map(|outer| format!("in {}", in_words(outer))),

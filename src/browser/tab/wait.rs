@@ -238,7 +238,11 @@ impl Tab {
     }
 
     fn reason_to_give_up(&self, is_lull: bool, outlook: &Outlook, began: Instant) -> Option<&'static str> {
-        let allowed = if outlook.finite.is_some() { HASTE.max(self.options().timeout / 2) } else { HASTE };
+        let allowed = if outlook.finite.is_some() {
+            HASTE.max(self.options().timeout / 2).max(self.options().slowest_answer * 2)
+        } else {
+            HASTE
+        };
         match self.options().patience {
             Patience::Patient => None,
             _ if is_lull => Some("stopped waiting: the page could no longer change"),

@@ -55,12 +55,15 @@ impl Config {
         if let Some(name) = self.app.secrets.iter().find(|name| redact::env_secret(name).is_none()) {
             return Err(self.error_at("app.secrets", placeholder::unset(name)));
         }
+        for file in self.app.include.iter().filter(|path| dotenv::is_named_like_one(path)) {
+            dotenv::register_secrets(&self.folder.join(file))?;
+        }
         let check = |value: &String| placeholder::check(value).map_err(|cause| self.error_at("browser.headers", cause));
         self.browser.headers.values().try_for_each(check)
     }
 
     pub fn require_app(&self) -> Result<()> {
-        if self.app.static_folder.is_none() && self.app.start.is_none() {
+        if self.app.static_folder.is_none() && self.app.start.is_none() && self.journeys.playwright.is_empty() {
             return Err(self.error_at("app", "[app] needs `static` (a folder to serve) or `start` (a command)"));
         }
         Ok(())
@@ -118,6 +121,9 @@ impl Config {
         ];
         if let Some((key, _, most)) = counts.into_iter().find(|(_, count, most)| !(1..=*most).contains(count)) {
             return Err((key, format!("{key} must be from 1 to {most}")));
+        }
+        if let Some(suite) = self.journeys.playwright.iter().find(|it| !self.folder.join(&it.config).is_file()) {
+            return Err(("journeys.playwright", format!("there is no file {}", suite.config.display())));
         }
         let is_probe = |name: &str| PROBE_NAMES.contains(&name) || RETIRED_PROBE_NAMES.contains(&name);
         if let Some(name) = self.proof.waive.iter().find(|name| !is_probe(name)) {

@@ -64,6 +64,8 @@ pub struct App {
     pub build: Option<String>,
     /// Runs before every journey, which then run one at a time in a copy.
     pub reset: Option<String>,
+    /// The running app takes up an edit by itself, as a dev server does. Screening then does without a restart.
+    pub hot_reload: bool,
     /// Runs when a copy is no longer needed.
     pub teardown: Option<String>,
     /// The path that is polled until it answers.
@@ -91,13 +93,39 @@ pub struct Journeys {
     pub hidden: Vec<PathBuf>,
     /// The time for one step.
     pub timeout_ms: u64,
-    /// Test suites that the team already has.
+    /// Suites of `@playwright/test`, which run as they are.
+    pub playwright: Vec<PlaywrightSuite>,
+    /// Suites of other test runners.
     pub command: Vec<CommandSuite>,
+}
+
+impl Journeys {
+    /// Whether the project has tests of its own, beside any journeys.
+    pub fn has_suites(&self) -> bool {
+        !self.playwright.is_empty() || !self.command.is_empty()
+    }
 }
 
 impl Default for Journeys {
     fn default() -> Self {
-        Journeys { paths: None, hidden: Vec::new(), timeout_ms: 5000, command: Vec::new() }
+        Journeys { paths: None, hidden: Vec::new(), timeout_ms: 5000, playwright: Vec::new(), command: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PlaywrightSuite {
+    /// The suite's config, which is read and never edited. Each test counts as a journey.
+    pub config: PathBuf,
+    /// More arguments for `playwright test`, such as `--project=chromium`.
+    #[serde(default)]
+    pub args: Vec<String>,
+}
+
+impl PlaywrightSuite {
+    /// What the suite as a whole is called.
+    pub fn label(&self) -> String {
+        self.config.display().to_string()
     }
 }
 

@@ -153,8 +153,8 @@ fn expect_request(request: &str, status: Option<u16>) -> Result<Action, String> 
 }
 
 fn locator(locator: &Locator) -> Result<(), String> {
-    let Locator { role, label, placeholder, text, test_id, css, .. } = locator;
-    match [role, label, placeholder, text, test_id, css].into_iter().flatten().collect::<Vec<_>>()[..] {
+    let Locator { role, label, placeholder, text, test_id, css, selector, .. } = locator;
+    match [role, label, placeholder, text, test_id, css, selector].into_iter().flatten().collect::<Vec<_>>()[..] {
         [way] if way.trim().is_empty() => return Err("the locator's text is empty".into()),
         [_] => {}
         [] => return Err("a locator needs one of role, label, placeholder, text, test_id and css".into()),

@@ -3,6 +3,7 @@
 mod check;
 mod file;
 mod load;
+mod recording;
 mod step;
 mod write;
 
@@ -14,6 +15,7 @@ use serde::{Deserialize, Serialize};
 
 pub use file::JourneyFile;
 pub use load::{files_in, parse};
+pub use recording::Recording;
 pub use step::{Action, Conditions, DialogAnswer, Locator};
 
 pub const DEFAULT_VIEWPORT: [u32; 2] = [1280, 720];

@@ -63,7 +63,7 @@ pub enum DialogAnswer {
     Dismiss,
 }
 
-/// Finds elements by exactly one of `role`, `label`, `placeholder`, `text`, `test_id` and `css`.
+/// Finds elements by exactly one of `role`, `label`, `placeholder`, `text`, `test_id`, `css` and `selector`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Locator {
@@ -82,6 +82,9 @@ pub struct Locator {
     pub test_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub css: Option<String>,
+    /// In the syntax of Playwright's selector engines, for what the other keys cannot say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub selector: Option<String>,
     /// Match the whole string, case included.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub exact: bool,
@@ -206,8 +209,8 @@ impl Action {
 
 impl Locator {
     fn strings_mut(&mut self) -> Vec<&mut String> {
-        let Locator { name, label, placeholder, text, test_id, css, has_text, frame, within, .. } = self;
-        let own = [name, label, placeholder, text, test_id, css, has_text, frame].into_iter().flatten();
+        let Locator { name, label, placeholder, text, test_id, css, selector, has_text, frame, within, .. } = self;
+        let own = [name, label, placeholder, text, test_id, css, selector, has_text, frame].into_iter().flatten();
         own.chain(within.iter_mut().flat_map(|outer| outer.strings_mut())).collect()
     }
 }

@@ -52,12 +52,20 @@ impl Bubblewrap {
     }
 
     /// Runs this program with the copy in `folder`. With `services` it reaches those alone, and else the whole network.
-    pub fn confine(&self, folder: &Path, services: Option<&Services>) -> Result<Command> {
+    pub fn confine(
+        &self,
+        folder: &Path,
+        services: Option<&Services>,
+        mounts: &[(PathBuf, PathBuf)],
+    ) -> Result<Command> {
         let mut command = self.isolated();
         command.args(["--proc", "/proc", "--dev", "/dev", "--bind"]).arg(folder.join("tmp")).arg("/tmp");
         let covered = self.mount_view(&mut command)?;
         for part in ["app", "home"] {
             command.arg("--bind").arg(folder.join(part)).arg(Path::new(INSIDE).join(part));
+        }
+        for (source, path) in mounts {
+            command.arg("--bind").arg(source).arg(Path::new(INSIDE).join(path));
         }
         command.arg("--bind-try").arg(folder.join(collector::FOLDER)).arg(Path::new(INSIDE).join(collector::FOLDER));
         command.arg("--ro-bind").arg(&self.executable).arg(EXECUTABLE);

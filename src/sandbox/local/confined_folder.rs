@@ -23,6 +23,8 @@ pub struct ConfinedFolder {
     folder: PathBuf,
     overlays: Vec<Overlay>,
     network: Network,
+    /// See [`ConfinedFolder::show`].
+    mounts: parking_lot::Mutex<Vec<(PathBuf, PathBuf)>>,
     supervisor: Mutex<Option<Arc<SupervisorHandle>>>,
     pub log: Log,
 }
@@ -42,12 +44,22 @@ impl ConfinedFolder {
             folder,
             overlays,
             network,
+            mounts: Vec::new().into(),
             supervisor: None.into(),
             log: Log::default(),
         });
         let closing = confined.clone();
         cleanup.defer(async move { closing.close().await });
         confined
+    }
+
+    /// Under bubblewrap, the next supervisor sees each place of this machine at a path of the folder, in this order.
+    pub fn show(&self, mounts: Vec<(PathBuf, PathBuf)>) {
+        *self.mounts.lock() = mounts;
+    }
+
+    pub fn folder(&self) -> &Path {
+        &self.folder
     }
 
     /// The supervisor that is running, or else a new one with these variables, whose app is served on `preview`.
@@ -64,7 +76,8 @@ impl ConfinedFolder {
             _ => None,
         };
         let ports = self.ports(&variables)?;
-        let mut command = confinement.confine(&self.folder, services.as_ref(), ports.as_deref())?;
+        let mut command =
+            confinement.confine(&self.folder, services.as_ref(), ports.as_deref(), &self.mounts.lock())?;
         let plan = Plan {
             grants: confinement.grants(&self.folder, ports),
             folder: self.inside().join(folder),

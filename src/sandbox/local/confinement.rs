@@ -88,9 +88,15 @@ impl Confinement {
     }
 
     /// Runs this program confined to the copy in `folder` and, if they are given, to `services` or their `ports`.
-    pub fn confine(&self, folder: &Path, services: Option<&Services>, ports: Option<&[u16]>) -> Result<Command> {
+    pub fn confine(
+        &self,
+        folder: &Path,
+        services: Option<&Services>,
+        ports: Option<&[u16]>,
+        mounts: &[(PathBuf, PathBuf)],
+    ) -> Result<Command> {
         match &self.means {
-            Means::Bubblewrap(bubblewrap) => bubblewrap.confine(folder, services),
+            Means::Bubblewrap(bubblewrap) => bubblewrap.confine(folder, services, mounts),
             Means::Seatbelt(seatbelt) => Ok(seatbelt.confine(folder, ports)),
             Means::Landlock { .. } | Means::Processes => Ok(Command::new(&self.executable)),
         }

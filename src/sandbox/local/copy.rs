@@ -1,5 +1,6 @@
 //! One copy of the app on this machine, with its preview.
 
+use std::collections::BTreeMap;
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::Path;
 use std::sync::Arc;
@@ -15,11 +16,13 @@ use super::confined_folder::{ConfinedFolder, Network};
 use super::files::Files;
 use super::supervisor_handle::SupervisorHandle;
 use super::{Local, Shared};
+use crate::data::config::App;
 use crate::data::evidence::CommandResult;
 use crate::data::patch::Overwrite;
 use crate::sandbox::collector::{self, Collector, ServerCoverage};
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project::{self, APP};
+use crate::sandbox::relay;
 use crate::sandbox::static_site::{self, StaticSite};
 use crate::sandbox::supervisor::protocol::{Launch, Task};
 
@@ -28,12 +31,15 @@ const APP_PORTS: std::ops::Range<u16> = 20_000..32_000;
 
 pub struct LocalCopy {
     shared: Arc<Shared>,
+    app: App,
     name: String,
     files: Arc<Files>,
     confined: Arc<ConfinedFolder>,
     /// Held for the whole run, so that the URL never passes to another program.
     preview: TcpListener,
     url: Url,
+    /// For each further server of a suite's `webServer`, the port on this machine that leads to it.
+    other_ports: BTreeMap<u16, u16>,
     /// The value of `$PORT`.
     port: AtomicU16,
     has_started: AtomicBool,
@@ -45,17 +51,26 @@ pub struct LocalCopy {
 impl LocalCopy {
     pub async fn new(local: &Local, name: &str) -> Result<Arc<LocalCopy>> {
         let shared = local.shared.clone();
-        let app = &shared.config.app;
+        let app = local.app()?;
         let name = commands::unique_name(name);
         let files = Arc::new(local.files(&name, local.snapshot.listing.clone()));
         let preview = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot open a port for the preview")?;
         preview.set_nonblocking(true)?;
         let address = preview.local_addr()?;
-        let url = Url::parse(&format!("http://{address}"))?.join(&static_site::base_path(app))?;
+        // A dev server may refuse its scripts to a page under another name than the one that the team uses.
+        let mut named = local.inventories.iter().filter_map(|inventory| inventory.main_url());
+        let host = if named.any(|url| url.host_str() == Some("localhost")) { "localhost" } else { "127.0.0.1" };
+        let url = Url::parse(&format!("http://{host}:{}", address.port()))?.join(&static_site::base_path(&app))?;
+        let mut other_ports = BTreeMap::new();
+        for port in local.inventories.iter().flat_map(|inventory| inventory.other_ports()) {
+            let is_inside = shared.confinement.bubblewrap().is_some() && app.start.is_some();
+            let outside = if is_inside { relay::through_preview(address, port, &shared.cleanup).await? } else { port };
+            other_ports.insert(port, outside);
+        }
         let (mut services, static_visits) = (app.services.clone(), Arc::<AtomicU64>::default());
         if let Some(folder) = &app.static_folder {
             let served = files.folder.join(project::locate(&shared.config, folder)?);
-            let site = StaticSite::new(files.folder.join(APP), served, app, static_visits.clone());
+            let site = StaticSite::new(files.folder.join(APP), served, &app, static_visits.clone());
             let serving = tokio::spawn(site.serve(tokio::net::TcpListener::from_std(preview.try_clone()?)?));
             shared.cleanup.defer(async move {
                 serving.abort();
@@ -67,8 +82,20 @@ impl LocalCopy {
             ConfinedFolder::new(shared.clone(), files.folder.clone(), files.overlays(), Network::Only(services));
         let (port, has_started) = (address.port().into(), false.into());
         let collector = Mutex::default();
-        let copy =
-            LocalCopy { shared, name, files, confined, preview, url, port, has_started, static_visits, collector };
+        let copy = LocalCopy {
+            shared,
+            app,
+            name,
+            files,
+            confined,
+            preview,
+            url,
+            other_ports,
+            port,
+            has_started,
+            static_visits,
+            collector,
+        };
         let copy = Arc::new(copy);
         local.shared.cleanup.defer(copy.clone().tear_down());
         copy.restore(&[]).await?;
@@ -77,6 +104,25 @@ impl LocalCopy {
 
     pub fn url(&self) -> &Url {
         &self.url
+    }
+
+    pub fn other_ports(&self) -> &BTreeMap<u16, u16> {
+        &self.other_ports
+    }
+
+    pub fn ready_path(&self) -> Option<&str> {
+        self.app.ready.as_deref()
+    }
+
+    pub(super) fn files(&self) -> &Files {
+        &self.files
+    }
+
+    pub fn swap_files(&self, former: &[Overwrite], overwrites: &[Overwrite]) -> Result<bool> {
+        let locate = |it: &Overwrite| project::locate(&self.shared.config, it.path.as_ref());
+        let new = overwrites.iter().filter(|it| !former.contains(it)).map(|it| Ok((locate(it)?, it.bytes.clone())));
+        let undone = former.iter().filter(|it| overwrites.iter().all(|new| new.path != it.path)).map(locate);
+        self.files.edit_live(&new.collect::<Result<Vec<_>>>()?, &undone.collect::<Result<Vec<_>>>()?)
     }
 
     pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
@@ -100,7 +146,7 @@ impl LocalCopy {
         self.restore(overwrites).await?;
         self.install_collector(watched)?;
         self.has_started.store(true, Relaxed);
-        let app = &self.shared.config.app;
+        let app = &self.app;
         if app.start.is_some() && self.shared.confinement.bubblewrap().is_none() {
             self.choose_port()?;
         }
@@ -113,7 +159,9 @@ impl LocalCopy {
         match (&app.static_folder, &app.start) {
             (Some(folder), _) => self.check_served(folder),
             (None, Some(start)) => self.launch(start, patience).await,
-            (None, None) => Err(crate::base::error::usage!("[app] needs `static` or `start`")),
+            (None, None) => {
+                Err(crate::base::error::usage!("[app] needs `static` or `start`, or Playwright's config a `webServer`"))
+            }
         }
     }
 
@@ -128,7 +176,7 @@ impl LocalCopy {
     fn install_collector(&self, paths: &[&str]) -> Result<()> {
         let (config, inside) = (&self.shared.config, self.confined.inside());
         let mut watched = Vec::new();
-        for path in paths.iter().filter(|path| config.app.start.is_some() && collector::can_watch(path)) {
+        for path in paths.iter().filter(|path| self.app.start.is_some() && collector::can_watch(path)) {
             watched.push((path.to_string(), inside.join(project::locate(config, path.as_ref())?)));
         }
         let collector =
@@ -148,7 +196,7 @@ impl LocalCopy {
 
     /// A number that grows whenever something comes in through the preview.
     pub async fn visits(&self) -> Result<u64> {
-        if self.shared.config.app.static_folder.is_some() {
+        if self.app.static_folder.is_some() {
             return Ok(self.static_visits.load(Relaxed));
         }
         Ok(self.supervisor().await?.ask("", Duration::ZERO, Task::CountVisits).await?.visits)
@@ -175,12 +223,13 @@ impl LocalCopy {
     }
 
     async fn launch(&self, start: &str, patience: Duration) -> Result<Result<(), CommandResult>> {
-        let app = &self.shared.config.app;
+        let app = &self.app;
         let fixed_port = app.port.or(self.shared.found_port.get().copied());
         let collector = self.collector.lock().clone();
         let variables = collector.map(|it| it.variables(&self.confined.common_variables())).unwrap_or_default();
         let readiness = commands::readiness(app, &self.url)?;
-        let launch = Launch { port: self.port.load(Relaxed), fixed_port, readiness, variables };
+        let other_ports = self.other_ports.keys().copied().collect();
+        let launch = Launch { port: self.port.load(Relaxed), fixed_port, other_ports, readiness, variables };
         let supervisor = self.supervisor().await?;
         let reply = supervisor.ask(start, commands::ready_timeout(app).min(patience), Task::Launch(launch)).await?;
         if let Some(port) = reply.fixed_port {
@@ -207,7 +256,7 @@ impl LocalCopy {
     fn choose_port(&self) -> Result<()> {
         let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
         // Whatever holds the port would answer in this copy's place.
-        if let Some(port) = self.shared.config.app.port.filter(|port| !is_free(port)) {
+        if let Some(port) = self.app.port.iter().chain(self.other_ports.keys()).find(|port| !is_free(port)) {
             bail!(
                 "port {port} is taken. Copies share a fixed port only under bubblewrap; make the app listen on $PORT"
             );
@@ -218,7 +267,7 @@ impl LocalCopy {
     }
 
     async fn tear_down(self: Arc<Self>) -> Result<()> {
-        match self.shared.config.app.teardown.as_ref().filter(|_| self.has_started.load(Relaxed)) {
+        match self.app.teardown.as_ref().filter(|_| self.has_started.load(Relaxed)) {
             Some(command) => commands::require("teardown", &self.confined.run_alone(command, self.variables()).await?),
             None => Ok(()),
         }

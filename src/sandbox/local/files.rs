@@ -12,7 +12,7 @@ use super::snapshot::Snapshot;
 use crate::base::scratch::remove_all;
 use crate::sandbox::project::APP;
 use crate::sandbox::relocate;
-use crate::sandbox::tree::{Listing, Mirror, resolve_within};
+use crate::sandbox::tree::{Entry, Listing, Mirror, resolve_within};
 
 pub struct Files {
     pub folder: PathBuf,
@@ -45,6 +45,26 @@ impl Files {
             self.write(path, bytes.as_deref()).with_context(|| format!("cannot write {} in a copy", path.display()))?;
         }
         Ok(())
+    }
+
+    /// The snapshot's files of this kind that are no longer as it has them.
+    pub fn changed(&self, is_of_kind: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        let mirror = self.mirror.lock();
+        let files = mirror.listing().iter().filter(|(_, entry)| matches!(entry, Entry::File(_))).map(|(path, _)| path);
+        files.filter(|path| is_of_kind(path) && !mirror.is_intact(path)).cloned().collect()
+    }
+
+    /// Writes edits while the app runs, and takes back `undone`. False, with nothing written, if one lies in an overlay.
+    pub fn edit_live(&self, edits: &[(PathBuf, Option<Vec<u8>>)], undone: &[PathBuf]) -> Result<bool> {
+        let mut paths = edits.iter().map(|(path, _)| path).chain(undone);
+        if paths.any(|path| self.overlay_holding(&self.folder.join(path)).is_some()) {
+            return Ok(false);
+        }
+        for path in undone {
+            self.write(path, fs::read(self.snapshot.folder.join(path)).ok().as_deref())?;
+        }
+        edits.iter().try_for_each(|(path, bytes)| self.write(path, bytes.as_deref()))?;
+        Ok(true)
     }
 
     pub fn overlays(&self) -> Vec<Overlay> {

@@ -11,6 +11,7 @@ mod copy;
 mod files;
 mod host;
 mod overlay;
+mod playwright;
 mod seatbelt;
 mod services;
 mod setup;
@@ -32,17 +33,20 @@ use self::files::Files;
 use self::snapshot::{Draft, Snapshot};
 use self::suite::SuiteRunner;
 use super::commands::{self, Variables};
+use super::playwright::Inventory;
 use super::project;
 use super::tree::Listing;
 use crate::base::cleanup::Cleanup;
 use crate::base::scratch::{self, Scratch};
-use crate::data::config::Config;
+use crate::base::text::some_of;
+use crate::data::config::{App, Config};
 use crate::data::settings::Settings;
 
 pub struct Local {
     shared: Arc<Shared>,
     snapshot: Arc<Snapshot>,
     idle_runners: Mutex<Vec<SuiteRunner>>,
+    inventories: Vec<Inventory>,
     /// What to say about a suite that did not test the copy.
     stray_suite: OnceLock<String>,
     kept: bool,
@@ -77,8 +81,38 @@ impl Local {
         }
         let inside = shared.confinement.inside(&draft.folder).to_owned();
         let snapshot = Arc::new(spawn_blocking(move || draft.finish(&inside)).await??);
-        let (idle_runners, stray_suite) = Default::default();
-        Ok(Local { shared, snapshot, idle_runners, stray_suite, kept: settings.keep_sandbox })
+        let (idle_runners, inventories, stray_suite) = Default::default();
+        let local = Local { shared, snapshot, idle_runners, inventories, stray_suite, kept: settings.keep_sandbox };
+        Ok(Local { inventories: local.take_inventories().await?, ..local })
+    }
+
+    pub fn inventories(&self) -> &[Inventory] {
+        &self.inventories
+    }
+
+    /// The config's `[app]`. Where that does not say how to serve the app, a Playwright suite's `webServer` does.
+    fn app(&self) -> Result<App> {
+        let Shared { config, folder, confinement, .. } = &*self.shared;
+        let app = config.app.clone();
+        let to_root: PathBuf = folder.iter().skip(1).map(|_| "..").collect();
+        let shares_ports = confinement.bubblewrap().is_none();
+        for inventory in self.inventories.iter().filter(|_| app.start.is_none() && app.static_folder.is_none()) {
+            if let Some(server) = inventory.server(&to_root, shares_ports)? {
+                let patience = commands::ready_timeout(&app).max(server.patience).as_secs();
+                return Ok(App {
+                    start: Some(server.command),
+                    port: app.port.or(server.port),
+                    ready: app.ready.clone().or(server.ready),
+                    ready_timeout_seconds: app.ready_timeout_seconds.or(Some(patience)),
+                    ..app
+                });
+            }
+        }
+        Ok(app)
+    }
+
+    pub fn scratch(&self) -> &std::path::Path {
+        self.shared.scratch.path()
     }
 
     pub fn isolation(&self) -> &'static str {
@@ -87,11 +121,14 @@ impl Local {
 
     pub fn notices(&self) -> Vec<String> {
         let Shared { config, confinement, scratch, .. } = &*self.shared;
-        let shortfall = confinement.shortfall.as_ref().filter(|_| commands::all(config).next().is_some());
+        let shortfall = confinement.shortfall.as_ref().filter(|_| commands::has_any(config));
         let weaker =
             shortfall.map(|reason| format!("The app ran with weaker isolation ({}): {reason}.", self.isolation()));
         let kept = self.kept.then(|| format!("The sandbox's files are kept in {}", scratch.path().display()));
-        weaker.into_iter().chain(self.stray_suite.get().cloned()).chain(kept).collect()
+        let others: Vec<&String> = self.inventories.iter().flat_map(|it| &it.other_browsers).collect();
+        let left_out = (!others.is_empty())
+            .then(|| format!("Playwright projects that do not use Chromium were left out: {}.", some_of(&others)));
+        weaker.into_iter().chain(left_out).chain(self.stray_suite.get().cloned()).chain(kept).collect()
     }
 
     fn files(&self, name: &str, listing: Arc<Listing>) -> Files {

@@ -22,8 +22,8 @@ use crate::sandbox::tree::{self, resolve_within};
 use crate::sandbox::{junit, project};
 
 pub struct SuiteRunner {
-    files: Arc<Files>,
-    confined: Arc<ConfinedFolder>,
+    pub(super) files: Arc<Files>,
+    pub(super) confined: Arc<ConfinedFolder>,
 }
 
 impl Local {
@@ -39,12 +39,20 @@ impl Local {
         let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
         let headers: Variables = configured.chain(headers).collect();
         variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
-        let idle = || self.idle_runners.lock();
-        let runner = idle().pop().map_or_else(|| SuiteRunner::new(self), Ok)?;
+        let runner = self.idle_runner().await?;
         let report = project::locate(&self.shared.config, &suite.junit)?;
         let results = runner.run(suite, &report, url, variables).await?;
-        idle().push(runner);
+        self.idle_runners.lock().push(runner);
         Ok(results)
+    }
+
+    /// One whose files are the project's again. Give it back to `idle_runners`.
+    pub(super) async fn idle_runner(&self) -> Result<SuiteRunner> {
+        let idle = self.idle_runners.lock().pop();
+        let runner = idle.map_or_else(|| SuiteRunner::new(self), Ok)?;
+        let files = runner.files.clone();
+        spawn_blocking(move || files.restore(&[])).await??;
+        Ok(runner)
     }
 
     /// A suite with an address of its own written in tests some other server, whatever the copy holds.
@@ -83,8 +91,6 @@ impl SuiteRunner {
         url: &Url,
         mut variables: Variables,
     ) -> Result<Vec<JourneyResult>> {
-        let files = self.files.clone();
-        spawn_blocking(move || files.restore(&[])).await??;
         for stale in self.reports(report)? {
             fs::remove_file(stale)?;
         }

@@ -38,7 +38,7 @@ use self::processes::{Process, Processes};
 use self::protocol::{Launch, Plan, Reply, Request, Task};
 use super::commands::{DAEMON_PATIENCE, Variables};
 use super::log::Log;
-use super::relay::{connect_locally, relay, without_delay};
+use super::relay::{connect_locally, relay, serve_preview, without_delay};
 
 pub const ARGUMENT: &str = "__supervise";
 
@@ -125,7 +125,10 @@ impl Supervisor {
         let log = io::stderr().as_fd().try_clone_to_owned()?;
         let mut app = self.processes.spawn(&self.plan, &request.command, &launch.variables, log)?;
         let mut last_status = None;
-        let answering = readiness::answering_port(&self.plan, &request.command, launch, &mut last_status);
+        let answering = async {
+            readiness::other_servers(launch).await;
+            readiness::answering_port(&self.plan, &request.command, launch, &mut last_status).await
+        };
         let port = tokio::select! {
             port = timeout(request.timeout, answering) => port,
             ending = given_up(&mut app) => return Ok(failure(ending)),
@@ -138,21 +141,19 @@ impl Supervisor {
                 None => format!("did not answer at {path} on $PORT within {seconds} s"),
             }));
         };
-        self.open_preview(launch.port, port).await?;
+        self.open_preview(launch, port).await?;
         let fixed_port = Some(port).filter(|port| *port != launch.port);
         Ok(Reply { passed: true, fixed_port, ..Reply::default() })
     }
 
-    async fn open_preview(&self, given_port: u16, port: u16) -> io::Result<()> {
+    async fn open_preview(&self, launch: &Launch, port: u16) -> io::Result<()> {
+        let given_port = launch.port;
         let preview = std::net::TcpListener::from(io::stdout().as_fd().try_clone_to_owned()?);
         preview.set_nonblocking(true)?;
         // Connections that queued up meanwhile were meant for the app's previous start.
         while preview.accept().is_ok() {}
-        let visits = self.visits.clone();
-        tokio::spawn(relay(without_delay(TcpListener::from_std(preview)?), move || {
-            visits.fetch_add(1, Relaxed);
-            connect_locally(port)
-        }));
+        let (preview, others) = (TcpListener::from_std(preview)?, launch.other_ports.clone());
+        tokio::spawn(serve_preview(preview, port, others, self.visits.clone()));
         // Commands such as `reset` look for the app at `$PORT`.
         if port != given_port
             && let Ok(alias) = TcpListener::bind((Ipv4Addr::LOCALHOST, given_port)).await

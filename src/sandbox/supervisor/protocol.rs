@@ -54,6 +54,8 @@ pub struct Launch {
     pub port: u16,
     /// Where the app is known to listen instead.
     pub fixed_port: Option<u16>,
+    /// Further servers of the app, which must be up too, and which the preview leads to on request.
+    pub other_ports: Vec<u16>,
     pub readiness: Readiness,
     /// What the app gets beyond the plan's variables, or in their place.
     pub variables: BTreeMap<String, String>,

@@ -51,6 +51,15 @@ pub async fn answering_port(plan: &Plan, command: &str, launch: &Launch, last_st
     }
 }
 
+/// Polls until each further server takes connections.
+pub async fn other_servers(launch: &Launch) {
+    for port in &launch.other_ports {
+        while connect_locally(*port).await.is_err() {
+            sleep(LONGEST_PAUSE).await;
+        }
+    }
+}
+
 async fn status(port: u16, readiness: &Readiness) -> Option<u16> {
     let Readiness { host, path, .. } = readiness;
     let mut connection = BufReader::new(connect_locally(port).await.ok()?);

@@ -1,33 +1,64 @@
 //! Looks at the app's first page, and keeps the expectations that hold on a second visit.
 
-use anyhow::{Result, bail};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
 use serde_json::Value;
 
+use crate::browser::RunOptions;
+use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Action, Conditions, Journey, Locator, Step};
 use crate::trial::Lab;
 
 /// Where an app with nothing at its root most often has a page.
-const PATHS: [&str; 4] = ["/", "/admin/", "/login", "/index.html"];
+const OTHER_PATHS: [&str; 3] = ["/admin/", "/login", "/index.html"];
+/// A dev server compiles a page on its first visit, and nothing has been measured yet.
+const FIRST_COMPILE: Duration = Duration::from_secs(30);
 const NAME: &str = "home_page";
 
-pub async fn find(lab: &Lab) -> Result<Journey> {
-    let mut first_failure = None;
-    for path in PATHS {
-        let mut journey = Journey::new(NAME, [Action::Goto(path.to_owned())]);
-        let opened = lab.baseline().run(&journey, &lab.options()).await?;
-        if let Some(failure) = opened.failure {
-            first_failure.get_or_insert(format!("{}\n{}", failure.message, opened.server_log));
-            continue;
-        }
-        for action in expectations(lab, &journey).await? {
-            journey.steps.push(Step { action, position: None });
-            if !lab.baseline().run(&journey, &lab.options()).await?.passed {
-                journey.steps.pop();
+/// What is wrong with the app's root page, with the server's own words, if anything is.
+pub async fn trouble_at_root(lab: &Lab) -> Result<Option<String>> {
+    Ok(open(lab, "/").await?.1.as_ref().map(describe))
+}
+
+/// Another page stands in only for a root that does not exist, and `say` tells of that.
+pub async fn find(lab: &Lab, say: &impl Fn(String)) -> Result<Journey> {
+    let (mut journey, failed) = open(lab, "/").await?;
+    if let Some(root) = failed {
+        let is_absent =
+            root.requests.iter().rfind(|it| it.resource == "document").is_some_and(|it| it.status == Some(404));
+        let mut other = None;
+        for path in OTHER_PATHS {
+            if is_absent
+                && other.is_none()
+                && let (opened, None) = open(lab, path).await?
+            {
+                say(format!("The app has no page at / (404), so the first journey opens {path}."));
+                other = Some(opened);
             }
         }
-        return Ok(journey);
+        journey = other.with_context(|| describe(&root))?;
     }
-    bail!("the app shows no page at /: {}", first_failure.unwrap_or_default().trim_end())
+    for action in expectations(lab, &journey).await? {
+        journey.steps.push(Step { action, position: None });
+        if !lab.baseline().run(&journey, &lab.options()).await?.passed {
+            journey.steps.pop();
+        }
+    }
+    Ok(journey)
+}
+
+/// The journey that opens the page, and its result if it fails.
+async fn open(lab: &Lab, path: &str) -> Result<(Journey, Option<JourneyResult>)> {
+    let journey = Journey::new(NAME, [Action::Goto(path.to_owned())]);
+    let options = RunOptions { timeout: lab.options().timeout.max(FIRST_COMPILE), ..lab.options() };
+    let result = lab.baseline().run(&journey, &options).await?;
+    Ok((journey, Some(result).filter(|result| !result.passed)))
+}
+
+fn describe(root: &JourneyResult) -> String {
+    let message = root.failure.as_ref().map_or("", |failure| &failure.message);
+    format!("The app shows no page at /: {message}\n{}", root.server_log).trim_end().to_owned()
 }
 
 async fn expectations(lab: &Lab, journey: &Journey) -> Result<Vec<Action>> {

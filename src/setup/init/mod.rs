@@ -2,20 +2,23 @@
 
 mod first_journey;
 mod node;
+mod others;
+mod playwright;
 mod python;
 mod recipe;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result};
 
 use self::recipe::{Folder, Recipe};
 use super::{create, journeys_folder, with_app};
 use crate::base::error::usage;
-use crate::base::text::nearby;
+use crate::base::text::{count, nearby};
 use crate::data::config::{self, Config};
 use crate::data::journey::Suite;
 use crate::data::settings::Settings;
+use crate::trial::Lab;
 
 /// Tells of each step through `say`, and returns the config's path. What is already there is kept.
 pub async fn init(settings: &Settings, say: impl Fn(String)) -> Result<PathBuf> {
@@ -25,22 +28,39 @@ pub async fn init(settings: &Settings, say: impl Fn(String)) -> Result<PathBuf> 
         None => config::FILE_NAME.into(),
     };
     let path = std::path::absolute(path)?;
+    let folder = Folder::at(path.parent().unwrap_or(&path));
+    let mut written = None;
     if path.symlink_metadata().is_ok() {
         say(format!("Kept {}, which is already there.", nearby(&path)));
     } else {
-        let recipe = recognise(path.parent().unwrap_or(&path))?;
+        let recipe = written.insert(recognise(&folder)?);
         create(&path, &recipe.to_toml())?;
         say(format!("Found {}. Wrote {}.", recipe.kind, nearby(&path)));
-        recipe.advice.into_iter().for_each(&say);
+        recipe.advice.iter().cloned().for_each(&say);
     }
 
     let config = Config::load(&Settings { config: Some(path.clone()), ..settings.clone() })?;
+    if !config.journeys.playwright.is_empty() {
+        let look = async |lab: &Lab| {
+            first_journey::trouble_at_root(lab).await?.into_iter().for_each(&say);
+            if let Some(recipe) = &mut written {
+                playwright::learn_from_server(&folder, recipe, lab).await?;
+                std::fs::write(&path, recipe.to_toml())?;
+            }
+            Ok(lab.sandbox().inventories().await?.iter().map(|inventory| inventory.tests.len()).sum())
+        };
+        let tests = with_app(&config, settings, look).await;
+        let tests =
+            tests.with_context(|| format!("the app could not be tried; mend {} and run init again", nearby(&path)))?;
+        say(format!("The app starts, and Playwright lists {}. Each counts as a journey.", count(tests, "test")));
+        return Ok(path);
+    }
     let file = journeys_folder(&config).join("home.toml");
     if file.symlink_metadata().is_ok() || !Suite::load(&config)?.journeys.is_empty() {
         say("Kept the journeys that are already there.".to_owned());
         return Ok(path);
     }
-    let journey = with_app(&config, settings, first_journey::find).await;
+    let journey = with_app(&config, settings, async |lab| first_journey::find(lab, &say).await).await;
     let journey =
         journey.with_context(|| format!("no journey was written; mend {} and run init again", nearby(&path)))?;
     create(&file, &journey.to_toml())?;
@@ -48,21 +68,37 @@ pub async fn init(settings: &Settings, say: impl Fn(String)) -> Result<PathBuf> 
     Ok(path)
 }
 
-fn recognise(path: &Path) -> Result<Recipe> {
-    let folder = Folder::at(path);
-    let server = python::django(&folder).or_else(|| python::flask(&folder)).or_else(|| node::app(&folder));
-    let mut recipe =
-        server.or_else(|| static_site(&folder)).or_else(|| node::start_script(&folder)).ok_or_else(|| {
-            usage!(
-                "found no static site or Vite, Next.js, Express, Flask or Django app in {}. Run init in the app's own \
+fn recognise(folder: &Folder) -> Result<Recipe> {
+    let kinds = [
+        python::django,
+        python::flask,
+        others::rails,
+        others::php,
+        node::app,
+        static_site,
+        node::start_script,
+        served_by_suite,
+    ];
+    let mut recipe = kinds.iter().find_map(|kind| kind(folder)).ok_or_else(|| {
+        usage!(
+            "found no static site, and no Node.js, Flask, Django, PHP or Rails app, in {}. Run init in the app's own \
              folder, or write {} with\n\n[app]\nstart = \"the command that serves your app on $PORT\"\n\nand run \
              init again for a first journey",
-                path.display(),
-                config::FILE_NAME
-            )
-        })?;
-    node::add_playwright_suite(&folder, &mut recipe);
+            folder.path.display(),
+            config::FILE_NAME
+        )
+    })?;
+    playwright::add_suite(folder, &mut recipe);
+    recipe.add_env_files(folder);
     Ok(recipe)
+}
+
+/// An app of any other kind, if its Playwright config says how it is started.
+fn served_by_suite(folder: &Folder) -> Option<Recipe> {
+    playwright::config_file(folder).filter(|file| playwright::has_web_server(folder, file))?;
+    let mut recipe = Recipe::new("an app that Playwright starts");
+    recipe.allow = folder.globs(".", &[node::EXTENSIONS, &["py", "php", "rb", "erb"]].concat());
+    Some(recipe)
 }
 
 fn static_site(folder: &Folder) -> Option<Recipe> {
@@ -72,7 +108,7 @@ fn static_site(folder: &Folder) -> Option<Recipe> {
     recipe.set("static", served, "the folder to serve");
     recipe.allow = folder.globs(served, &["html", "css", "js", "mjs"]);
     if folder.has("node_modules") && folder.read(&format!("{served}/index.html")).contains("node_modules/") {
-        recipe.set("include", vec!["node_modules"], "git-ignored, but the pages load it");
+        node::add_packages(folder, &mut recipe);
     }
     Some(recipe)
 }
@@ -84,7 +120,7 @@ mod tests {
     fn config_for(files: &[(&str, &str)]) -> Config {
         let folder = tempfile::tempdir().unwrap();
         files.iter().for_each(|(path, text)| create(&folder.path().join(path), text).unwrap());
-        toml::from_str(&recognise(folder.path()).unwrap().to_toml()).unwrap()
+        toml::from_str(&recognise(&Folder::at(folder.path())).unwrap().to_toml()).unwrap()
     }
 
     #[test]
@@ -109,11 +145,39 @@ mod tests {
     }
 
     #[test]
-    fn a_playwright_suite_counts_only_if_it_takes_the_copys_address() {
-        for (base_url, suites) in [("process.env.BASE_URL", 1), ("'http://localhost:3000'", 0)] {
-            let playwright = format!("export default {{ use: {{ baseURL: {base_url} }} }};");
+    fn a_web_server_in_playwrights_config_starts_the_app_unless_it_is_in_a_comment() {
+        for (line, is_static) in [("webServer: { command: 'x' },", false), ("// webServer: { command: 'x' },", true)] {
+            let playwright = format!("export default {{\n  {line}\n}};");
             let config = config_for(&[("index.html", ""), ("playwright.config.ts", &playwright)]);
-            assert_eq!(config.journeys.command.len(), suites);
+            assert_eq!((config.journeys.playwright.len(), config.app.static_folder.is_some()), (1, is_static));
+        }
+    }
+
+    #[test]
+    fn what_git_ignores_is_taken_from_here_and_made_in_a_fresh_checkout() {
+        let config = config_for(&[
+            ("package.json", r#"{ "devDependencies": { "@sveltejs/kit": "2", "vite": "8" } }"#),
+            (".gitignore", "node_modules\npackage-lock.json\n.env.local\n.env.production"),
+            ("node_modules/.bin/vite", ""),
+            ("package-lock.json", ""),
+            (".env.example", ""),
+            (".env.local", ""),
+            (".env.production", ""),
+        ]);
+        assert_eq!(config.app.include, ["node_modules", ".env.local"].map(PathBuf::from));
+        let setup = "(test -e node_modules || npm install) && (test -e .env.local || cp .env.example .env.local)";
+        assert_eq!(config.app.setup.unwrap(), setup);
+    }
+
+    #[test]
+    fn a_framework_is_known_before_the_bundler_that_it_uses() {
+        let vite = ("package.json", r#"{ "devDependencies": { "vite": "8" } }"#);
+        for (marker, start) in [("public/index.php", "php -S"), ("bin/rails", "bin/rails server")] {
+            assert!(config_for(&[vite, (marker, "")]).app.start.unwrap().starts_with(start));
+        }
+        for name in ["astro", "nuxt"] {
+            let package = format!(r#"{{ "dependencies": {{ "{name}": "5", "vite": "8" }} }}"#);
+            assert!(config_for(&[("package.json", &package)]).app.start.unwrap().contains(&format!("{name} dev")));
         }
     }
 }

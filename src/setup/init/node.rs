@@ -1,18 +1,26 @@
-//! Recognises Vite, Next.js and Express apps, and Playwright suites.
+//! Recognises apps that run on Node.js.
 
 use regex::Regex;
 use serde_json::Value;
 
 use super::recipe::{Folder, Recipe};
 
-const EXTENSIONS: &[&str] =
-    &["html", "css", "scss", "js", "mjs", "cjs", "jsx", "ts", "tsx", "vue", "svelte", "ejs", "hbs", "pug", "njk"];
+/// Frameworks with a dev server of their own: the package, what the app is called, and the command.
+const FRAMEWORKS: [(&str, &str, &str); 4] = [
+    ("next", "a Next.js app", "next dev --hostname 127.0.0.1 --port $PORT"),
+    ("nuxt", "a Nuxt app", "nuxt dev --host 127.0.0.1 --port $PORT"),
+    ("astro", "an Astro app", "astro dev --host 127.0.0.1 --port $PORT"),
+    ("@sveltejs/kit", "a SvelteKit app", "vite dev --host 127.0.0.1 --port $PORT --strictPort"),
+];
+pub const EXTENSIONS: &[&str] = &[
+    "html", "css", "scss", "js", "mjs", "cjs", "jsx", "ts", "tsx", "vue", "svelte", "astro", "ejs", "hbs", "pug", "njk",
+];
 
 pub fn app(folder: &Folder) -> Option<Recipe> {
     let package = package(folder)?;
     let uses = |name: &str| ["dependencies", "devDependencies"].iter().any(|kind| package[kind].get(name).is_some());
-    if uses("next") {
-        Some(dev_server(folder, "a Next.js app", "next dev --hostname 127.0.0.1 --port $PORT", 30_000))
+    if let Some((_, kind, command)) = FRAMEWORKS.into_iter().find(|(name, ..)| uses(name)) {
+        Some(dev_server(folder, kind, command, 30_000))
     } else if uses("vite") && (folder.has("index.html") || !uses("express")) {
         Some(dev_server(folder, "a Vite app", "vite --host 127.0.0.1 --port $PORT --strictPort", 15_000))
     } else if uses("express") {
@@ -27,26 +35,12 @@ pub fn start_script(folder: &Folder) -> Option<Recipe> {
     server(folder, &package(folder).filter(|package| package["scripts"]["start"].is_string())?, "a Node.js app")
 }
 
-pub fn add_playwright_suite(folder: &Folder, recipe: &mut Recipe) {
-    let mut names =
-        ["ts", "js", "mjs", "mts", "cjs"].into_iter().map(|extension| format!("playwright.config.{extension}"));
-    let Some(file) = names.find(|file| folder.has(file)) else { return };
-    let table = "[[journeys.command]] # each test case counts as a journey\n\
-        run = \"PLAYWRIGHT_JUNIT_OUTPUT_FILE=results.xml npx playwright test --reporter=junit\"\n\
-        junit = \"results.xml\"\n";
-    if !recipe.has("include") && !recipe.has("setup") && folder.has("package.json") {
-        add_packages(folder, recipe);
-    }
-    // A suite with an address of its own would test some other server than the copy.
-    if folder.read(&file).contains("env.BASE_URL") {
-        recipe.suite = Some(table.to_owned());
-        recipe.advice.push("Your Playwright suite counts as journeys.".to_owned());
-    } else {
-        let change = format!("set `use.baseURL` to `process.env.BASE_URL` in {file}");
-        let commented: String = table.lines().map(|line| format!("# {line}\n")).collect();
-        recipe.suite = Some(format!("# To count your Playwright suite, {change} and uncomment:\n{commented}"));
-        recipe.advice.push(format!("To count your Playwright suite, {change} and uncomment its table."));
-    }
+/// Whether the command, or the script of package.json that it runs, is a dev server that reloads all of the app.
+pub fn is_dev_server(folder: &Folder, command: &str) -> bool {
+    let package = package(folder).unwrap_or_default();
+    let script = pattern!(r"^(?:npm|pnpm|yarn|bun)(?: run)? (\S+)").captures(command);
+    let command = script.and_then(|found| package["scripts"][&found[1]].as_str()).unwrap_or(command);
+    pattern!(r"^(npx )?((next|nuxt|nuxi|astro|vite) dev\b|vite($| -))[^&;]*$").is_match(command)
 }
 
 fn package(folder: &Folder) -> Option<Value> {
@@ -57,6 +51,7 @@ fn dev_server(folder: &Folder, kind: &'static str, command: &str, timeout_ms: u6
     let mut recipe = Recipe::new(kind);
     let binaries = add_packages(folder, &mut recipe);
     recipe.set("start", format!("{binaries}/{command}"), "runs in a private copy of this folder");
+    recipe.set("hot_reload", true, "the dev server takes up edits by itself");
     recipe.timeout_ms = Some(timeout_ms);
     recipe.allow = folder.globs(".", EXTENSIONS);
     recipe
@@ -95,7 +90,7 @@ fn fixed_port(code: &str) -> Option<i64> {
 
 /// Uses the packages that are installed, here or at a workspace's root, or else installs them. Returns where their
 /// programs will be.
-fn add_packages(folder: &Folder, recipe: &mut Recipe) -> String {
+pub fn add_packages(folder: &Folder, recipe: &mut Recipe) -> String {
     let is_workspace = |up: &String| {
         folder.has(&format!("{up}pnpm-workspace.yaml"))
             || folder.read(&format!("{up}package.json")).contains("\"workspaces\"")
@@ -106,17 +101,16 @@ fn add_packages(folder: &Folder, recipe: &mut Recipe) -> String {
     }
     let mut installed = vec![format!("{up}node_modules"), "node_modules".to_owned()];
     installed.dedup();
-    installed.retain(|packages| folder.has(packages));
     let is_pnpm = folder.has(&format!("{up}pnpm-lock.yaml"));
     let is_local = is_pnpm || folder.has("node_modules/.bin");
-    if installed.is_empty() {
-        let locked = [("yarn.lock", "yarn install"), ("bun.lock", "bun install"), ("package-lock.json", "npm ci")];
-        let install =
-            locked.into_iter().find(|(lock, _)| folder.has(&format!("{up}{lock}"))).map(|(_, install)| install);
-        let install = if is_pnpm { "pnpm install --frozen-lockfile" } else { install.unwrap_or("npm install") };
-        recipe.set("setup", install, "once, and cached; it may use the network");
-    } else {
-        recipe.set("include", installed, "git-ignored, but the app needs it");
-    }
+    let locked = [
+        ("pnpm-lock.yaml", "pnpm install --frozen-lockfile"),
+        ("yarn.lock", "yarn install"),
+        ("bun.lock", "bun install"),
+        ("package-lock.json", "npm ci"),
+    ];
+    let install = locked.into_iter().find(|(lock, _)| folder.is_copied(&format!("{up}{lock}")));
+    recipe.install(folder, installed, install.map_or("npm install", |(_, install)| install));
+    recipe.installs_node_packages = true;
     format!("{}node_modules/.bin", if is_local { "" } else { &up })
 }

@@ -54,13 +54,10 @@ fn python_files(folder: &Folder) -> impl Iterator<Item = (&String, String)> {
 
 /// The project's own environment, or the one on the PATH if it has `package`, or else one that `setup` makes.
 fn interpreter(folder: &Folder, recipe: &mut Recipe, package: &str) -> String {
-    if let Some(own) = [".venv", "venv", "env"].into_iter().find(|name| folder.has(&format!("{name}/pyvenv.cfg"))) {
-        recipe.set("include", vec![own], "git-ignored, but the app needs it");
-        return format!("{own}/bin/python");
-    }
+    let own = [".venv", "venv", "env"].into_iter().find(|name| folder.has(&format!("{name}/pyvenv.cfg")));
     // With -I nothing of the project is imported, since this runs outside the sandbox.
-    let imports = Command::new("python3").args(["-I", "-c", &format!("import {package}")]).output();
-    if imports.is_ok_and(|output| output.status.success()) {
+    let imports = || Command::new("python3").args(["-I", "-c", &format!("import {package}")]).output();
+    if own.is_none() && imports().is_ok_and(|output| output.status.success()) {
         return "python3".to_owned();
     }
     let wanted = match () {
@@ -68,7 +65,8 @@ fn interpreter(folder: &Folder, recipe: &mut Recipe, package: &str) -> String {
         () if folder.read("pyproject.toml").contains("[build-system]") || folder.has("setup.py") => "-e .",
         () => package,
     };
-    let setup = format!("python3 -m venv .venv && .venv/bin/pip install -q {wanted}");
-    recipe.set("setup", setup, "once, and cached; it may use the network");
-    ".venv/bin/python".to_owned()
+    let name = own.unwrap_or(".venv");
+    let make = format!("(python3 -m venv {name} && {name}/bin/pip install -q {wanted})");
+    recipe.install(folder, own.map(str::to_owned).into_iter().collect(), &make);
+    format!("{name}/bin/python")
 }

@@ -84,7 +84,7 @@ async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration)
         run.ledger
             .warn("Tracked files were changed after the checkout, so the sandbox's copy is not quite the commit.");
     }
-    if run.suite.journeys.is_empty() && run.config.journeys.command.is_empty() {
+    if run.suite.journeys.is_empty() && !run.config.journeys.has_suites() {
         if let Some(mismatch) = wrong_checkout {
             return Err(usage!("{mismatch}"));
         }
@@ -163,12 +163,8 @@ async fn repair(run: &Run, lab: &Lab, base: Result<String>) -> Result<Conclusion
 /// Runs the preview's failures on the project's own copy. If any shows there, the repair records its own runs.
 async fn reproduces(run: &Run, lab: &Lab, failed: &[&JourneyResult]) -> Result<bool> {
     run.ledger.progress("reproducing in the sandbox");
-    let is_failed = |name: &String| failed.iter().any(|result| result.name == *name);
-    let journeys: Vec<_> = lab.suite.journeys.iter().filter(|journey| is_failed(&journey.name)).cloned().collect();
-    let mut results = lab.baseline().run_all(&journeys, &lab.options()).await?;
-    if failed.iter().any(|result| result.from_command) {
-        results.extend(lab.baseline().run_commands().await?.into_iter().filter(|result| is_failed(&result.name)));
-    }
+    let failed: Vec<JourneyResult> = failed.iter().copied().cloned().collect();
+    let results = lab.baseline().run_again(&lab.suite.journeys, &failed, &lab.options()).await?;
     let passing: Vec<&String> = results.iter().filter(|result| result.passed).map(|result| &result.name).collect();
     if passing.len() == results.len() {
         run.ledger.record_journeys(Side::Baseline, None, 1, &results)?;

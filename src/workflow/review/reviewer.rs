@@ -86,7 +86,7 @@ impl<'a> Reviewer<'a> {
 
     pub async fn try_own_journeys(&mut self) -> Result<()> {
         let lab = self.lab;
-        if lab.suite.journeys.is_empty() && lab.config.journeys.command.is_empty() {
+        if lab.suite.journeys.is_empty() && !lab.config.journeys.has_suites() {
             return Ok(());
         }
         self.ledger.progress("running the project's journeys on both sides");
@@ -120,10 +120,11 @@ impl<'a> Reviewer<'a> {
         let pair = self.copies.pair().await?;
         let run = async |subject: &Subject| {
             let mut results = subject.run_all(journeys, &options).await?;
-            results.extend(subject.run_commands().await?);
+            results.extend(subject.run_suites(&[], &options).await?);
             anyhow::Ok(results)
         };
-        let (base, change) = tokio::try_join!(run(pair.old), run(pair.new))?;
+        let (base, mut change) = tokio::try_join!(run(pair.old), run(pair.new))?;
+        crate::trial::reconcile(&base, &mut change, |_| true);
         let with_base = |change: JourneyResult| {
             let missing = || JourneyResult { name: change.name.clone(), ..JourneyResult::default() };
             Runs { base: base.iter().find(|base| base.name == change.name).cloned().unwrap_or_else(missing), change }

@@ -1,4 +1,4 @@
-//! A team's own suite, run against each copy.
+//! A team's own suite, run by a command against each copy.
 
 use serde_json::Value;
 
@@ -31,16 +31,36 @@ fn verdicts(report: &Value) -> Vec<String> {
     journeys.iter().map(|it| format!("{}={}", it["name"].as_str().unwrap(), it["passed"])).collect()
 }
 
-#[test]
-fn each_playwright_test_is_a_journey_and_a_skipped_one_is_no_pass() {
-    let others = "test('opens', ({ page }) => page.goto('/'));\ntest.skip('later', () => {});\n";
-    let ran = playwright(&format!("{GREETS}{others}")).run(&["check", "--json"]).exits(1);
-    assert_eq!(verdicts(&ran.json()), ["greets=false", "opens=true", "later=false"]);
+/// A suite whose cases are what `script` prints, given the home page in `$page`.
+fn scripted(script: &str) -> Project {
+    let project = with_suite("static = '.'", "sh suite.sh > out.xml", "out.xml");
+    let fetch = "page=$(node -e 'fetch(process.env.BASE_URL).then(async (it) => console.log(await it.text()))')";
+    project.write("suite.sh", format!("{fetch}\necho '<testsuite>'\n{script}\necho '</testsuite>'"));
+    project.write("index.html", "<h1>Hallo</h1>\n");
+    project
 }
 
 #[test]
-fn a_patch_is_verified_by_playwright_alone() {
-    verify_greeting(&playwright(GREETS), "public/index.html", &[], &[]).exits(0);
+fn a_failed_hook_may_give_way_to_its_cases_and_a_case_that_is_always_skipped_is_neutral() {
+    let project = scripted(
+        r#"echo '<testcase name="later"><skipped/></testcase>'
+        case $page in
+            *Hello*) echo '<testcase name="greets"/>' ;;
+            *) echo '<testcase name="before each"><failure/></testcase>' ;;
+        esac"#,
+    );
+    verify_greeting(&project, "index.html", &[], &[]).exits(0).says("skips 1 test: later");
+}
+
+#[test]
+fn a_case_that_a_patch_causes_to_be_skipped_is_no_pass() {
+    let project = scripted(
+        r#"case $page in
+            *Hello*) echo '<testcase name="greets"><skipped/></testcase><testcase name="other"/>' ;;
+            *) echo '<testcase name="greets"><failure/></testcase>' ;;
+        esac"#,
+    );
+    verify_greeting(&project, "index.html", &[], &[]).exits(1).says("is now skipped");
 }
 
 #[test]

@@ -73,6 +73,14 @@ fn an_express_app_is_recognised() {
 }
 
 #[test]
+fn a_root_page_that_fails_is_told_with_the_servers_own_error() {
+    let app = "<?php if ($_SERVER['REQUEST_URI'] == '/') open_the_orchard(); ?><h1>Sign in</h1>";
+    let project = Project::new(&[("public/index.php", app)]);
+    project.run(&["init"]).exits(3).says("a PHP app").says("undefined function open_the_orchard");
+    assert!(!project.folder().join("acceptance").exists());
+}
+
+#[test]
 fn an_unknown_app_is_told_what_to_write() {
     let project = Project::new(&[("main.go", "")]);
     project.run(&["init"]).exits(2).says("start = ");
