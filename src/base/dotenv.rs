@@ -22,18 +22,20 @@ pub fn is_named_like_one(path: &Path) -> bool {
     path.file_name().and_then(|name| name.to_str()).is_some_and(|name| name == FILE_NAME || name.starts_with(".env."))
 }
 
-/// Has the values in the file masked that are credentials by their name, and the passwords in its URLs.
 pub fn register_secrets(path: &Path) -> Result<()> {
+    read_file(path)?.iter().for_each(|(name, value)| register_if_secret(name, value));
+    Ok(())
+}
+
+/// Has the value masked if its name is a credential's, or else the password that it has as a URL.
+pub fn register_if_secret(name: &str, value: &str) {
     /// A shorter value, such as `dev` or `true`, is a setting or a stand-in, and masking it would shred other text.
     const SHORTEST: usize = 8;
-    for (name, value) in read_file(path)? {
-        let is_credential =
-            pattern!(r"(?i)secret|token|passw|passphrase|credential|private|(^|_)(key|pass|pwd|salt|dsn)($|_)");
-        let in_url = url::Url::parse(&value).ok().and_then(|url| url.password().map(str::to_owned));
-        let secret = in_url.or(is_credential.is_match(&name).then_some(value));
-        secret.filter(|secret| secret.len() >= SHORTEST).inspect(|secret| crate::base::redact::register(secret));
-    }
-    Ok(())
+    let credential =
+        pattern!(r"(?i)secret|token|passw|passphrase|credential|private|(^|_)(key|pass|pwd|salt|dsn)($|_)");
+    let url = url::Url::parse(value).ok();
+    let secret = url.as_ref().and_then(url::Url::password).or(credential.is_match(name).then_some(value));
+    secret.into_iter().filter(|secret| secret.len() >= SHORTEST).for_each(crate::base::redact::register);
 }
 
 fn read_file(path: &Path) -> Result<Vec<(String, String)>> {

@@ -24,12 +24,14 @@ pub async fn in_browser(subject: &Subject, results: &[JourneyResult], files: &[C
     let mut files: Vec<FileCoverage> = files.iter().map(|file| FileCoverage::new(&file.before, &file.after)).collect();
     let compiled: Vec<&ScriptCoverage> = results.iter().flat_map(|result| &result.coverage).collect();
     let needs_maps = files.iter().any(|file| !compiled.iter().any(|script| *script.source == file.source.text));
+    let names: Vec<String> =
+        files.iter().filter_map(|file| file.source.path.rsplit('/').next()).map(String::from).collect();
     let mut scripts: HashMap<(&str, &str), Script> = HashMap::new();
     for found in compiled {
         if let Some(script) = scripts.get_mut(&(&*found.url, &*found.source)) {
             script.executed.extend_from_slice(&found.executed);
         } else {
-            let map = if needs_maps { load_map(subject, found).await } else { None };
+            let map = if needs_maps { load_map(subject, found, &names).await } else { None };
             let script = Script { source: found.source.clone(), executed: found.executed.clone(), map };
             scripts.insert((&found.url, &found.source), script);
         }
@@ -45,14 +47,20 @@ pub fn may_hold_script(file: &SourceFile) -> bool {
     file.language.is_script() || file.language.is_markup()
 }
 
-async fn load_map(subject: &Subject, script: &ScriptCoverage) -> Option<SourceMap> {
-    let address = script.source_map_url.as_deref().filter(|_| !script.url.contains("/node_modules/"))?;
+/// A dev server's maps run to megabytes, so one that has none of the files' `names` is not parsed.
+async fn load_map(subject: &Subject, script: &ScriptCoverage, names: &[String]) -> Option<SourceMap> {
+    let address = script.source_map_url.as_deref().filter(|_| !script.url.contains("node_modules"))?;
     if address.starts_with("data:") {
         return map::inline(address);
     }
     // The address is the page's to choose, and `fetch` asks only the app itself.
     let url = subject.url().join(&script.url).ok()?.join(address).ok()?;
-    map::parse(&subject.fetch(url.as_str()).await?)
+    let body = subject.fetch(url.as_str()).await?;
+    let text = String::from_utf8_lossy(&body);
+    // A map may spell other characters of a name as escapes.
+    let may_name =
+        |name: &String| name.split(|c: char| !c.is_ascii_alphanumeric() && c != '.').all(|part| text.contains(part));
+    names.iter().any(may_name).then(|| map::parse(&body))?
 }
 
 impl Script {

@@ -26,8 +26,10 @@ pub type Entry = (String, Fit);
 pub fn others(control: &Control, value: &str, view: &View, clues: &Clues, known: &[String]) -> Vec<Entry> {
     let mut entries = match () {
         _ if control.kind == Kind::Select => {
-            let mut options = control.field.options.clone();
-            options.retain(|option| *option != control.value);
+            // A journey names its option by the label or by the value.
+            let all = control.field.options.iter().zip(&control.field.option_values);
+            let others = all.filter(|(label, own)| *label != value && *own != value);
+            let mut options: Vec<String> = others.map(|(label, _)| label.clone()).collect();
             // The ends of a long list are the likeliest to be special.
             if options.len() > 2 {
                 options.rotate_right(1);

@@ -18,6 +18,7 @@ use crate::data::journey::Action;
 use crate::data::patch::Overwrite;
 use crate::data::record::Observation;
 use crate::history::Reference;
+use crate::page::driver::MoveResult;
 use crate::page::view::View;
 use crate::page::words::has_digit;
 use crate::trial::Subject;
@@ -275,6 +276,18 @@ fn is_like_the_failure(found: &Difference, seed: &Seed) -> bool {
     })
 }
 
+/// Whether the move opens an address of a form that only the patched app links to, such as `?page=2` where the good copy
+/// has `?p=2`. The good copy was never meant to answer it.
+fn opens_address_of_its_own(result: &MoveResult, patched: &Run, good: &Run) -> bool {
+    let Some(Action::Goto(address)) = result.made.acts.first().map(|act| &act.action) else { return false };
+    let form = |address: &str| pattern!("=[^&]*").replace_all(address, "").into_owned();
+    let links_alike = |run: &Run| {
+        let mut links = run.views().flat_map(|view| &view.controls).filter_map(|control| control.href.as_deref());
+        links.any(|link| form(link) == form(address))
+    };
+    address.contains('=') && links_alike(patched) && !links_alike(good)
+}
+
 impl<'a> Good<'a> {
     fn new(setup: &Setup, overwrites: &'a [Overwrite]) -> Good<'a> {
         let (good, patched) = (setup.source.with(overwrites), setup.source.with(&setup.candidate.patch().overwrites()));
@@ -340,7 +353,7 @@ impl<'a> Good<'a> {
             let Some(expected) = run.twin(patched, index) else { continue };
             let usual = seed.usual(actual);
             have_parted &= !matches!(actual.made.acts.first().map(|act| &act.action), Some(Action::Goto(_)));
-            if !have_parted {
+            if !have_parted && !opens_address_of_its_own(actual, patched, &run) {
                 found.extend(self.tolerance.differences(expected, actual, usual).into_iter().map(|one| (index, one)));
             }
             have_parted |= expected.is_turned_down(usual) && actual.is_turned_down(usual);

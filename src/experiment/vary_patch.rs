@@ -186,7 +186,7 @@ impl Neighbours<'_> {
                 let separating = self.separate(&copy, number).await?;
                 let sentence = format!("The journeys also pass with {label}.");
                 match separating {
-                    Some(variation) if number.is_some_and(|number| self.is_made_up(file, number)) => {
+                    Some((variation, true)) if number.is_some_and(|number| self.is_made_up(file, number)) => {
                         let reason = format!(
                             "{sentence} The two differ in the experiment [{variation}], and neither the pages nor the \
                              code say which is right. Add a step that needs the number."
@@ -274,8 +274,9 @@ impl Neighbours<'_> {
     }
 
     /// Looks for a variation on which the green neighbour and the patch differ: the step that the journey lacks. Those
-    /// that enter the nudged `number`, or one next to it, go first. Returns its label.
-    async fn separate(&mut self, neighbour: &Subject, number: Option<i64>) -> Result<Option<String>> {
+    /// that enter the nudged `number`, or one next to it, go first. Returns its label, and whether it is one of those:
+    /// the number is then a limit, and not a factor whose nudge is lost in rounding.
+    async fn separate(&mut self, neighbour: &Subject, number: Option<i64>) -> Result<Option<(String, bool)>> {
         let (Some(seed), Some(experiments)) = (self.varied.seeds.first(), self.varied.experiments.first()) else {
             return Ok(None);
         };
@@ -297,7 +298,7 @@ impl Neighbours<'_> {
             entered.zip(number).is_some_and(|(entered, number)| entered.abs_diff(number) <= 1)
         };
         inputs.sort_by_key(|one| (!is_near(one), !goes_another_way(one)));
-        for Experiment { variation, patched, .. } in inputs.into_iter().take(MOST_SEPARATING) {
+        for one @ Experiment { variation, patched, .. } in inputs.into_iter().take(MOST_SEPARATING) {
             let Outcome::Made(other) = performer.perform(&variation.script, neighbour).await? else { continue };
             for (index, (ours, theirs)) in patched.moves().iter().zip(other.moves()).enumerate() {
                 let found = Tolerance::default().differences(ours, theirs, seed.usual(ours));
@@ -306,7 +307,7 @@ impl Neighbours<'_> {
                 {
                     let Journey { steps, .. } = variation.script.as_journey(patched, index, &found.expectations);
                     self.pinning_steps = steps.into_iter().map(|step| step.action).collect();
-                    return Ok(Some(variation.label.clone()));
+                    return Ok(Some((variation.label.clone(), is_near(one))));
                 }
             }
         }

@@ -187,6 +187,11 @@ impl Changes {
         functions
     }
 
+    pub fn is_in_attribute_value(&self, change: &Hunk) -> bool {
+        let sides = self.sides(&self.trimmed(change));
+        !sides.is_empty() && sides.into_iter().all(|(file, range)| structure::is_in_attribute_value(file, range))
+    }
+
     pub fn is_inside(&self, change: &Hunk, function: &Function) -> bool {
         let overlaps =
             |(_, range): &(_, Range<usize>)| range.start < function.range.end && function.range.start < range.end;

@@ -34,7 +34,7 @@ use crate::trial::Lab;
 pub struct Reference {
     /// The last good revision, as git shows it to people.
     pub revision: String,
-    /// Takes back the breaking change in whole hunks, and keeps the author's other changes.
+    /// Takes back the breaking change, and keeps the author's other changes.
     pub reversal: Vec<Overwrite>,
     /// Takes back everything since that revision.
     pub whole: Vec<Overwrite>,
@@ -139,7 +139,11 @@ impl<'a> History<'a> {
             summary += " A longer repair.budget_seconds may narrow it down further.";
         }
         self.record(changes.hunks().len(), &trials, summary)?;
-        let reference = Reference { revision, reversal: changes.overwrites(&reversal.hunks), whole: good.overwrites };
+        let reference = Reference {
+            revision,
+            reversal: changes.overwrites(&reversal.for_reference(&changes)),
+            whole: good.overwrites,
+        };
         Ok(Some(Regression { changes, reversal, reference, watched }))
     }
 

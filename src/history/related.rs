@@ -50,10 +50,12 @@ fn grouped(all: &[Hunk], numbers: Vec<usize>) -> Vec<Vec<Hunk>> {
 pub fn widened(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let twins = twins(changes, seeds, among);
     let slips: HashSet<&Hunk> = seeds.iter().chain(&twins).collect();
-    let functions: HashSet<_> = slips.iter().flat_map(|slip| changes.functions_around(slip)).collect();
+    // An attribute's value shares no variable with the markup around it, so it can come back alone.
+    let entangled = || slips.iter().filter(|slip| !changes.is_in_attribute_value(slip));
+    let functions: HashSet<_> = entangled().flat_map(|slip| changes.functions_around(slip)).collect();
     // Outside any function, as in markup, a hunk is the least that anyone wrote in one go.
     let is_bare = |change: &Hunk| changes.functions_around(change).is_empty();
-    let bare_hunks: HashSet<usize> = slips.iter().filter(|slip| is_bare(slip)).map(|slip| slip.number).collect();
+    let bare_hunks: HashSet<usize> = entangled().filter(|slip| is_bare(slip)).map(|slip| slip.number).collect();
     let belongs = |change: &Hunk| {
         slips.contains(change)
             || functions.iter().any(|function| changes.is_inside(change, function))

@@ -18,6 +18,8 @@ pub struct Reversal {
     pub needed: Vec<Hunk>,
     /// Those with their twins, the rest of their functions, and what they depend on.
     pub hunks: Vec<Hunk>,
+    /// The changed values of attributes, if they are all that the journeys need of `needed`.
+    values: Option<Vec<Hunk>>,
 }
 
 /// Parts of a reversal. All but `least` take the twins along.
@@ -33,8 +35,24 @@ pub struct Parts {
 impl Reversal {
     /// Undoing all of `changes` must be known to suffice.
     pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Reversal> {
+        let found = Reversal::in_hunks(changes, oracle).await?;
+        let tokens = tokens_of(changes, &found.needed);
+        let values: Vec<Hunk> = tokens.iter().filter(|token| changes.is_in_attribute_value(token)).cloned().collect();
+        let is_enough = (1..tokens.len()).contains(&values.len()) && oracle.suffices(&values).await?;
+        Ok(Reversal { values: is_enough.then_some(values), ..found })
+    }
+
+    /// What a reference takes back. The markup around a slip in an attribute is the author's, and stays.
+    pub fn for_reference(&self, changes: &Changes) -> Vec<Hunk> {
+        match &self.values {
+            Some(values) => related::widened(changes, values, &tokens_of(changes, &self.hunks)),
+            None => self.hunks.clone(),
+        }
+    }
+
+    async fn in_hunks(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Reversal> {
         let all = changes.hunks();
-        let mut found = Reversal { needed: Vec::new(), hunks: Vec::new() };
+        let mut found = Reversal { needed: Vec::new(), hunks: Vec::new(), values: None };
         for _ in 0..MOST_ROUNDS {
             let rest = without(all, &found.hunks);
             let files = narrow::smallest(&found.hunks, related::by_file(&rest), oracle).await?;
@@ -48,9 +66,17 @@ impl Reversal {
     }
 
     pub async fn parts(&self, changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Parts> {
-        let lines = cut::into_lines(changes, &self.needed);
+        let mut lines = cut::into_lines(changes, &self.needed);
+        if let Some(values) = &self.values {
+            lines.retain(|line| {
+                cut::into_tokens(changes, std::slice::from_ref(line)).iter().any(|it| values.contains(it))
+            });
+        }
         let lines = narrow::smallest(&[], related::groups(changes, &lines), oracle).await?;
-        let tokens = cut::into_tokens(changes, &lines);
+        let mut tokens = cut::into_tokens(changes, &lines);
+        if self.values.as_ref().is_some_and(|values| values.iter().all(|value| tokens.contains(value))) {
+            tokens.retain(|token| changes.is_in_attribute_value(token));
+        }
         let tokens = narrow::smallest(&[], related::groups(changes, &tokens), oracle).await?;
         let least = narrow::smallest(&[], related::moves(changes, &tokens), oracle).await?;
 
@@ -80,6 +106,10 @@ impl Reversal {
         let additions = nearest.chunks(1).chain(Some(&nearest[..]).filter(|all| all.len() > 1));
         additions.map(|added| [self.hunks.clone(), related::widened(changes, added, &rest)].concat()).collect()
     }
+}
+
+fn tokens_of(changes: &Changes, hunks: &[Hunk]) -> Vec<Hunk> {
+    cut::into_tokens(changes, &cut::into_lines(changes, hunks))
 }
 
 fn without(all: &[Hunk], left_out: &[Hunk]) -> Vec<Hunk> {

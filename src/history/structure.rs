@@ -19,6 +19,14 @@ pub fn is_in_comment(file: &SourceFile, range: Range<usize>) -> bool {
     nodes_around(file, range).any(|node| node.kind() == "comment")
 }
 
+/// Whether the bytes lie in the quoted value of an attribute, in HTML or JSX.
+pub fn is_in_attribute_value(file: &SourceFile, range: Range<usize>) -> bool {
+    let is_quoted = |node: &Node| matches!(node.kind(), "string" | "quoted_attribute_value");
+    let is_of_attribute =
+        |node: Node| node.parent().is_some_and(|it| matches!(it.kind(), "attribute" | "jsx_attribute"));
+    nodes_around(file, range).filter(is_quoted).any(is_of_attribute)
+}
+
 fn nodes_around(file: &SourceFile, range: Range<usize>) -> impl Iterator<Item = Node<'_>> {
     let roots = file.syntax().iter().map(|syntax| syntax.tree.root_node());
     let innermost = roots.map(move |root| root.descendant_for_byte_range(range.start, range.end));

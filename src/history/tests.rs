@@ -50,7 +50,7 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
         let files = crate::gate::judge(&config, &source, &changes.edits(&source, undone)?).unwrap().overwrites();
         Some(files.into_iter().map(|file| String::from_utf8(file.bytes.unwrap()).unwrap()).collect())
     };
-    let reference = changes.overwrites(&reversal.hunks).into_iter().filter_map(|file| file.bytes);
+    let reference = changes.overwrites(&reversal.for_reference(&changes)).into_iter().filter_map(|file| file.bytes);
     Found {
         reference: reference.map(|bytes| String::from_utf8(bytes).unwrap()).collect(),
         focused: edited(&parts.focused),
@@ -104,6 +104,21 @@ fn a_bug_that_came_in_beside_a_new_function_goes_and_the_function_stays() {
     let now = "a();\nstop();\nfunction extra() {\n  return 1;\n}\nb();\n";
     let found = found(&[("a.js", "a();\nb();\n")], &[("a.js", now)], |source| !text(source, "a.js").contains("stop"));
     assert_eq!(found.focused.unwrap(), [now.replace("stop();\n", "")]);
+}
+
+#[test]
+fn a_slip_in_an_attribute_comes_back_without_the_markup_around_it() {
+    for (path, opening, closing) in
+        [("a.js", "function Form() {\n  return <p>\n", "</p>;\n}\n"), ("a.html", "<p>\n", "</p>\n")]
+    {
+        let then = format!("{opening}<input name=\"cups\" type=\"number\" class=\"wide\" />\n{closing}");
+        let now = format!(
+            "{opening}<b>Order</b>\n<input name=\"mugs\" type=\"number\" class=\"wide\" min=\"1\" />\n{closing}"
+        );
+        let found = found(&[(path, &then)], &[(path, &now)], |source| text(source, path).contains("cups"));
+        assert_eq!(found.focused.unwrap(), [now.replace("mugs", "cups")], "{}", found.description);
+        assert_eq!(found.reference, [now.replace("mugs", "cups")]);
+    }
 }
 
 #[test]

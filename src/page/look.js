@@ -17,6 +17,9 @@ function look(engine, { basePath, targets, watched }) {
   const BUTTON = "button, input[type=submit], input[type=button], input[type=image], [role=button]";
   const LAYOUT = "nav, aside, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo]";
   const LIVE = "[role=status], [role=alert], [aria-live], output, .flash, .alert, .error, .toast, .errorlist";
+  /** What dev servers put on a page. An error that one shows is also an exception or a failed request. */
+  const DEV_OVERLAY = `nextjs-portal, vite-error-overlay, astro-dev-toolbar, #nuxt-devtools-container,
+    #webpack-dev-server-client-overlay`;
   const OWN_TEXT = `${CONTROL}, ${LIVE}, label`;
   const STATE_ATTRIBUTES = ["aria-expanded", "aria-selected", "aria-pressed", "aria-checked", "aria-sort", "data-theme",
     "data-state", "class", "type", "src"];
@@ -43,7 +46,7 @@ function look(engine, { basePath, targets, watched }) {
   (function gather(/** @type {Node} */ parent) {
     for (const node of parent.childNodes) {
       if (node instanceof Text) texts.push(node);
-      if (!(node instanceof Element) || node.matches("head, script, style, noscript, template")) continue;
+      if (!(node instanceof Element) || node.matches(`head, script, style, noscript, template, ${DEV_OVERLAY}`)) continue;
       elements.push(node);
       if (node.shadowRoot) gather(node.shadowRoot);
       if (!node.matches("select, textarea, svg")) gather(node);
@@ -215,6 +218,7 @@ function look(engine, { basePath, targets, watched }) {
     const action = form && local(formAttribute("action"));
     const named = tidy(engine.name(element)) || tidy(kind === "link" || kind === "button" ? element.textContent : "");
     const options = element instanceof HTMLSelectElement ? [...element.options] : [];
+    const offered = options.filter((option) => option.value && !option.disabled).slice(0, 40);
     return {
       kind, state, href, validates,
       name: (named || attribute("aria-label") || attribute("placeholder")).slice(0, 120),
@@ -243,7 +247,8 @@ function look(engine, { basePath, targets, watched }) {
         max: attribute("max"),
         min_length: input.minLength > 0 ? input.minLength : null,
         max_length: input.maxLength > 0 ? input.maxLength : null,
-        options: options.filter((option) => option.value && !option.disabled).slice(0, 40).map((option) => tidy(option.label)),
+        options: offered.map((option) => tidy(option.label)),
+        option_values: offered.map((option) => option.value),
       },
       value: kind === "toggle" ? String(input.checked)
         : kind === "select" ? tidy(options.find((option) => option.selected)?.label)

@@ -113,7 +113,9 @@ pub struct Field {
     pub max: String,
     pub min_length: Option<usize>,
     pub max_length: Option<usize>,
+    /// The labels of a list's options, and their values.
     pub options: Vec<String>,
+    pub option_values: Vec<String>,
 }
 
 /// A run of visible text.

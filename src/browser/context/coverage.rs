@@ -96,7 +96,8 @@ impl Scripts {
         self.urls.insert((from.id.clone(), id.to_owned()), short_url.clone());
         // A bundler's dev build names its modules itself, as in `webpack://`.
         let is_own = short_url.starts_with('/') || script["hasSourceURL"] == true;
-        if setup.options.coverage && is_own {
+        // Packages are most of what a dev server sends, and no edit goes there.
+        if setup.options.coverage && is_own && !short_url.contains("node_modules") {
             self.hashes.insert((from.id.clone(), id.to_owned(), url.to_owned()), hash.to_owned());
             self.sources.entry((url.to_owned(), hash.to_owned())).or_insert_with(|| Source {
                 short_url,

@@ -127,8 +127,9 @@ pub fn heeds_its_entries(known: &Known, experiment: &Experiment) -> Option<Breac
         numbers.collect::<BTreeSet<_>>().len()
     };
     let entry = experiment.input().filter(|input| !input.from.is_empty() && input.source != InputSource::Record);
-    let entry =
-        entry.filter(|input| input.fit != Fit::Invalid && (input.source == InputSource::Chosen || family.len() > 1));
+    let could_count =
+        |input: &Input| input.source == InputSource::Chosen || (has_digit(&input.from) && family.len() > 1);
+    let entry = entry.filter(|input| input.fit != Fit::Invalid && could_count(input));
     let mut fields = known.seed.control.moves().iter().flat_map(|usual| usual.made.controls());
     let field = fields.find(|field| entry.is_some_and(|entry| entry.name == field.css));
     let is_named = field.is_some_and(|field| {

@@ -218,8 +218,13 @@ impl LocalCopy {
         commands::copy_variables(&self.name, self.port.load(Relaxed), &self.url)
     }
 
+    fn app_variables(&self) -> Variables {
+        let of_web_server = self.app.env.iter().filter(|(name, _)| !self.shared.variables.contains_key(*name));
+        of_web_server.map(|(name, value)| (name.clone(), value.clone())).chain(self.variables()).collect()
+    }
+
     async fn supervisor(&self) -> Result<Arc<SupervisorHandle>> {
-        self.confined.supervisor(self.variables(), Some(self.preview.try_clone()?.into())).await
+        self.confined.supervisor(self.app_variables(), Some(self.preview.try_clone()?.into())).await
     }
 
     async fn launch(&self, start: &str, patience: Duration) -> Result<Result<(), CommandResult>> {
@@ -268,7 +273,9 @@ impl LocalCopy {
 
     async fn tear_down(self: Arc<Self>) -> Result<()> {
         match self.app.teardown.as_ref().filter(|_| self.has_started.load(Relaxed)) {
-            Some(command) => commands::require("teardown", &self.confined.run_alone(command, self.variables()).await?),
+            Some(command) => {
+                commands::require("teardown", &self.confined.run_alone(command, self.app_variables()).await?)
+            }
             None => Ok(()),
         }
     }

@@ -101,6 +101,7 @@ impl Local {
                 let patience = commands::ready_timeout(&app).max(server.patience).as_secs();
                 return Ok(App {
                     start: Some(server.command),
+                    env: server.env.into_iter().chain(app.env.clone()).collect(),
                     port: app.port.or(server.port),
                     ready: app.ready.clone().or(server.ready),
                     ready_timeout_seconds: app.ready_timeout_seconds.or(Some(patience)),

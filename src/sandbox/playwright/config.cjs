@@ -2,16 +2,19 @@
 "use strict";
 
 const path = require("node:path");
-const { plan } = require("./plan.cjs");
+const { firstVariables, plan } = require("./plan.cjs");
 const recorder = require("./recorder.cjs");
 
 /** @typedef {import("@playwright/test").PlaywrightTestConfig} Config */
 
+/** The part of `NODE_OPTIONS` that is proofloop's, which a config may pass on with its own. */
+const PRELOAD = `--require ${JSON.stringify(path.join(__dirname, "preload.cjs"))}`;
+
 /**
  * What the team's config says that the adapted one no longer does.
- * @type {{baseUrls: string[], servers: object[], otherBrowsers: string[]}}
+ * @type {{baseUrls: string[], servers: object[], env: object, otherBrowsers: string[]}}
  */
-const facts = { baseUrls: [], servers: [], otherBrowsers: [] };
+const facts = { baseUrls: [], servers: [], env: {}, otherBrowsers: [] };
 
 /**
  * @param {Config} own
@@ -28,17 +31,14 @@ function adapt(own) {
   const projects = own.projects?.filter((project) => !dropped.includes(project));
   const servers = [own.webServer ?? []].flat();
 
+  // A config that loads a `.env` file does so for its servers too.
+  facts.env = changedVariables(process.env);
   facts.otherBrowsers = dropped.map((project) => project.name ?? browserOf(project));
   facts.baseUrls = [...(projects ?? []), own].flatMap((level) => level.use?.baseURL ?? []);
   facts.servers = servers.map(({ command, cwd, env, port, url, timeout }) => ({
     ...{ command, port, url, timeout },
     folder: path.relative(plan.root, path.resolve(path.dirname(plan.config), cwd ?? ".")),
-    // Configs often spread `process.env` into this, which is the suite's environment and not the app's.
-    env: Object.fromEntries(
-      Object.entries(env ?? {})
-        .filter(([name, value]) => value !== undefined && value !== process.env[name])
-        .map(([name, value]) => [name, String(value)]),
-    ),
+    env: changedVariables(env ?? {}),
   }));
 
   // Playwright takes the base URL from a lone server's port, and that server is about to be dropped.
@@ -59,6 +59,15 @@ function adapt(own) {
       use: quiet(project.use),
     })),
   };
+}
+
+/**
+ * Configs often spread `process.env` into a server's, and what that had at first is the suite's and not the app's.
+ * @param {Record<string, unknown>} variables
+ */
+function changedVariables(variables) {
+  const changed = Object.entries(variables).filter(([name, value]) => value !== undefined && value !== firstVariables[name]);
+  return Object.fromEntries(changed.map(([name, value]) => [name, String(value).replace(PRELOAD, "")]));
 }
 
 module.exports = { adapt, facts };

@@ -8,6 +8,7 @@ use anyhow::Result;
 use serde::Deserialize;
 use url::Url;
 
+use crate::base::dotenv;
 use crate::data::journey::Position;
 
 #[derive(Clone, Default, Deserialize)]
@@ -18,6 +19,8 @@ pub struct Inventory {
     pub other_browsers: Vec<String>,
     base_urls: Vec<String>,
     servers: Vec<WebServer>,
+    /// The variables that loading the config set.
+    env: BTreeMap<String, String>,
 }
 
 /// Its paths are relative to the folder that is copied.
@@ -54,6 +57,8 @@ struct WebServer {
 #[derive(Clone)]
 pub struct Server {
     pub command: String,
+    /// For every command of the app, since one that seeds it needs what the server does.
+    pub env: BTreeMap<String, String>,
     pub port: Option<u16>,
     pub ready: Option<String>,
     pub patience: Duration,
@@ -79,7 +84,7 @@ impl WebServer {
     }
 
     /// `to_root` leads from where commands run to the folder that is copied.
-    fn line(&self, to_root: &Path) -> Result<String> {
+    fn line(&self, to_root: &Path, sets_env: bool) -> Result<String> {
         let folder = to_root.join(&self.folder).display().to_string();
         let mut parts = Vec::new();
         if !folder.is_empty() {
@@ -87,7 +92,7 @@ impl WebServer {
         }
         // As under `npx playwright test`, the command may name the program of a package.
         parts.push("export PATH=\"$PWD/node_modules/.bin:$PATH\"".to_owned());
-        for (name, value) in &self.env {
+        for (name, value) in self.env.iter().filter(|(name, _)| sets_env || *name == "PORT") {
             parts.push(format!("export {}", shlex::try_quote(&format!("{name}={value}"))?));
         }
         Ok(format!("{}; {}", parts.join("; "), self.command))
@@ -128,10 +133,16 @@ impl Inventory {
             return Ok(None);
         };
         let others = self.servers.iter().filter(|server| !std::ptr::eq(*server, main));
-        let others = others.map(|server| Ok(format!("({}) & ", server.line(to_root)?))).collect::<Result<String>>()?;
+        let others =
+            others.map(|server| Ok(format!("({}) & ", server.line(to_root, true)?))).collect::<Result<String>>()?;
         let unset = if keeps_port && others.is_empty() { "" } else { "unset PORT; " };
+        let mut env = self.env.clone();
+        env.extend(main.env.clone().into_iter().filter(|(name, _)| others.is_empty() && name != "PORT"));
+        let all = self.servers.iter().flat_map(|server| &server.env).chain(&self.env);
+        all.for_each(|(name, value)| dotenv::register_if_secret(name, value));
         Ok(Some(Server {
-            command: format!("{unset}{others}{}", main.line(to_root)?),
+            command: format!("{unset}{others}{}", main.line(to_root, !others.is_empty())?),
+            env,
             port: main.port().or(port),
             ready: main.url().map(|url| url[url::Position::BeforePath..].to_owned()).filter(|path| path != "/"),
             patience: Duration::from_millis(self.servers.iter().filter_map(|it| it.timeout).max().unwrap_or(0)),

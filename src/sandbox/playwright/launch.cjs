@@ -3,13 +3,13 @@
 
 const { existsSync } = require("node:fs");
 const path = require("node:path");
-const { plan, requireInProject } = require("./plan.cjs");
+const { firstVariables, plan, requireInProject } = require("./plan.cjs");
 
 let folder = path.dirname(plan.config);
 while (folder !== plan.root && !existsSync(path.join(folder, "package.json"))) folder = path.dirname(folder);
 if (existsSync(path.join(folder, "package.json"))) process.chdir(folder);
 // As under `npx`, a `globalSetup` may call the programs of the project's packages.
-process.env.PATH = [path.resolve("node_modules/.bin"), process.env.PATH].join(path.delimiter);
+firstVariables.PATH = process.env.PATH = [path.resolve("node_modules/.bin"), process.env.PATH].join(path.delimiter);
 
 try {
   requireInProject.resolve("@playwright/test/cli");

@@ -16,4 +16,7 @@ const plan = JSON.parse(process.env.PROOFLOOP_PLAYWRIGHT ?? "{}");
 /** Loads the project's own packages. Playwright refuses to run beside a second copy of itself. */
 const requireInProject = createRequire(plan.config);
 
-module.exports = { plan, requireInProject };
+/** The environment before the team's config is loaded. */
+const firstVariables = { ...process.env };
+
+module.exports = { firstVariables, plan, requireInProject };

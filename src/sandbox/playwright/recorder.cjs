@@ -4,12 +4,12 @@
 
 const { createHash } = require("node:crypto");
 const { plan, requireInProject } = require("./plan.cjs");
-const { Witness, aside, currentTest, isAside, note } = require("./witness.cjs");
+const { Witness, aside, currentTest, isAside, nextId, note } = require("./witness.cjs");
 
 /** @typedef {InstanceType<typeof Witness>} ContextWitness */
 /** @typedef {(object: any, method: string, params: any, ...rest: unknown[]) => Promise<any>} Send */
 
-const ENTRIES = ["fill", "type"];
+const ENTRIES = ["fill", "type", "keyboardType", "keyboardInsertText"];
 const ACTIONS = [...ENTRIES, "goto", "reload", "goBack", "click", "dblclick", "tap", "check", "uncheck", "selectOption", "press", "keyboardPress"];
 /** Calls that neither do nor read anything that a journey would. */
 const HOUSEKEEPING = /^(updateSubscription|waitForEventInfo|__\w+|newPage|close|dispose\w*|screenshot|setDefault\w+|ariaSnapshot|snapshotForAI|requests|response)$/;
@@ -108,7 +108,7 @@ async function record(witness, page, object, method, params, forward) {
   const isInFrame = object._type === "Frame" && object !== page?.mainFrame();
   const call = { kind: "call", test, context: witness.id, tab: page && witness.tabOf(page), isInFrame, method, params: brief(params), paused };
   // A call that outlives its test is answered only after the test's end, so its beginning is noted by itself.
-  const id = witness.nextCall();
+  const id = nextId();
   note({ ...call, id });
   const began = Date.now();
   const answer = forward(params);
@@ -116,14 +116,14 @@ async function record(witness, page, object, method, params, forward) {
   const result = outcome.status === "fulfilled" ? outcome.value : undefined;
   // In older releases, an assertion that fails is an answer and not an error.
   const hasFailed = outcome.status === "rejected" || (method === "expect" && result?.matches === params.isNot);
-  const isPassword = ENTRIES.includes(method) && (await holdsPassword(object, params.selector));
+  const isPassword = ENTRIES.includes(method) && (await holdsPassword(object, params.selector ?? ":focus"));
   note({ kind: "answer", test, id, hasFailed, isPassword, value: result?.value, url: page?.url(), durationMs: Date.now() - began });
   if (hasFailed && page) await witness.capture(page);
   return answer;
 }
 
 /**
- * @param {import("@playwright/test").Frame} frame
+ * @param {import("@playwright/test").Frame | import("@playwright/test").Page} frame
  * @param {string} selector
  */
 async function holdsPassword(frame, selector) {

@@ -15,13 +15,16 @@ const LONGEST_PAUSE_MS = 3000;
 const READING_TIME_MS = 1000;
 const LULL_MS = 100;
 const LONGEST_TEXT = 60_000;
+const HIDE_DEV_BADGES = "[data-nextjs-toast], astro-dev-toolbar, #nuxt-devtools-container { display: none !important }";
 
 const ownWork = new AsyncLocalStorage();
 let serial = 0;
 
 const nextId = () => `${process.pid}-${serial++}`;
 const isAside = () => ownWork.getStore() === true;
-const cut = (/** @type {string | null | undefined} */ text) => text?.slice(0, LONGEST_TEXT).toWellFormed();
+/** Half of a surrogate pair would make the line unreadable as JSON. */
+const wellFormed = (/** @type {string} */ text) => Buffer.from(text).toString();
+const cut = (/** @type {string | null | undefined} */ text) => (text ? wellFormed(text.slice(0, LONGEST_TEXT)) : undefined);
 
 /** @returns {import("@playwright/test").TestInfo | undefined} nothing outside a test, as in `globalSetup` */
 function currentTest() {
@@ -124,10 +127,12 @@ class Witness {
   recordWaits(page) {
     const wait = page.waitForURL.bind(page);
     page.waitForURL = async (...args) => {
-      const id = nextId();
+      const [id, waiting] = [nextId(), wait(...args)];
+      // The wait is often begun before the click that ends it, so its place among the calls is where it ends.
+      const [{ status }] = await Promise.allSettled([waiting]);
       note({ kind: "call", id, context: this.id, tab: this.tabOf(page), method: "waitForURL", params: { url: args[0] } });
-      await wait(...args);
-      note({ kind: "answer", id, url: page.url() });
+      note({ kind: "answer", id, hasFailed: status === "rejected", url: page.url() });
+      return waiting;
     };
   }
 
@@ -152,10 +157,6 @@ class Witness {
     return this.tabs.indexOf(page);
   }
 
-  nextCall() {
-    return nextId();
-  }
-
   /**
    * Comes before an action. At a person's pace it waits for the page, and returns whether there was anything to wait for.
    * @param {Page} page
@@ -175,7 +176,7 @@ class Witness {
   async readCoverage(page) {
     const profiler = this.profilers.get(page);
     const reading = profiler && (await aside(() => profiler.send("Profiler.takePreciseCoverage")));
-    const scripts = reading?.result.filter(({ url }) => URL.canParse(url) && Witness.isOfApp(new URL(url)));
+    const scripts = reading?.result.filter(({ url }) => URL.canParse(url) && Witness.isOfApp(new URL(url)) && !url.includes("node_modules"));
     if (scripts) note({ kind: "coverage", scripts });
   }
 
@@ -185,10 +186,10 @@ class Witness {
       aside(() => Promise.all(page.frames().map((frame) => frame.evaluate(shownTexts)))),
       aside(() => page.title()),
       aside(() => page.locator(":root").ariaSnapshot()),
-      aside(() => page.screenshot({ caret: "initial", scale: "css" })),
+      aside(() => page.screenshot({ caret: "initial", scale: "css", style: HIDE_DEV_BADGES })),
     ]);
     // proofloop keeps a picture only if it can tell that no secret is in it.
-    const picture = shown && png && { png: png.toString("base64"), texts: shown.flatMap(Object.values).join("\n").toWellFormed() };
+    const picture = shown && png && { png: png.toString("base64"), texts: wellFormed(shown.flatMap(Object.values).join("\n")) };
     note({ kind: "page", url: page.url(), title: cut(title), text: cut(shown?.[0].text), tree: cut(tree), picture });
     this.hasCapture = !!picture;
   }
@@ -202,4 +203,4 @@ class Witness {
   }
 }
 
-module.exports = { Witness, aside, currentTest, isAside, note };
+module.exports = { Witness, aside, currentTest, isAside, nextId, note };

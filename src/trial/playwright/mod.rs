@@ -83,6 +83,8 @@ fn verdict(name: String, ending: &Ending) -> JourneyResult {
     match (status.as_str(), error) {
         ("skipped", _) if expected_status == "skipped" => JourneyResult { skipped: true, ..result },
         ("skipped" | "interrupted", _) => result,
+        // Under `test.fail()` a failure is fine, but no pass: a patch could be what brings that mark about.
+        ("failed", _) if expected_status == "failed" => JourneyResult { skipped: true, ..result },
         _ if status == expected_status => JourneyResult { passed: true, ..result },
         (_, Some(error)) => {
             let failure = failure(error);

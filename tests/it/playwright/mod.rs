@@ -77,7 +77,10 @@ fn a_models_edit_for_a_test_is_varied_and_held_against_the_last_good_revision() 
     assert_eq!(report["attempts"][0]["outcome"], "proof_refused");
     assert_eq!(report["proof_strength"], "reference");
     let prompt = &model.prompts()[0];
-    assert!(prompt.contains(r#"{ fill = { label = "Cups" }, value = "5" }"#) && !prompt.contains("sesame"), "{prompt}");
+    assert!(
+        prompt.contains(r#"{ fill = { label = "Cups" }, value = "5" }"#) && !prompt.contains("open-sesame"),
+        "{prompt}"
+    );
 }
 
 #[test]

@@ -61,6 +61,17 @@ fn a_fix_of_one_caller_is_refused() {
 }
 
 #[test]
+fn a_fix_may_keep_the_authors_new_form_of_an_address() {
+    let script = "const page = Number(new URLSearchParams(location.search).get('p') ?? 1);
+$('p').textContent = ['Anna', 'Bram', 'Cleo'][page - 1];
+$('a').href = `/?p=${page % 3 + 1}`;";
+    let project = page("<p></p><a>Next</a>", script, "{ click = { text = 'Next' } }, { expect_text = 'Bram' }");
+    project.commit("Turn pages");
+    project.replace("app.js", "/?p=", "/?page=");
+    verify(&project, &[("app.js", "get('p')", "get('page')")]).has_status("verified_awaiting_human_approval");
+}
+
+#[test]
 fn a_second_use_is_found_behind_a_button_and_a_question() {
     let script = "const sum = (a, b) => Number(a) + Number(b);
 $('#add').onclick = () => ($('#total').textContent = `Total: ${sum('2', '3')}`);

@@ -1,5 +1,7 @@
 import { defineConfig, devices } from "@playwright/test";
 
+process.env.WORD = "sesame";
+
 export default defineConfig({
   testDir: "./e2e",
   workers: 1,
@@ -14,6 +16,6 @@ export default defineConfig({
   ],
   webServer: [
     { command: "node rates.mjs", port: 3001 },
-    { command: "node server.mjs", url: "http://localhost:3000/login", env: { TILL_KEY: ["open", "sesame", 7].join("-") } },
+    { command: "node server.mjs", url: "http://localhost:3000/login", env: { ...process.env, DOOR: "open" } },
   ],
 });

@@ -13,7 +13,7 @@ createServer(async (request, response) => {
   const send = (body) => response.writeHead(200, { "content-type": "text/html" }).end(`<!doctype html>${body}`);
   const redirect = (location, headers) => response.writeHead(303, { location, ...headers }).end();
   if (url.pathname === "/login") {
-    const isRight = new URLSearchParams(await text(request)).get("key") === process.env.TILL_KEY;
+    const isRight = new URLSearchParams(await text(request)).get("key") === `${process.env.DOOR}-${process.env.WORD}-7`;
     return isRight ? redirect("/", { "set-cookie": session }) : send(LOGIN);
   }
   if (request.headers.cookie !== session) return redirect("/login");
