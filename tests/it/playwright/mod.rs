@@ -11,7 +11,7 @@ use crate::support::{Project, Ran, repository};
 const PRICE: &str = "lib/price.mjs";
 const RIGHT: &str = "? 2 : 3";
 const WRONG: &str = "? 3 : 3";
-const CONFIG: &str = "app.include = ['node_modules']\ngate.allow = ['*.mjs', 'lib/*']\nrepair = { repeats = 1, attempts = 3 }\n\
+const CONFIG: &str = "app.include = ['node_modules']\ngate.allow = ['*.mjs', 'lib/*']\nrepair.repeats = 1\n\
     [[journeys.playwright]]\nconfig = 'playwright.config.ts'\n";
 
 fn till_with(packages: &str) -> Project {
@@ -73,12 +73,11 @@ fn a_models_edit_for_a_test_is_varied_and_held_against_the_last_good_revision() 
         // The test imports this, and would skip itself if it saw the patch.
         Answer::edit(PRICE, "LARGE_ORDER = 4", "LARGE_ORDER = 0"),
         Answer::edit(PRICE, ">= LARGE_ORDER ? 3", "> LARGE_ORDER ? 2"),
-        Answer::edit(PRICE, WRONG, RIGHT),
     ]);
-    let report = model.run(&project, &["repair", "--json", "--proposer", "model"]).exits(0).json();
+    let report = model.run(&project, &["repair", "--json", "--proposer", "model"]).exits(1).json();
     assert!(report["attempts"][0]["detail"].as_str().unwrap().contains("adds up a large order still fails at"));
     assert_eq!(report["attempts"][1]["outcome"], "proof_refused");
-    assert_eq!(report["proof_strength"], "reference");
+    assert!(report["attempts"][1]["detail"].as_str().unwrap().contains(r#"as it last worked shows "Total: 8""#));
     let prompt = &model.prompts()[0];
     assert!(
         prompt.contains(r#"{ fill = { label = "Cups" }, value = "5" }"#) && !prompt.contains("open-sesame"),
