@@ -66,6 +66,47 @@ pub fn tracked_though_ignored(folder: &Path) -> Vec<PathBuf> {
     fields(&listed.unwrap_or_default()).map(|name| folder.join(OsStr::from_bytes(name))).collect()
 }
 
+/// The root of the repository that holds `folder`.
+pub fn top(folder: &Path) -> Result<PathBuf> {
+    Ok(Path::new(&line(folder, &["rev-parse", "--show-toplevel"])?).canonicalize()?)
+}
+
+/// The committed and the untracked files under `folder`. Some may have been deleted.
+pub fn files(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = output(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], b"")?;
+    Ok(fields(&listed).map(|name| folder.join(OsStr::from_bytes(name))).collect())
+}
+
+pub fn ignored_files(folder: &Path) -> Vec<PathBuf> {
+    let listed = output(folder, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard"], b"");
+    fields(&listed.unwrap_or_default()).map(|name| folder.join(OsStr::from_bytes(name))).collect()
+}
+
+pub fn is_ignored(folder: &Path, path: &Path) -> bool {
+    output(folder, &["check-ignore", "-z", "--stdin"], path.as_os_str().as_bytes()).is_ok()
+}
+
+/// Makes `place` a working tree of the repository that holds `folder`, at `commit` and with no files yet. It is laid out
+/// as `git worktree` would do it, but the repository is not told.
+pub fn borrow(folder: &Path, commit: &str, place: &Path) -> Result<()> {
+    let (own, common) = (place.join(".git"), folder.join(line(folder, &["rev-parse", "--git-common-dir"])?));
+    std::fs::create_dir_all(&own)?;
+    std::fs::write(own.join("commondir"), common.canonicalize()?.as_os_str().as_bytes())?;
+    std::fs::write(own.join("HEAD"), format!("{commit}\n"))?;
+    output(place, &["read-tree", "--no-sparse-checkout", "--no-recurse-submodules", commit], b"").map(drop)
+}
+
+/// Writes the files under `inside` into a working tree from [`borrow`]. Returns the paths of the submodules there.
+pub fn check_out(place: &Path, inside: &Path) -> Result<Vec<PathBuf>> {
+    let pattern = format!(":(literal){}", Path::new(".").join(inside).display());
+    let listed = output(place, &["ls-files", "-z", "--stage", "--", &pattern], b"")?;
+    let entries = fields(&listed).filter_map(|entry| Some((entry, entry.splitn(2, |byte| *byte == b'\t').nth(1)?)));
+    let (submodules, files): (Vec<_>, Vec<_>) = entries.partition(|(entry, _)| entry.starts_with(b"160000"));
+    let names: Vec<u8> = files.iter().flat_map(|(_, name)| [name, &b"\0"[..]].concat()).collect();
+    output(place, &["checkout-index", "--force", "--index", "-z", "--stdin"], &names)?;
+    Ok(submodules.into_iter().map(|(_, name)| OsStr::from_bytes(name).into()).collect())
+}
+
 pub fn is_shallow(folder: &Path) -> bool {
     line(folder, &["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == "true")
 }
@@ -80,7 +121,8 @@ pub fn line(folder: &Path, arguments: &[&str]) -> Result<String> {
 
 pub fn output(folder: &Path, arguments: &[&str], input: &[u8]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
-    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false"]).args(arguments).current_dir(folder);
+    command.args(["--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"]);
+    command.args(arguments).current_dir(folder);
     // A partial clone would otherwise fetch what it lacks.
     command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_TERMINAL_PROMPT", "0");
     for name in REPOSITORY_VARIABLES {

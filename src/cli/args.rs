@@ -12,7 +12,8 @@ Examples:
   proofloop --scenario all                  Watch it repair the bundled demo site
   proofloop init && proofloop check         Set up your own app and run its journeys
   proofloop repair --base main              Find a fix for what broke since main, and prove it
-  proofloop verify --patch fix.diff         Prove anyone's patch
+  proofloop verify                          Judge the change in your working tree
+  proofloop connect claude                  Have a coding agent's changes judged as it works
   proofloop show                            Look at the evidence, then approve or reject
 
 Exit codes: 0 healthy or verified; 1 failing, not fixed, rejected or inconclusive;
@@ -52,18 +53,11 @@ pub enum Command {
         #[arg(long, value_name = "FILE")]
         issue: Option<PathBuf>,
     },
-    /// Put anyone's unified diff through the same gate and proof
+    /// Judge the working tree against the last commit, or prove anyone's diff
     #[command(
-        after_help = "Examples:\n  proofloop verify --patch fix.diff\n  git diff ..fix | proofloop verify --patch - --max-edits 3"
+        after_help = "Examples:\n  proofloop verify\n  proofloop verify --since main --brief\n  proofloop verify --patch fix.diff --any-size"
     )]
-    Verify {
-        /// The diff, which is not yet applied; `-` reads stdin
-        #[arg(long, value_name = "FILE")]
-        patch: PathBuf,
-        /// A revision where the failing journeys pass [default: the last one in git history]
-        #[arg(long, value_name = "REV")]
-        base: Option<String>,
-    },
+    Verify(VerifyArgs),
     /// Report the regressions since a revision that a browser can prove
     Review(review::Args),
     /// Check a preview deploy, and put a proved fix on its pull request
@@ -90,6 +84,27 @@ pub enum Command {
     },
     /// Record that you refuse a verified patch, so that it is not proposed again
     Reject(DecisionArgs),
+    /// Record that a journey is wrong, for a person to decide; the hook then lets a coding agent stop
+    Dispute {
+        #[command(flatten)]
+        run: WhichRun,
+        /// Which journey or test is wrong, and why
+        #[arg(long, value_name = "TEXT")]
+        reason: String,
+    },
+    /// Add the MCP server, a skill and the stop hook to a coding agent's project files
+    Connect {
+        #[arg(value_name = "AGENT")]
+        name: crate::setup::connect::Agent,
+    },
+    /// Serve proofloop's tools to a coding agent, by MCP on stdio
+    Mcp {
+        /// How long a call waits before it hands back a run's id [default: 270, or 55 if it asks for no progress]
+        #[arg(long, value_name = "SECONDS")]
+        wait: Option<u32>,
+    },
+    /// A coding agent's stop hook: keeps it from finishing while its change is rejected
+    Hook,
     /// Write a config and a first journey for the app in this folder
     Init(init::Args),
     /// Walk the app and write journeys for what it does
@@ -125,6 +140,22 @@ pub enum Command {
     /// The demo site's backend, which its config starts
     #[command(hide = true)]
     ServeDemo,
+}
+
+#[derive(clap::Args)]
+pub struct VerifyArgs {
+    /// Judge the working tree against this revision, or against where this branch left it [default: HEAD]
+    #[arg(long, value_name = "REV", conflicts_with = "patch")]
+    pub since: Option<String>,
+    /// Take the config, journeys and tests as the working tree has them. This is for a person to decide
+    #[arg(long, conflicts_with = "patch")]
+    pub accept_test_changes: bool,
+    /// Prove this diff, which is not yet applied, instead; `-` reads stdin
+    #[arg(long, value_name = "FILE")]
+    pub patch: Option<PathBuf>,
+    /// A revision where the failing journeys pass [default: the last one in git history]
+    #[arg(long, value_name = "REV")]
+    pub base: Option<String>,
 }
 
 #[derive(clap::Args)]

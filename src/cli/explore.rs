@@ -19,8 +19,7 @@ pub struct Args {
 }
 
 pub async fn run(Args { to, limits }: Args, settings: Settings) -> Result<u8> {
-    let json = settings.json;
-    let finished = explore(settings, &limits, to.as_deref()).await?;
-    report::print(&finished.folder, &finished.report, json);
+    let finished = explore(settings.clone(), &limits, to.as_deref()).await?;
+    report::print(&finished.folder, &finished.report, &settings);
     Ok(finished.report.exit_code)
 }

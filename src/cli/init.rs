@@ -25,8 +25,8 @@ pub async fn run(args: Args, settings: Settings) -> Result<u8> {
     let tell = |line: String| if json { eprintln!("{}", printable(&line)) } else { say(printable(&line)) };
     let config = init(&settings, tell).await?;
     if args.explore || (!json && agrees("Walk the app and write more journeys? [y/N] ").await) {
-        let finished = explore(Settings { config: Some(config), ..settings }, &Limits::default(), None).await?;
-        report::print(&finished.folder, &finished.report, json);
+        let finished = explore(Settings { config: Some(config), ..settings.clone() }, &Limits::default(), None).await?;
+        report::print(&finished.folder, &finished.report, &settings);
         return Ok(finished.report.exit_code);
     }
     tell("Next: `proofloop check` runs the journeys, and `proofloop explore` writes more.".to_owned());

@@ -24,5 +24,5 @@ pub async fn run(args: Args, settings: Settings) -> anyhow::Result<u8> {
     if args.folders.iter().any(|folder| bench::holds_scores(folder)) {
         return Ok(super::bench::printed(&bench::merge(&args.folders, out)?, settings.json));
     }
-    crate::report::merge::merge(&args.folders, out, settings.json)
+    crate::report::merge::merge(&args.folders, out, &settings)
 }

@@ -4,9 +4,11 @@ use crate::base::text;
 mod args;
 mod bench;
 mod ci;
+mod connect;
 mod doctor;
 mod environment;
 mod explore;
+mod hook;
 mod import;
 mod init;
 #[cfg(test)]
@@ -20,6 +22,7 @@ mod show;
 
 use std::io::Write;
 use std::process::ExitCode;
+use std::time::Duration;
 
 use anyhow::Result;
 use clap::{CommandFactory, Parser};
@@ -40,6 +43,10 @@ pub fn main() -> ExitCode {
     }
     keep_memory_low();
     let cli = Cli::parse();
+    if matches!(cli.command, Some(Command::Hook)) {
+        hook::run(cli.settings);
+        return ExitCode::SUCCESS;
+    }
     let json = cli.settings.json;
     ExitCode::from(start(cli).unwrap_or_else(|error| {
         let status = if error.is::<interrupt::Stopped>() { Status::Interrupted } else { Status::Error };
@@ -71,17 +78,21 @@ fn start(Cli { scenario, command, settings }: Cli) -> Result<u8> {
     if !matches!(command, Some(Command::ServeDemo | Command::Schema { .. } | Command::Completions { .. })) {
         environment::prepare(&settings, !matches!(command, Some(Command::Ci(_))))?;
     }
-    let runtime = tokio::runtime::Runtime::new()?;
-    let exit_code = runtime.block_on(interrupt::watched(async {
+    block_on(async {
         match (scenario, command) {
             (Some(name), None) => Box::pin(workflow::suite::run(&name, &settings)).await,
             (None, Some(command)) => Box::pin(dispatch(command, settings)).await,
             (Some(_), Some(_)) => Err(usage!("--scenario stands in place of a command; give one or the other")),
             (None, None) => Err(usage!("give a command or --scenario; `proofloop --help` lists them")),
         }
-    }));
-    runtime.shutdown_timeout(std::time::Duration::from_millis(500));
-    exit_code
+    })
+}
+
+fn block_on<T>(command: impl Future<Output = Result<T>>) -> Result<T> {
+    let runtime = tokio::runtime::Runtime::new()?;
+    let outcome = runtime.block_on(interrupt::watched(command));
+    runtime.shutdown_timeout(Duration::from_millis(500));
+    outcome
 }
 
 async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
@@ -91,7 +102,14 @@ async fn dispatch(command: Command, settings: Settings) -> Result<u8> {
     match command {
         Command::Check { url } => runs::check(settings, url).await,
         Command::Repair { base, issue } => runs::repair(settings, base, issue).await,
-        Command::Verify { patch, base } => runs::verify(settings, &patch, base).await,
+        Command::Verify(args) => runs::verify(settings, args).await,
+        Command::Dispute { run, reason } => runs::dispute(&settings, &run, &reason),
+        Command::Connect { name } => connect::run(name, &settings),
+        Command::Mcp { wait } => {
+            let wait = wait.map(|seconds| Duration::from_secs(seconds.into()));
+            Box::pin(workflow::mcp::serve(settings, wait)).await.map(|()| 0)
+        }
+        Command::Hook => unreachable!("the hook sets itself up, since it must answer whatever goes wrong"),
         Command::Audit { run, rerun } => runs::audit(settings, run, rerun).await,
         Command::Resume(run) => runs::resume(settings, run).await,
         Command::Approve { decision, apply } => runs::decide(settings, decision, Decision::Approved, apply).await,

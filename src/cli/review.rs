@@ -21,9 +21,13 @@ pub struct Args {
 }
 
 pub async fn run(Args { base, repair, limits }: Args, settings: Settings) -> Result<u8> {
-    let json = settings.json;
-    let plan =
-        Plan { command: "review", settings, base: Some(base.clone()), journeys_optional: true, ..Plan::default() };
+    let plan = Plan {
+        command: "review",
+        settings: settings.clone(),
+        base: Some(base.clone()),
+        journeys_optional: true,
+        ..Plan::default()
+    };
     let story = async |run: &Run| {
         // A slip in a flag is told before the app is built.
         git::resolve(&run.config.folder, &base)?;
@@ -31,6 +35,6 @@ pub async fn run(Args { base, repair, limits }: Args, settings: Settings) -> Res
         review_within(run, run.open_lab().await?, &base, repair, &limits).await
     };
     let finished = workflow::execute(plan, story).await?;
-    report::print(&finished.folder, &finished.report, json);
+    report::print(&finished.folder, &finished.report, &settings);
     Ok(finished.report.exit_code)
 }

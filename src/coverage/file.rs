@@ -20,6 +20,8 @@ pub struct FileCoverage {
     pub before: Arc<SourceFile>,
     /// What was compiled can only have come from this text, and not from the one before the patch.
     pub is_loaded: bool,
+    /// A page loaded some of it.
+    pub is_in_browser: bool,
     /// More may have run than was seen.
     pub is_partial: bool,
     bytes: Vec<Seen>,
@@ -31,7 +33,8 @@ struct Code(Vec<Range<usize>>);
 impl FileCoverage {
     pub fn new(before: &Arc<SourceFile>, source: &Arc<SourceFile>) -> FileCoverage {
         let bytes = vec![Seen::Nothing; source.text.len()];
-        FileCoverage { source: source.clone(), before: before.clone(), is_loaded: false, is_partial: false, bytes }
+        let (source, before) = (source.clone(), before.clone());
+        FileCoverage { source, before, is_loaded: false, is_in_browser: false, is_partial: false, bytes }
     }
 
     pub fn was_seen(&self) -> bool {
@@ -47,6 +50,7 @@ impl FileCoverage {
     pub fn merge(&mut self, other: &FileCoverage) {
         if other.source.text == self.source.text {
             self.is_loaded |= other.is_loaded;
+            self.is_in_browser |= other.is_in_browser;
             self.is_partial |= other.is_partial;
             for (byte, seen) in self.bytes.iter_mut().zip(&other.bytes) {
                 *byte = (*byte).max(*seen);
@@ -54,12 +58,22 @@ impl FileCoverage {
         }
     }
 
-    pub fn ran(&self, range: Range<usize>) -> Ran {
+    /// What is known of each byte of code in the range.
+    fn code_in(&self, range: Range<usize>) -> Vec<Seen> {
         let Code(tokens) = &*self.source.derived(Code::of);
         let from_start = &tokens[tokens.partition_point(|token| token.end <= range.start)..];
         let within = from_start.iter().take_while(|token| token.start < range.end);
-        let offsets = within.flat_map(Range::clone).filter(|offset| range.contains(offset));
-        let seen: Vec<Seen> = offsets.map(|offset| self.bytes[offset]).collect();
+        within.flat_map(Range::clone).filter(|offset| range.contains(offset)).map(|offset| self.bytes[offset]).collect()
+    }
+
+    /// Whether the lines that the range touches hold code that was loaded and has not run.
+    pub fn has_code_left(&self, range: &Range<usize>) -> bool {
+        let line = |offset| self.source.line_range(self.source.line_of(offset));
+        self.code_in(line(range.start).start..line(range.end).end).contains(&Seen::Loaded)
+    }
+
+    pub fn ran(&self, range: Range<usize>) -> Ran {
+        let seen = self.code_in(range);
         if seen.contains(&Seen::Run) {
             Ran::Yes
         } else if seen.is_empty() || seen.contains(&Seen::Nothing) || self.is_partial {

@@ -22,6 +22,14 @@ pub enum Ran {
     Unknown,
 }
 
+/// Where changed code may yet be seen to run for the first time.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Left {
+    Nowhere,
+    OnServer,
+    Anywhere,
+}
+
 /// A moment in a server's life.
 #[derive(Clone, Copy, Default)]
 pub struct Mark {
@@ -69,6 +77,17 @@ impl Coverage {
     /// The lines, from 1, whose code within the range certainly did not run.
     pub fn lines_not_run(&self, path: &str, range: Range<usize>) -> Vec<usize> {
         self.files.get(path).map(|file| file.lines_not_run(range)).unwrap_or_default()
+    }
+
+    /// Watching slows every page, so it is worth knowing when there is nothing more to see.
+    pub fn left(&self, files: &[ChangedFile]) -> Left {
+        let of_file = |file: &ChangedFile| match self.files.get(&file.after.path) {
+            Some(seen) if !file.places.iter().any(|place| seen.has_code_left(&place.added)) => Left::Nowhere,
+            Some(seen) if !seen.is_in_browser => Left::OnServer,
+            _ if script::may_hold_script(&file.after) => Left::Anywhere,
+            _ => Left::OnServer,
+        };
+        files.iter().map(of_file).max().unwrap_or(Left::Nowhere)
     }
 
     /// Adds what ran in `other`, apart from files of which it saw another text.

@@ -38,6 +38,7 @@ pub async fn in_browser(subject: &Subject, results: &[JourneyResult], files: &[C
     }
     for file in &mut files {
         scripts.values().for_each(|script| script.note_in(file));
+        file.is_in_browser = file.was_seen();
         file.is_partial = results.iter().any(|result| result.from_command || result.unknown.is_some());
     }
     Coverage::of(files)

@@ -68,6 +68,11 @@ pub enum RunOutcome {
 }
 
 impl JourneyResult {
+    /// Whether it failed without being run, as a test does whose setup failed.
+    pub fn did_not_run(&self) -> bool {
+        self.failure.as_ref().is_some_and(|failure| failure.kind == FailureKind::NotRun)
+    }
+
     pub fn outcome(&self) -> RunOutcome {
         match (&self.unknown, &self.failure) {
             (Some(why), _) => RunOutcome::Unknown(why.clone()),

@@ -22,6 +22,10 @@ pub struct Settings {
     #[arg(long, global = true)]
     #[serde(skip)]
     pub json: bool,
+    /// Print the verdict alone on stdout, as short plain text for a coding agent
+    #[arg(long, global = true, conflicts_with = "json")]
+    #[serde(skip)]
+    pub brief: bool,
     /// How many journeys or scenarios run at once [default: by the number of cores]
     #[arg(long, global = true, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     pub jobs: Option<u16>,
@@ -37,7 +41,7 @@ pub struct Settings {
     /// The model to ask, such as anthropic:claude-sonnet-5-6
     #[arg(long, global = true, value_name = "PROVIDER:ID")]
     pub model: Option<String>,
-    /// The coding agent's command line, for --proposer command
+    /// For --proposer command: claude, codex, gemini, copilot, cursor, or any command line
     #[arg(long, global = true, value_name = "COMMAND")]
     pub agent: Option<String>,
     /// Where the app's copies run
@@ -77,6 +81,10 @@ pub struct Settings {
     /// Overrides gate.max_chars
     #[arg(long, global = true, value_name = "N")]
     pub max_chars: Option<usize>,
+    /// Lifts gate.max_edits and gate.max_chars
+    #[arg(long, global = true)]
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub any_size: bool,
     /// Overrides repair.budget_seconds, the time that a search may take
     #[arg(long, global = true, value_name = "SECONDS")]
     pub budget: Option<u64>,

@@ -16,11 +16,14 @@ mod variations;
 mod vary_journey;
 mod vary_patch;
 
+use std::collections::BTreeSet;
+
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::Observation;
 use crate::history::Reference;
 use crate::ledger::Ledger;
+use crate::page::words::path_pattern;
 use crate::source::Source;
 use crate::trial::{Candidate, Lab};
 
@@ -88,6 +91,15 @@ impl Setup<'_> {
     fn before_of(&self, name: &str) -> Option<&JourneyResult> {
         self.before.iter().find(|result| result.name == name)
     }
+}
+
+/// Counts the addresses that a journey shares with the `repaired` ones. The more, the likelier they share code.
+pub fn nearness_to(repaired: &[&JourneyResult]) -> impl Fn(&JourneyResult) -> usize + use<> {
+    let addresses = |result: &JourneyResult| -> BTreeSet<String> {
+        result.requests.iter().map(|request| path_pattern(&request.url)).collect()
+    };
+    let theirs: BTreeSet<String> = repaired.iter().copied().flat_map(addresses).collect();
+    move |result| addresses(result).intersection(&theirs).count()
 }
 
 fn add_once(sentences: &mut Vec<String>, sentence: String) {

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Setup;
 use super::script::{Outcome, Script};
 use crate::browser::RunOptions;
-use crate::coverage::Coverage;
+use crate::coverage::{Coverage, Left};
 use crate::page::driver::hasty;
 use crate::trial::Subject;
 
@@ -29,17 +29,17 @@ impl<'a> Performer<'a> {
         script.perform(copy, &self.hasty, &self.patient).await
     }
 
-    /// Performs the script on the candidate, and sees what of the patched files it runs.
-    pub async fn watch(&self, script: &Script) -> Result<(Outcome, Coverage)> {
+    /// Performs the script on the candidate, and sees what of the patched files it runs where something is `left`.
+    pub async fn watch(&self, script: &Script, left: Left) -> Result<(Outcome, Coverage)> {
         let candidate = self.setup.candidate;
-        if !self.setup.patch.touches_code() {
+        if left == Left::Nowhere || !self.setup.patch.touches_code() {
             return Ok((self.perform(script, candidate).await?, Coverage::default()));
         }
         // A restart clears the server's coverage, so it comes before the mark.
         let _ = candidate.refresh().await?;
         let mark = Coverage::mark(candidate).await;
-        let [hasty, patient] =
-            [&self.hasty, &self.patient].map(|options| RunOptions { coverage: true, ..options.clone() });
+        let [hasty, patient] = [&self.hasty, &self.patient]
+            .map(|options| RunOptions { coverage: left == Left::Anywhere, ..options.clone() });
         let outcome = script.perform(candidate, &hasty, &patient).await?;
         let results = if let Outcome::Made(run) = &outcome { std::slice::from_ref(&run.evidence) } else { &[] };
         let coverage = Coverage::since(mark, candidate, results, candidate.patch().files()).await;

@@ -14,10 +14,10 @@ use super::relations::{self, Experiment, Known};
 use super::script::{Outcome, Run, Script};
 use super::seed::{self, Seed};
 use super::variations::{Change, Planner, Variation};
-use super::{Objection, PatchText, Report, Setup, add_once};
-use crate::coverage::{Coverage, Ran};
+use super::{Objection, PatchText, Report, Setup, add_once, nearness_to};
+use crate::coverage::{Coverage, Left, Ran};
 use crate::data::journey::{Action, Journey};
-use crate::page::words::{exact_tokens, path_pattern};
+use crate::page::words::exact_tokens;
 
 /// One fault often fails many journeys, and a few of them tell as much as all.
 const MOST_TARGETS: usize = 3;
@@ -181,13 +181,9 @@ impl<'a> Session<'a> {
             )
         });
         repaired.truncate(if is_slight { 1 } else { MOST_TARGETS });
-        // Those that meet the most of the same addresses are the likeliest to share code.
-        let addresses = |journey: &Journey| -> BTreeSet<String> {
-            let results = after.iter().filter(|result| result.name == journey.name);
-            results.flat_map(|result| &result.requests).map(|request| path_pattern(&request.url)).collect()
-        };
-        let of_repaired: BTreeSet<String> = repaired.iter().flat_map(|journey| addresses(journey)).collect();
-        others.sort_by_cached_key(|journey| Reverse(addresses(journey).intersection(&of_repaired).count()));
+        let result_of = |journey: &Journey| after.iter().find(|result| result.name == journey.name);
+        let nearness = nearness_to(&repaired.iter().copied().filter_map(result_of).collect::<Vec<_>>());
+        others.sort_by_cached_key(|journey| Reverse(result_of(journey).map(&nearness)));
         others.truncate(if is_slight || repaired.is_empty() { 0 } else { MOST_OTHERS });
         [repaired, others].concat()
     }
@@ -218,7 +214,8 @@ impl<'a> Session<'a> {
             };
             anyhow::Ok((run, good))
         };
-        let ((mut outcome, coverage), (baseline, good)) = tokio::try_join!(performer.watch(&script), on_baseline)?;
+        let ((mut outcome, coverage), (baseline, good)) =
+            tokio::try_join!(performer.watch(&script, Left::Anywhere), on_baseline)?;
         if matches!(&outcome, Outcome::Made(run) if !run.checks_hold) {
             performer.slow_down();
             outcome = performer.perform(&script, setup.candidate).await?;
@@ -317,6 +314,7 @@ impl<'a> Session<'a> {
     }
 
     async fn try_variation(&mut self, seed: usize, variation: Variation) -> Result<()> {
+        let left = self.varied.coverage.left(self.setup.candidate.patch().files());
         let (Session { performer, standard, setup, .. }, script) = (&mut *self, &variation.script);
         let on_other_copy = async {
             match standard {
@@ -324,7 +322,7 @@ impl<'a> Session<'a> {
                 None => anyhow::Ok((Some(performer.perform(script, setup.lab.baseline()).await?), None)),
             }
         };
-        let ((outcome, coverage), (baseline, good)) = tokio::try_join!(performer.watch(script), on_other_copy)?;
+        let ((outcome, coverage), (baseline, good)) = tokio::try_join!(performer.watch(script, left), on_other_copy)?;
         let is_unknown_elsewhere = matches!(baseline, Some(Outcome::Unknown(_))) || matches!(good, Some(Err(_)));
         let patched = match outcome {
             Outcome::Made(run) => *run,

@@ -47,10 +47,8 @@ pub async fn vary_patch<'a>(setup: &'a Setup<'a>, varied: &'a Varied<'a>) -> Res
     if varied.reference.is_none() {
         neighbours.find_dropped_work();
         neighbours.rethrow().await?;
-    }
-    if neighbours.report.objections.is_empty() {
-        neighbours.undo_places().await?;
-        if varied.reference.is_none() {
+        if neighbours.report.objections.is_empty() {
+            neighbours.undo_places().await?;
             neighbours.nudge_and_force().await?;
         }
     }
@@ -148,9 +146,7 @@ impl Neighbours<'_> {
         for (file, place) in places.iter().filter(|_| places.len() > 1).take(MOST_OF_A_KIND) {
             let location = file.location(place.after.start);
             let (old, label) = (&file.before.text[place.before.clone()], format!("without the change at {location}"));
-            if let Tried::Green(copy) = self.attempt(file, place.after.clone(), old, label).await?
-                && self.varied.reference.is_none()
-            {
+            if let Tried::Green(copy) = self.attempt(file, place.after.clone(), old, label).await? {
                 self.report
                     .risks
                     .push(format!("The journeys pass without the change at {location}, so they do not prove it."));

@@ -6,6 +6,7 @@ use super::rounds::{Limits, Login, plain_walk};
 use super::walker::Walker;
 use crate::compare::diff::Diff;
 use crate::page::driver::Recording;
+use crate::page::view::View;
 use crate::trial::{Lab, Subject};
 
 const MAX_ACTIONS: usize = 25;
@@ -31,19 +32,23 @@ impl Outline {
 
     pub(super) fn add(&mut self, recording: &Recording) {
         for view in recording.results.iter().filter(|result| result.went_through()).map(|result| &result.after) {
-            let page = view.page();
-            let index = self.pages.iter().position(|(known, _)| *known == page).unwrap_or_else(|| {
-                self.pages.push((page, Vec::new()));
-                self.pages.len() - 1
-            });
-            let controls = view.controls.iter().filter(|control| control.is_usable());
-            let texts =
-                view.blocks.iter().filter(|block| !block.control).map(|block| crate::page::words::quote(&block.text));
-            let lines = &mut self.pages[index].1;
-            for line in controls.map(ToString::to_string).chain(texts) {
-                if lines.len() < MAX_LINES_A_PAGE && !lines.contains(&line) {
-                    lines.push(line);
-                }
+            self.add_view(view);
+        }
+    }
+
+    pub fn add_view(&mut self, view: &View) {
+        let page = view.page();
+        let index = self.pages.iter().position(|(known, _)| *known == page).unwrap_or_else(|| {
+            self.pages.push((page, Vec::new()));
+            self.pages.len() - 1
+        });
+        let controls = view.controls.iter().filter(|control| control.is_usable());
+        let texts =
+            view.blocks.iter().filter(|block| !block.control).map(|block| crate::page::words::quote(&block.text));
+        let lines = &mut self.pages[index].1;
+        for line in controls.map(ToString::to_string).chain(texts) {
+            if lines.len() < MAX_LINES_A_PAGE && !lines.contains(&line) {
+                lines.push(line);
             }
         }
     }

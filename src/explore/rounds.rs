@@ -29,7 +29,7 @@ pub struct Limits {
     /// The most actions to try
     #[arg(long, value_name = "N", default_value_t = Limits::default().max_actions)]
     pub max_actions: usize,
-    /// MoveResult trying new actions after this long
+    /// Stop trying new actions after this long
     #[arg(long, value_name = "SECONDS", default_value_t = Limits::default().max_seconds,
         value_parser = clap::value_parser!(u64).range(1..=86_400))]
     pub max_seconds: u64,

@@ -1,4 +1,4 @@
-//! The proof's short walk: does a fix break something else?
+//! The proof's short walk: does a change break something else?
 
 use std::time::{Duration, Instant};
 
@@ -14,7 +14,6 @@ use crate::gate::ChangedFile;
 use crate::page::driver::hasty;
 use crate::page::moves::{Move, MoveOptions};
 
-const MAX_JOURNEYS: usize = 1;
 const FOLLOW_UPS: usize = 3;
 const MAX_SUSPICIONS: usize = 3;
 
@@ -22,6 +21,15 @@ const MAX_SUSPICIONS: usize = 3;
 pub struct Breakage {
     pub description: String,
     pub journey: Journey,
+}
+
+/// How far a walk goes. The counts bound the work, and `budget` only cuts off a slow app.
+#[derive(Clone, Copy)]
+pub struct Reach {
+    pub journeys: usize,
+    /// After each journey.
+    pub moves: usize,
+    pub budget: Duration,
 }
 
 pub struct Walk {
@@ -34,41 +42,43 @@ pub struct Walk {
     pub changes: Vec<String>,
 }
 
-/// Tries pages and controls on the old copy, starting from the states that the repaired `journeys` reach and favouring what
-/// `changed_files` touch, and replays them on the new one. Counts bound the work; `budget` only cuts off a slow app.
+/// What may be held against a fix of these journeys.
+pub fn as_a_fix(journeys: &[Journey], changes_code: bool) -> Purpose {
+    let actions = || journeys.iter().flat_map(|journey| &journey.steps).map(|step| &step.action);
+    Purpose::Fix {
+        repaired: actions().filter_map(Action::target).cloned().collect(),
+        hides: actions().any(expects_absence),
+        changes_code,
+    }
+}
+
+/// Tries pages and controls on the old copy, starting from the states that the `journeys` reach and favouring what
+/// `changed_files` touch, and replays them on the new one.
 pub async fn compare(
     pair: Pair<'_>,
     journeys: &[Journey],
     changed_files: &[ChangedFile],
-    changes_code: bool,
-    max_moves: usize,
-    budget: Duration,
+    purpose: Purpose,
+    reach: Reach,
 ) -> Result<Walk> {
     let lab = pair.lab;
-    let deadline = Instant::now() + budget;
+    let deadline = Instant::now() + reach.budget;
     let files = changed_files.iter().map(|file| File {
         path: file.after.path.clone(),
         before: Some(file.before.text.clone().into_bytes()),
         after: Some(file.after.text.clone().into_bytes()),
     });
     let diff = Diff::new(files.collect());
-    let actions = || journeys.iter().flat_map(|journey| &journey.steps).map(|step| &step.action);
-    let purpose = Purpose::Fix {
-        repaired: actions().filter_map(Action::target).cloned().collect(),
-        hides: actions().any(expects_absence),
-        changes_code,
-    };
-
     let mut survey = Survey::new(&diff, purpose);
     let home = [super::rounds::setting(lab, [Action::Goto("/".into())])];
     let mut starts: Vec<&Journey> = if journeys.is_empty() { &home } else { journeys }.iter().collect();
     starts.sort_by_key(|journey| std::cmp::Reverse(journey.steps.iter().filter(|step| step.action.acts()).count()));
-    for journey in starts.into_iter().take(MAX_JOURNEYS) {
+    for journey in starts.into_iter().take(reach.journeys).take_while(|_| Instant::now() < deadline) {
         let plan = WalkPlan {
             setting: Journey { steps: Vec::new(), position: None, ..journey.clone() },
             opening: Move::scripted(journey.steps.iter().map(|step| &step.action)),
             entries: diff.entries(&lab.config).into_iter().take(2).collect(),
-            max_moves,
+            max_moves: reach.moves,
             options: MoveOptions { signed_in: true, ..MoveOptions::default() },
             links_first: true,
             deadline,

@@ -16,24 +16,26 @@ struct Size {
     added: usize,
 }
 
-pub fn check(gate: &Gate, files: &[ChangedFile]) -> Result<(), Refusal> {
-    let mut counted: Vec<(&str, usize)> = Vec::new();
-    for file in files {
-        for (place, size) in separate_places(file, gate.max_chars) {
-            let (path, line) = (file.after.path.as_str(), file.after.line_of(place.added.start));
-            if size.larger() > gate.max_chars {
-                let verb = if size.added >= size.removed { "gains" } else { "loses" };
-                let (count, limit) = (size.larger(), gate.max_chars);
-                let fault = format!("{verb} {count} characters, and gate.max_chars (--max-chars) is {limit}");
-                return Err(Refusal::at("max-chars", path, line, &fault));
-            }
-            counted.push((path, line));
-        }
-    }
-    let Some((path, line)) = counted.get(gate.max_edits) else { return Ok(()) };
-    let (count, limit) = (counted.len(), gate.max_edits);
-    let fault = format!("is one of {count} separate places that change, and gate.max_edits (--max-edits) is {limit}");
-    Err(Refusal::at("max-edits", path, *line, &fault))
+pub fn check(gate: &Gate, files: &[ChangedFile]) -> Vec<Refusal> {
+    let located = files.iter().flat_map(|file| {
+        let places = separate_places(file, gate.max_chars).into_iter();
+        places.map(|(place, size)| (&file.after.path, file.after.line_of(place.added.start), size))
+    });
+    let places: Vec<(&String, usize, Size)> = located.collect();
+    let largest = places.iter().rev().max_by_key(|(_, _, size)| size.larger());
+    let too_large = largest.filter(|(_, _, size)| size.larger() > gate.max_chars).map(|(path, line, size)| {
+        let verb = if size.added >= size.removed { "gains" } else { "loses" };
+        let (count, limit) = (size.larger(), gate.max_chars);
+        let fault = format!("{verb} {count} characters, and gate.max_chars (--max-chars) is {limit}");
+        Refusal::at("max-chars", path, *line, &fault)
+    });
+    let too_many = places.get(gate.max_edits).map(|(path, line, _)| {
+        let (count, limit) = (places.len(), gate.max_edits);
+        let fault =
+            format!("is one of {count} separate places that change, and gate.max_edits (--max-edits) is {limit}");
+        Refusal::at("max-edits", path, *line, &fault)
+    });
+    too_large.into_iter().chain(too_many).collect()
 }
 
 pub fn size(file: &ChangedFile) -> usize {

@@ -7,11 +7,14 @@ mod miss;
 mod paths;
 #[cfg(test)]
 mod tests;
+mod tree;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use self::diff::read_diff;
+pub use self::diff::judge_diff;
+pub use self::paths::{declares_packages, is_test};
+pub use self::tree::judge_tree;
 use crate::base::redact;
 use crate::data::config::Config;
 pub use crate::data::patch::Place;
@@ -20,9 +23,13 @@ use crate::data::record::Refusal;
 use crate::source::{Source, SourceFile};
 
 /// A change that the gate has accepted, always relative to the project as it is on disk.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct GatedPatch {
     files: Vec<ChangedFile>,
+    /// Files of the app that are deleted, or are no text. Only a working tree has these.
+    others: Vec<WholeFile>,
+    /// Tests and journeys, which the candidate never gets.
+    tests: Vec<WholeFile>,
 }
 
 #[derive(Clone)]
@@ -35,18 +42,19 @@ pub struct ChangedFile {
     bytes: Vec<u8>,
 }
 
+#[derive(Clone)]
+struct WholeFile {
+    before: Option<Vec<u8>>,
+    after: Overwrite,
+}
+
 /// Applies `edits` to `source` and judges the result. If `source` already differs from the disk, as after an earlier
 /// repair in the same run, the patch includes that difference and the limits count it.
 pub fn judge(config: &Config, source: &Source, edits: &[Edit]) -> Result<GatedPatch, Refusal> {
     let files = apply(config, source, edits)?;
-    files.iter().try_for_each(|file| hazards::check(&config.gate, file))?;
-    limits::check(&config.gate, &files)?;
-    let patch = GatedPatch { files };
-    if redact::is_active() && redact::holds_secret(&String::from_utf8_lossy(&patch.diff())) {
-        let message = "a changed line holds one of the run's secrets, which the patch file would then show".into();
-        return Err(Refusal { rule: "secret".into(), file: patch.files[0].after.path.clone(), line: None, message });
-    }
-    Ok(patch)
+    let hazards = files.iter().flat_map(|file| hazards::check(&config.gate, file));
+    Refusal::of_all(hazards.chain(limits::check(&config.gate, &files)))?;
+    GatedPatch { files, ..GatedPatch::default() }.without_secrets()
 }
 
 /// Whether an edit of this file could pass at all.
@@ -76,12 +84,8 @@ fn apply(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<Changed
     files.retain(|file| !file.places.is_empty());
     if files.is_empty() {
         let file = edits.first().map(|edit| edit.file_path.clone()).unwrap_or_default();
-        return Err(Refusal {
-            rule: "no-change".into(),
-            file,
-            line: None,
-            message: "the patch changes nothing".into(),
-        });
+        let message = "the patch changes nothing".into();
+        return Err(Refusal { rule: "no-change".into(), file, message, ..Refusal::default() });
     }
     Ok(files)
 }
@@ -106,11 +110,20 @@ impl GatedPatch {
         &self.files
     }
 
-    /// The changed files' bytes, in their original encoding.
+    /// The app's changed files, in their original encoding.
     pub fn overwrites(&self) -> Vec<Overwrite> {
         let overwrite =
             |file: &ChangedFile| Overwrite { path: file.after.path.clone(), bytes: Some(file.bytes.clone()) };
-        self.files.iter().map(overwrite).collect()
+        self.files.iter().map(overwrite).chain(self.others.iter().map(|file| file.after.clone())).collect()
+    }
+
+    /// The changed tests and journeys.
+    pub fn tests(&self) -> Vec<Overwrite> {
+        self.tests.iter().map(|file| file.after.clone()).collect()
+    }
+
+    pub fn changed_paths(&self) -> Vec<String> {
+        self.overwrites().into_iter().chain(self.tests()).map(|overwrite| overwrite.path).collect()
     }
 
     /// The patch as edits of the project on disk: one for each place of each file, in order.
@@ -125,9 +138,21 @@ impl GatedPatch {
     pub fn diff(&self) -> Vec<u8> {
         let write = |file: &ChangedFile| {
             let before = file.before.bytes().filter(|_| !file.is_new);
-            patch::unified::write(&file.after.path, before.as_deref(), &file.bytes)
+            patch::unified::write(&file.after.path, before.as_deref(), Some(&file.bytes))
         };
-        self.files.iter().flat_map(write).collect()
+        self.files
+            .iter()
+            .flat_map(write)
+            .chain(self.others.iter().chain(&self.tests).flat_map(WholeFile::diff))
+            .collect()
+    }
+
+    fn without_secrets(self) -> Result<GatedPatch, Refusal> {
+        if !redact::is_active() || !redact::holds_secret(&String::from_utf8_lossy(&self.diff())) {
+            return Ok(self);
+        }
+        let message = "a changed line holds one of the run's secrets, which the patch file would then show".into();
+        Err(Refusal { rule: "secret".into(), file: self.changed_paths().remove(0), message, ..Refusal::default() })
     }
 
     /// Characters removed plus characters added.
@@ -136,10 +161,31 @@ impl GatedPatch {
     }
 }
 
+impl WholeFile {
+    fn diff(&self) -> Vec<u8> {
+        let (Overwrite { path, bytes }, before) = (&self.after, self.before.as_deref());
+        let is_text = |bytes: &[u8]| bytes.len() as u64 <= crate::source::MAX_FILE_BYTES && !bytes.contains(&0);
+        match before.into_iter().chain(bytes.as_deref()).all(is_text) {
+            true => patch::unified::write(path, before, bytes.as_deref()),
+            false => format!("Binary files a/{path} and b/{path} differ\n").into_bytes(),
+        }
+    }
+}
+
 impl Refusal {
+    /// The first of the refusals, with the others in it.
+    fn of_all(refusals: impl IntoIterator<Item = Refusal>) -> Result<(), Refusal> {
+        let with_further = |mut first: Refusal| {
+            let further = std::mem::take(&mut first.further);
+            std::iter::once(first).chain(further)
+        };
+        let mut all = refusals.into_iter().flat_map(with_further);
+        all.next().map_or(Ok(()), |first| Err(Refusal { further: all.collect(), ..first }))
+    }
+
     /// `fault` continues a sentence that begins with the file's name.
     pub fn of_file(rule: &str, file: &str, fault: &str) -> Refusal {
-        Refusal { rule: rule.into(), file: file.into(), line: None, message: format!("{file} {fault}") }
+        Refusal { rule: rule.into(), file: file.into(), message: format!("{file} {fault}"), ..Refusal::default() }
     }
 
     /// The same refusal of a file, with the line that the patch would change.
@@ -151,6 +197,6 @@ impl Refusal {
     }
 
     fn at(rule: &str, file: &str, line: usize, fault: &str) -> Refusal {
-        Refusal { rule: rule.into(), file: file.into(), line: Some(line), message: format!("{file}:{line} {fault}") }
+        Refusal { line: Some(line), message: format!("{file}:{line} {fault}"), ..Refusal::of_file(rule, file, fault) }
     }
 }

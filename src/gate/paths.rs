@@ -1,6 +1,6 @@
 //! Which files an edit may touch.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::base::error::nearest;
@@ -57,22 +57,51 @@ pub fn open(source: &Source, path: &str) -> Result<Arc<SourceFile>, Refusal> {
     })
 }
 
-fn protected_role(config: &Config, source: &Source, path: &str, absolute: &Path) -> Option<&'static str> {
-    // Some file systems ignore case.
+/// Whether the file belongs to the project's own test suites.
+pub fn is_test(config: &Config, source: &Source, path: &str) -> bool {
+    let absolute = source.absolute(path);
+    is_named_like_a_test(&path.to_lowercase())
+        || suite_paths(config, source).iter().any(|other| is_under(&absolute, &source.absolute(other)))
+}
+
+/// Whether the file is or could be a visible journey's.
+pub fn is_journey_file(config: &Config, source: &Source, path: &str) -> bool {
+    let is_in = |places: &[PathBuf]| {
+        places.iter().any(|place| is_under(&source.absolute(path), &source.absolute(&place.to_string_lossy())))
+    };
+    path.ends_with(".toml")
+        && !path.ends_with(config::FILE_NAME)
+        && is_in(&config.journey_paths())
+        && !is_in(&config.journeys.hidden)
+}
+
+/// Whether the file tells a package manager what to install.
+pub fn declares_packages(path: &str) -> bool {
+    pattern!(
+        r"(?x)(^|/)(
+        package(-lock)?\.json | pnpm-lock\.yaml | requirements[^/]*\.txt | pyproject\.toml | Pipfile | Gemfile
+        | composer\.json | go\.(mod|sum) | Cargo\.toml | [^/]+\.lockb?
+        )$"
+    )
+    .is_match(path)
+}
+
+/// Some file systems ignore case.
+fn is_under(path: &Path, folder: &Path) -> bool {
     let lower_case = |path: &Path| path.to_string_lossy().to_lowercase();
-    let is_under = |other: &Path| Path::new(&lower_case(absolute)).starts_with(lower_case(other));
-    let path = path.to_lowercase();
-    if is_under(&config.path) || path.rsplit('/').next() == Some(config::FILE_NAME) {
+    Path::new(&lower_case(path)).starts_with(lower_case(folder))
+}
+
+fn protected_role(config: &Config, source: &Source, path: &str, absolute: &Path) -> Option<&'static str> {
+    let lower_case = path.to_lowercase();
+    if is_under(absolute, &config.path) || lower_case.rsplit('/').next() == Some(config::FILE_NAME) {
         Some("proofloop's config")
-    } else if config.excluded.iter().any(|excluded| is_under(excluded)) {
+    } else if config.excluded.iter().any(|excluded| is_under(absolute, excluded)) {
         Some("part of the journeys or of a run's record")
-    } else if path.split('/').any(|part| part == ".git") {
+    } else if lower_case.split('/').any(|part| part == ".git") {
         Some("part of the repository's own data")
-    } else if is_named_like_a_test(&path) || suite_paths(config, source).iter().any(|it| is_under(&source.absolute(it)))
-    {
-        Some("part of the project's tests")
     } else {
-        None
+        is_test(config, source, path).then_some("part of the project's tests")
     }
 }
 

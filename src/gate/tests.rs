@@ -73,7 +73,11 @@ fn config_journeys_and_tests_are_never_editable() {
     let mut project = Project::new(&protected.map(|path| (path, "x; testDir: './browser'")));
     project.write("src/latest.js", "x");
     project.config.excluded.push(project.config.folder.join("acceptance"));
-    project.config.journeys.command.push(CommandSuite { run: "node qa/smoke.mjs .".into(), junit: "out.xml".into() });
+    project.config.journeys.command.push(CommandSuite {
+        run: "node qa/smoke.mjs .".into(),
+        junit: "out.xml".into(),
+        edits: Vec::new(),
+    });
     for path in protected {
         assert_eq!(refusal(&project, &[edit(path, "x", "y")]).rule, "protected-file", "{path}");
     }

@@ -38,6 +38,8 @@ pub struct Reference {
     pub reversal: Vec<Overwrite>,
     /// Takes back everything since that revision.
     pub whole: Vec<Overwrite>,
+    /// The journeys that pass with the reversal and that it was held to.
+    pub repairs: Names,
 }
 
 /// Where the last good revision is looked for.
@@ -72,8 +74,6 @@ pub struct Regression {
     pub changes: Changes,
     pub reversal: Reversal,
     reference: Reference,
-    /// The journeys that pass with the reversal and that it was held to.
-    watched: Names,
 }
 
 impl<'a> History<'a> {
@@ -85,11 +85,14 @@ impl<'a> History<'a> {
         matches!(self.question.scope, Scope::Base(_))
     }
 
-    /// `None` unless every target passed at one revision.
-    pub async fn reference(&self) -> Result<Option<&Reference>> {
+    /// `None` unless all of the targets that a patch has `fixed` passed at one revision.
+    pub async fn reference(&self, fixed: &[String]) -> Result<Option<&Reference>> {
+        let asked: Vec<&String> = self.question.targets.iter().filter(|name| fixed.contains(name)).collect();
+        if asked.is_empty() {
+            return Ok(None);
+        }
         let found = self.regression(&[]).await?;
-        let explains_all = |found: &&Regression| self.question.targets.iter().all(|name| found.explains(name));
-        Ok(found.filter(explains_all).map(|found| &found.reference))
+        Ok(found.filter(|found| asked.iter().all(|name| found.explains(name))).map(|found| &found.reference))
     }
 
     /// `suspects` only say which changes to try first.
@@ -100,7 +103,7 @@ impl<'a> History<'a> {
     /// Narrows the reversal to lines and tokens. Hidden journeys have no say, or a patch would be fitted to them.
     pub async fn parts(&self, found: &Regression) -> Result<Parts> {
         let is_hidden = |name: &String| self.question.results.iter().any(|it| it.name == *name && it.hidden);
-        let watched = found.watched.iter().filter(|name| !is_hidden(name)).cloned().collect();
+        let watched = found.reference.repairs.iter().filter(|name| !is_hidden(name)).cloned().collect();
         let mut trials = Trials::new(self.lab, self.ledger, &self.question).after_good_revision();
         let mut narrowing = Narrowing::new(&mut trials, &found.changes, watched);
         let parts = found.reversal.parts(&found.changes, &mut narrowing).await?;
@@ -143,8 +146,9 @@ impl<'a> History<'a> {
             revision,
             reversal: changes.overwrites(&reversal.for_reference(&changes)),
             whole: good.overwrites,
+            repairs: watched,
         };
-        Ok(Some(Regression { changes, reversal, reference, watched }))
+        Ok(Some(Regression { changes, reversal, reference }))
     }
 
     fn record(&self, candidates: usize, trials: &Trials, summary: String) -> Result<()> {
@@ -160,6 +164,6 @@ impl Regression {
 
     /// Whether the reversal makes this failing journey pass.
     pub fn explains(&self, journey: &str) -> bool {
-        self.watched.contains(journey)
+        self.reference.repairs.contains(journey)
     }
 }

@@ -13,10 +13,7 @@ use super::narrow::Oracle;
 use crate::data::evidence::{JourneyResult, RunOutcome};
 use crate::data::patch::Overwrite;
 use crate::ledger::{self, Ledger};
-use crate::trial::{self, Lab};
-
-/// How many tests are turned into journeys once they pass at a revision.
-const MOST_TURNED: usize = 4;
+use crate::trial::{self, Lab, MOST_TURNED};
 
 pub type Names = BTreeSet<String>;
 
@@ -45,7 +42,8 @@ impl<'a> Trials<'a> {
         let (config, today) = (&lab.config, question.results);
         // Another failure today may mean other surroundings, such as a backend that has come back.
         let outcomes: Vec<_> = today.iter().map(|result| (&result.name, result.outcome())).collect();
-        let circumstances = (env!("CARGO_PKG_VERSION"), &config.folder, &config.sha256, &lab.suite.sha256, outcomes);
+        let folder = config.in_working_tree(&config.folder);
+        let circumstances = (env!("CARGO_PKG_VERSION"), folder, &config.sha256, &lab.suite.sha256, outcomes);
         let cache = Cache::new(format!("{circumstances:?}"));
         Trials { lab, ledger, today, cache, has_seen_green: false, count: 0, spent: Duration::ZERO }
     }

@@ -200,10 +200,11 @@ pub fn read(folder: &Path) -> Result<Vec<Record>> {
     Ok(chain::read(folder)?.records)
 }
 
-/// When the run began, read from its first line alone.
-pub fn started_at(folder: &Path) -> Option<DateTime<Utc>> {
+/// When and how the run began, read from its first line alone.
+pub fn started(folder: &Path) -> Option<(DateTime<Utc>, RunStart)> {
     let line = BufReader::new(File::open(folder.join(FILE_NAME)).ok()?).lines().next()?.ok()?;
-    Some(serde_json::from_str::<Record>(&line).ok()?.at)
+    let first = [serde_json::from_str::<Record>(&line).ok()?];
+    Some((first[0].at, start_of(&first).ok()?.clone()))
 }
 
 /// How the run began. Every intact record has this first.

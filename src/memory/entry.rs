@@ -164,6 +164,7 @@ fn outcome_of(ending: AttemptOutcome, records: &[Record]) -> Option<Outcome> {
             Some(Outcome::Failed)
         }
         AttemptOutcome::Partial
+        | AttemptOutcome::Harmless
         | AttemptOutcome::InvalidReply
         | AttemptOutcome::Repeated
         | AttemptOutcome::Interrupted

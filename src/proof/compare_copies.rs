@@ -6,16 +6,16 @@ use anyhow::Result;
 
 use crate::base::text::count;
 use crate::browser::{Pictures, RunOptions};
+use crate::compare::judge::Purpose;
 use crate::data::journey::Journey;
 use crate::data::record::Observation;
 use crate::experiment::{Objection, Report, Setup, Witness};
-use crate::explore::{self, Breakage, Pair};
+use crate::explore::{self, Breakage, Pair, Reach};
 
-/// How far the walk goes on after the journey.
-const MOVES: usize = 6;
-const MOVES_FOR_SLIGHT_PATCH: usize = 2;
-/// This only cuts off an app that is very slow.
-const BUDGET: Duration = Duration::from_secs(30);
+const FOR_FIX: Reach = Reach { journeys: 1, moves: 6, budget: Duration::from_secs(30) };
+const FOR_SLIGHT_FIX: Reach = Reach { moves: 2, ..FOR_FIX };
+/// For a change that repairs nothing, the walk is the only experiment.
+const FOR_OTHER_CHANGE: Reach = Reach { journeys: 3, moves: 16, budget: Duration::from_secs(60) };
 
 pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
     let Setup { lab, candidate, targets, .. } = setup;
@@ -26,9 +26,20 @@ pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
         journeys.retain(|journey| targets.contains(&journey.name));
     }
     let pair = Pair { lab, old: lab.baseline(), new: candidate };
-    let moves = if setup.patch.is_slight() { MOVES_FOR_SLIGHT_PATCH } else { MOVES };
-    let walk_once =
-        || explore::compare(pair, &journeys, candidate.patch().files(), setup.patch.touches_code(), moves, BUDGET);
+    let walk_once = async || {
+        let (purpose, reach) = match targets {
+            [] => {
+                // Whatever differs must be the change's doing, so both begin with fresh data.
+                let _ = tokio::try_join!(pair.old.refresh(), pair.new.refresh())?;
+                (Purpose::Review, FOR_OTHER_CHANGE)
+            }
+            _ => {
+                let reach = if setup.patch.is_slight() { FOR_SLIGHT_FIX } else { FOR_FIX };
+                (explore::as_a_fix(&journeys, setup.patch.touches_code()), reach)
+            }
+        };
+        explore::compare(pair, &journeys, candidate.patch().files(), purpose, reach).await
+    };
     let mut walk = walk_once().await?;
     if walk.unknown.is_some() && walk.broken.is_none() {
         walk = walk_once().await?;

@@ -9,17 +9,18 @@ pub mod repeats;
 use anyhow::Result;
 
 use self::probes::Probes;
-use crate::base::text::words;
+use crate::base::text::{some_of, words};
 use crate::coverage::{Coverage, Ran};
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{Event, EvidenceId, ProofRecord, ProofStrength};
 use crate::experiment::{PatchText, Report, Setup, Varied, vary_journey, vary_patch};
 use crate::ledger::Ledger;
 use crate::source::Source;
+use crate::source::change::ChangedPlace;
 use crate::trial::{Candidate, Lab};
 
 /// All that a proposer learns from a fault that only a hidden journey shows.
-const HIDDEN_FAILURE: &str = "A hidden journey failed.";
+pub const HIDDEN_FAILURE: &str = "A hidden journey failed.";
 
 /// The claim that a patch repairs `targets`, with what has been run so far.
 pub struct Claim<'a> {
@@ -87,7 +88,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     if let Some(reason) = repeats::flaw_in(claim) {
         return Ok(Verdict::Refused { reason });
     }
-    let Claim { lab, ledger, candidate, .. } = claim;
+    let Claim { lab, candidate, .. } = claim;
     let mut probes = Probes::new(claim);
     let coverage = Coverage::gather(candidate, claim.first_run, candidate.patch().files()).await;
     let (unsteady, served) =
@@ -100,18 +101,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
 
     let material = Box::pin(recorded::material(claim)).await?;
-    let setup = Setup {
-        lab: &material.lab,
-        ledger,
-        candidate,
-        source: claim.source.on_disk(),
-        patch: PatchText::new(candidate.patch().files()),
-        reference: claim.reference,
-        is_guess: claim.is_guess,
-        targets: &material.targets,
-        before: &material.before,
-        after: &material.after,
-    };
+    let setup = claim.setup(&material);
     let mut varied = Box::pin(vary_journey(&setup, coverage)).await?;
     let strength = if material.not_turned.is_empty() { strength(&setup, &varied) } else { ProofStrength::Journeys };
     let mut report = std::mem::take(&mut varied.report);
@@ -144,6 +134,54 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         pinning_steps: pinning_steps.iter().map(ToString::to_string).collect(),
         ..probes.record
     })))
+}
+
+/// Compares the copies for a change that repairs nothing, and so has no `targets`. Returns what is left to weigh, or
+/// else the verdict against it.
+pub async fn compare(claim: &Claim<'_>) -> Result<Result<Vec<String>, Verdict>> {
+    let (mut probes, candidate) = (Probes::new(claim), claim.candidate);
+    let material = Box::pin(recorded::material(claim)).await?;
+    let setup = claim.setup(&material);
+    // The walk may restart the app, which clears what its server has run.
+    let mut coverage = Coverage::gather(candidate, &material.after, candidate.patch().files()).await;
+    let report = Box::pin(compare_copies::walk(&setup)).await?;
+    if let Some(verdict) = probes.record(&probes::COMPARE_COPIES, report)? {
+        return Ok(Err(verdict));
+    }
+    coverage.merge(Coverage::gather(candidate, &[], candidate.patch().files()).await);
+    Ok(Ok([not_exercised(&setup, &coverage), probes.record.remaining_risk].concat()))
+}
+
+impl<'a> Claim<'a> {
+    fn setup(&self, material: &'a recorded::Material) -> Setup<'a> {
+        Setup {
+            lab: &material.lab,
+            ledger: self.ledger,
+            candidate: self.candidate,
+            source: self.source.on_disk(),
+            patch: PatchText::new(self.candidate.patch().files()),
+            reference: self.reference,
+            is_guess: self.is_guess,
+            targets: &material.targets,
+            before: &material.before,
+            after: &material.after,
+        }
+    }
+}
+
+/// For each file, the changed code that was not seen to run.
+fn not_exercised(setup: &Setup, coverage: &Coverage) -> Vec<String> {
+    let of_file = |file: &crate::experiment::PatchedFile| {
+        let path = &file.after.path;
+        let of_place = |place: &ChangedPlace| match coverage.ran(path, place.after.clone()) {
+            Ran::Unknown if !place.after.is_empty() => vec![file.after.line_of(place.after.start)],
+            _ => coverage.lines_not_run(path, place.after.clone()),
+        };
+        let lines = file.places.iter().filter(|place| place.touches_code).flat_map(of_place);
+        let lines: Vec<String> = lines.map(|line| line.to_string()).collect();
+        (!lines.is_empty()).then(|| format!("Nothing was seen to run the changed code at {path}:{}.", some_of(&lines)))
+    };
+    setup.patch.files.iter().filter_map(of_file).collect()
 }
 
 fn strength(setup: &Setup, varied: &Varied) -> ProofStrength {

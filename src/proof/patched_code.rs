@@ -28,7 +28,7 @@ pub async fn check(claim: &Claim<'_>, coverage: &Coverage) -> Result<Report> {
             report.tried.push(format!("the patched text of {} is served at {url}", file.after.path));
         }
     }
-    if report.tried.len() == candidate.patch().files().len() {
+    if report.tried.len() == candidate.patch().overwrites().len() {
         return Ok(report);
     }
     // Some code cannot be seen. But if a copy that is just as fresh and lacks only the patch is red, the patch is what

@@ -33,7 +33,7 @@ pub const VARY_PATCH: Definition = Definition {
     name: "vary-patch",
     description: "Ran the journeys with parts of the patch undone, nudged or forced.",
     passed: "No neighbour of the patch told against it",
-    idle: "The patch has no part that needs trying by itself.",
+    idle: "A reference says what the patch must do, or it has no part that needs trying by itself.",
 };
 
 pub const COMPARE_COPIES: Definition = Definition {

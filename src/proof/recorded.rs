@@ -1,20 +1,17 @@
 //! Gives the experiments journeys in place of the project's Playwright tests.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::Claim;
-use crate::data::evidence::{FailureKind, JourneyResult};
+use crate::data::evidence::JourneyResult;
 use crate::data::journey::Suite;
-use crate::page::words::path_pattern;
-use crate::trial::{Lab, Recorded};
+use crate::experiment::nearness_to;
+use crate::trial::{Lab, MOST_TURNED, Recorded};
 
-/// One fault often fails many tests, and a few of them tell as much as all.
-const MOST_TARGETS: usize = 4;
 /// Tests that passed all along are turned for as long as it has taken no more than this.
 const TIME_FOR_OTHERS: Duration = Duration::from_secs(6);
 const MOST_OTHERS: usize = 6;
@@ -33,18 +30,20 @@ pub async fn material(claim: &Claim<'_>) -> Result<Material> {
     let Claim { lab, candidate, targets, baseline, first_run, .. } = *claim;
     let (before, after) = (baseline.to_vec(), first_run.to_vec());
     let mut material = Material { lab: lab.clone(), targets: targets.to_vec(), before, after, not_turned: Vec::new() };
-    let tests = first_run.iter().filter(|result| result.passed && result.recording.is_some());
+    // A new test of something that the reference never did cannot be held against it.
+    let is_beyond_reference =
+        |name: &String| targets.contains(name) && claim.reference.is_some_and(|it| !it.repairs.contains(name));
+    material.targets.retain(|name| !is_beyond_reference(name));
+    material.after.retain(|result| !is_beyond_reference(&result.name));
+    let tests = first_run.iter().filter(|it| it.passed && it.recording.is_some() && !is_beyond_reference(&it.name));
     let (mut repaired, mut others): (Vec<_>, Vec<_>) = tests.partition(|test| targets.contains(&test.name));
-    if repaired.is_empty() {
+    if repaired.is_empty() && (others.is_empty() || !targets.is_empty()) {
         return Ok(material);
     }
     claim.ledger.progress("turning the tests into journeys");
-    let did_not_run = |test: &JourneyResult| {
-        let failure = baseline.iter().find(|it| it.name == test.name).and_then(|it| it.failure.as_ref());
-        failure.is_some_and(|failure| failure.kind == FailureKind::NotRun)
-    };
+    let did_not_run = |test: &JourneyResult| baseline.iter().any(|it| it.name == test.name && it.did_not_run());
     repaired.sort_by_key(|test| did_not_run(test));
-    for spare in repaired.split_off(repaired.len().min(MOST_TARGETS)) {
+    for spare in repaired.split_off(repaired.len().min(MOST_TURNED)) {
         material.targets.retain(|name| *name != spare.name);
     }
     let began = Instant::now();
@@ -55,11 +54,8 @@ pub async fn material(claim: &Claim<'_>) -> Result<Material> {
             Err(why) => material.not_turned.push(format!("{} was not varied: {why}.", test.name)),
         }
     }
-    // Those that meet the most of the same addresses are the likeliest to share code.
-    let addresses =
-        |test: &JourneyResult| test.requests.iter().map(|it| path_pattern(&it.url)).collect::<BTreeSet<_>>();
-    let of_repaired: BTreeSet<String> = repaired.iter().flat_map(|test| addresses(test)).collect();
-    others.sort_by_cached_key(|test| Reverse(addresses(test).intersection(&of_repaired).count()));
+    let nearness = nearness_to(&repaired);
+    others.sort_by_cached_key(|test| Reverse((nearness(test), test.steps.len())));
     for test in others.into_iter().take(MOST_OTHERS) {
         if began.elapsed() < TIME_FOR_OTHERS
             && let Ok(turned) = lab.turn_pass(test, candidate).await?

@@ -30,10 +30,7 @@ impl Proposers {
                 )
             })?),
             ProposerChoice::Command => {
-                let command = settings.agent.clone().or(config.repair.command.clone());
-                Proposers::Command(command.ok_or_else(|| {
-                    usage!("--proposer command needs the agent's command line: give --agent, or `command` in [repair]")
-                })?)
+                Proposers::Command(command::command_line(settings.agent.as_ref().or(config.repair.command.as_ref()))?)
             }
         })
     }

@@ -81,7 +81,7 @@ impl Earlier {
 /// An unproved guess is no failure: the same edit from a proposer that has reasons for it may yet be proved.
 fn is_failure(outcome: AttemptOutcome) -> bool {
     use AttemptOutcome::*;
-    !matches!(outcome, Verified | Partial | Interrupted | Unproved | Inconclusive)
+    !matches!(outcome, Verified | Partial | Harmless | Interrupted | Unproved | Inconclusive)
 }
 
 /// Ends the attempt that a kill left open, by what it had recorded: a red result stands. Returns its proposal if

@@ -1,5 +1,6 @@
 //! Takes a proposal through the gate, the journeys and the proof, and records the attempt.
 
+mod change;
 mod earlier;
 mod pictures;
 mod screen;
@@ -13,8 +14,10 @@ use self::tally::Tally;
 use crate::base::{hash, redact};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
+use crate::data::journey::{Journey, Suite};
 use crate::data::patch::{Edit, Proposal, Proposer};
 use crate::data::record::{AttemptOutcome, Event, EvidenceId, Recalled, Refusal, Side, Stage};
+use crate::diagnose::diagnose;
 use crate::gate::{self, GatedPatch};
 use crate::history::History;
 use crate::ledger::{Ledger, PATCH_FILE};
@@ -22,8 +25,9 @@ use crate::proof::{self, Claim, Proof, Verdict};
 use crate::source::Source;
 use crate::trial::{self, Candidate, Lab};
 
+pub use change::ChangeVerdict;
 pub use earlier::close_open_attempt;
-pub use pictures::save_baseline_picture;
+pub use pictures::{BASELINE as BASELINE_PICTURE, save_baseline_picture};
 pub use screen::Screening;
 
 /// The failures that reproduce on the baseline.
@@ -73,6 +77,33 @@ pub struct Referee<'a> {
 }
 
 type Ending = (AttemptOutcome, String);
+
+/// A running candidate, and one recorded run of the journeys on it.
+struct Tested {
+    candidate: Candidate,
+    results: Vec<JourneyResult>,
+    evidence: EvidenceId,
+}
+
+/// Records the gate's refusal of a run's only patch, for which nothing need be started. Returns the reason.
+pub fn refuse_at_once(ledger: &Ledger, proposal: Proposal, refusal: Refusal) -> Result<String> {
+    let (attempt, detail) = (Earlier::in_run(&ledger.records()).next_attempt(), refusal.to_string());
+    ledger.record(Event::Proposed { attempt, proposal })?;
+    ledger.record(Event::GateRefused { attempt, refusal })?;
+    ledger.record(Event::AttemptEnded { attempt, outcome: AttemptOutcome::GateRefused, detail: detail.clone() })?;
+    Ok(detail)
+}
+
+/// Records where to look in `source` for the cause of the visible failures among `results`, if there are any.
+pub fn record_diagnosis(ledger: &Ledger, source: &Source, suite: &Suite, results: &[JourneyResult]) -> Result<()> {
+    let results: Vec<JourneyResult> = results.iter().filter(|result| !result.hidden).cloned().collect();
+    let of_tests = results.iter().filter_map(|result| Some(result.recording.as_ref()?.journey.clone()));
+    let journeys: Vec<Journey> = suite.visible().iter().cloned().chain(of_tests).collect();
+    if results.iter().any(|result| !result.passed) {
+        ledger.record(Event::Diagnosed(diagnose(source, &journeys, &results, None)))?;
+    }
+    Ok(())
+}
 
 impl<'a> Referee<'a> {
     pub fn new(
@@ -154,6 +185,11 @@ impl<'a> Referee<'a> {
             (Ok(patch), Some(progress)) => joined(&progress.proposal, proposal, patch),
             _ => proposal,
         };
+        self.submit_gated(proposal, gated).await
+    }
+
+    /// The same for a proposal that the gate has already judged.
+    pub async fn submit_gated(&self, proposal: Proposal, gated: Result<GatedPatch, Refusal>) -> Result<Ruling> {
         if let Some(feedback) = self.earlier.lock().replay(&proposal.edits) {
             return Ok(Ruling::Rejected { feedback });
         }
@@ -162,14 +198,7 @@ impl<'a> Referee<'a> {
             Err(refusal) => return self.refuse(proposal, refusal),
         };
         let attempt = self.begin(proposal.clone())?;
-        let diff = patch.diff();
-        let patch_sha256 = hash::sha256(&diff);
-        self.ledger.record(Event::GatePassed {
-            attempt,
-            diff: String::from_utf8_lossy(&diff).into_owned(),
-            patch_sha256: patch_sha256.clone(),
-            changed_files: patch.files().iter().map(|file| file.after.path.clone()).collect(),
-        })?;
+        let patch_sha256 = self.record_passed(attempt, &patch)?;
         let known = self.earlier.lock().failure_of(&patch_sha256);
         let ending = match known {
             Some(reason) => (AttemptOutcome::Repeated, format!("this edit has already failed: {reason}")),
@@ -183,61 +212,82 @@ impl<'a> Referee<'a> {
         gate::judge(&self.lab.config, &self.source, edits)
     }
 
+    /// Returns the patch's hash.
+    fn record_passed(&self, attempt: u32, patch: &GatedPatch) -> Result<String> {
+        let diff = patch.diff();
+        let patch_sha256 = hash::sha256(&diff);
+        self.ledger.record(Event::GatePassed {
+            attempt,
+            diff: String::from_utf8_lossy(&diff).into_owned(),
+            patch_sha256: patch_sha256.clone(),
+            changed_files: patch.changed_paths(),
+        })?;
+        Ok(patch_sha256)
+    }
+
     async fn try_patch(&self, attempt: u32, proposal: Proposal, patch: GatedPatch) -> Result<Ending> {
-        let (candidate, results, evidence) = match self.ledger.timed(Stage::Test, self.test(attempt, &patch)).await? {
+        let tested = match self.ledger.timed(Stage::Test, self.test(attempt, &patch, &[])).await? {
             Ok(tested) => tested,
-            Err(failure) => return Ok((AttemptOutcome::ChecksFailed, failure)),
+            Err(ending) => return Ok(ending),
         };
-        if let Some(why) = trial::first_unknown(&results) {
-            return Ok((AttemptOutcome::Inconclusive, format!("The journeys could not be run with the patch: {why}")));
-        }
-        let tally = Tally::of(&self.detection.targets, self.results(), &results);
+        let tally = Tally::of(&self.detection.targets, self.results(), &tested.results);
+        let detail = tally.describe();
         if self.takes_partial && tally.is_partial() {
-            let detail = tally.describe();
-            *self.accepted.lock() = Some(Accepted::Partial(Progress { patch, proposal, results }));
+            *self.accepted.lock() = Some(Accepted::Partial(Progress { patch, proposal, results: tested.results }));
             return Ok((AttemptOutcome::Partial, detail));
         }
         if !tally.is_green() {
-            return Ok((AttemptOutcome::JourneysFailed, tally.describe()));
+            if !self.takes_partial {
+                self.diagnose(&tested)?;
+            }
+            return Ok((AttemptOutcome::JourneysFailed, detail));
         }
-        let claim = Claim {
+        let claim = self.claim(attempt, &tested, &self.detection.targets).await?;
+        self.prove(Claim { is_guess: proposal.is_guess(), ..claim }, detail).await
+    }
+
+    /// For whoever wrote a patch with which journeys fail.
+    fn diagnose(&self, Tested { candidate, results, .. }: &Tested) -> Result<()> {
+        record_diagnosis(self.ledger, &self.original.with(&candidate.patch().overwrites()), &self.lab.suite, results)
+    }
+
+    async fn claim<'c>(&'c self, attempt: u32, tested: &'c Tested, targets: &'c [String]) -> Result<Claim<'c>> {
+        Ok(Claim {
             lab: self.lab,
             ledger: self.ledger,
             attempt,
             source: self.original,
-            is_guess: proposal.is_guess(),
-            candidate: &candidate,
-            reference: self.history.reference().await?,
-            targets: &self.detection.targets,
+            is_guess: false,
+            candidate: &tested.candidate,
+            reference: self.history.reference(targets).await?,
+            targets,
             baseline: &self.detection.results,
             baseline_evidence: &self.detection.evidence,
-            first_run: &results,
-            first_run_evidence: evidence,
-        };
-        let unknown_before = self.lab.unknown_runs();
-        match self.ledger.timed(Stage::Verify, Box::pin(proof::prove(&claim))).await? {
-            Verdict::Refused { reason } => Ok((AttemptOutcome::ProofRefused, reason)),
-            Verdict::Unproved { reason } => Ok((AttemptOutcome::Unproved, reason)),
-            Verdict::Inconclusive { reason } => Ok((AttemptOutcome::Inconclusive, reason)),
-            Verdict::Proved(proof) => {
-                if let Some(reason) = proof::repeats::last_doubt(&claim, unknown_before).await? {
-                    return Ok((AttemptOutcome::Inconclusive, reason));
-                }
-                self.ledger.save(PATCH_FILE, &patch.diff())?;
-                pictures::save_comparison(&claim).await?;
-                self.ledger.record(Event::Proved { attempt, proof: proof.record().clone() })?;
-                *self.accepted.lock() = Some(Accepted::Proved(proof));
-                Ok((AttemptOutcome::Verified, tally.describe()))
-            }
-        }
+            first_run: &tested.results,
+            first_run_evidence: tested.evidence.clone(),
+        })
     }
 
-    /// Starts the candidate, runs the checks, then runs every journey once. The inner error describes a failed command.
-    async fn test(
-        &self,
-        attempt: u32,
-        patch: &GatedPatch,
-    ) -> Result<Result<(Candidate, Vec<JourneyResult>, EvidenceId), String>> {
+    /// `detail` says what the patch repairs.
+    async fn prove(&self, claim: Claim<'_>, detail: String) -> Result<Ending> {
+        let unknown_before = self.lab.unknown_runs();
+        let proof = match self.ledger.timed(Stage::Verify, Box::pin(proof::prove(&claim))).await? {
+            Verdict::Proved(proof) => proof,
+            other => return Ok(ending_of(other)),
+        };
+        if let Some(reason) = proof::repeats::last_doubt(&claim, unknown_before).await? {
+            return Ok((AttemptOutcome::Inconclusive, reason));
+        }
+        self.ledger.save(PATCH_FILE, &claim.candidate.patch().diff())?;
+        pictures::save_comparison(&claim).await?;
+        self.ledger.record(Event::Proved { attempt: claim.attempt, proof: proof.record().clone() })?;
+        *self.accepted.lock() = Some(Accepted::Proved(proof));
+        Ok((AttemptOutcome::Verified, detail))
+    }
+
+    /// Starts the candidate, runs the checks, then runs every journey once. It stops early if one of those that run
+    /// `first` fails. The inner error is how the attempt ends where no journey can tell.
+    async fn test(&self, attempt: u32, patch: &GatedPatch, first: &[JourneyResult]) -> Result<Result<Tested, Ending>> {
         self.ledger.progress("running the journeys on the patched copy");
         let started = self.lab.candidate(patch).await?;
         let checks = match &started {
@@ -250,9 +300,9 @@ impl<'a> Referee<'a> {
         }
         let candidate = match started {
             Ok(candidate) if failure.is_none() => candidate,
-            _ => return Ok(Err(failure.unwrap_or_default())),
+            _ => return Ok(Err((AttemptOutcome::ChecksFailed, failure.unwrap_or_default()))),
         };
-        let options = |journey: &crate::data::journey::Journey| {
+        let options = |journey: &Journey| {
             let pictures = match self.detection.targets.contains(&journey.name) {
                 _ if self.detection.step_pictures => Pictures::EveryStep,
                 true => Pictures::AtEnd,
@@ -260,12 +310,24 @@ impl<'a> Referee<'a> {
             };
             RunOptions { pictures, diagnostics: true, coverage: true, ..self.lab.options() }
         };
-        let mut results = candidate.run_each(&self.lab.suite.journeys, options).await?;
         let covered = RunOptions { coverage: true, ..self.lab.options() };
-        results.extend(candidate.run_suites(&self.detection.targets, &covered).await?);
+        let detailed = RunOptions { pictures: Pictures::OnFailure, diagnostics: true, ..covered.clone() };
+        let mut results = candidate.run_again(&self.lab.suite.journeys, first, &detailed).await?;
+        if results.iter().all(|result| result.passed) {
+            if !first.is_empty() {
+                let _ = candidate.refresh().await?;
+            }
+            results = candidate.run_each(&self.lab.suite.journeys, options).await?;
+            results.extend(candidate.run_suites(&self.detection.targets, &covered).await?);
+        }
         results.iter_mut().for_each(JourneyResult::count_crash_as_failure);
         let evidence = self.ledger.record_journeys(Side::Candidate, Some(attempt), 1, &results)?;
-        Ok(Ok((candidate, results, evidence)))
+        Ok(match trial::first_unknown(&results) {
+            Some(why) => {
+                Err((AttemptOutcome::Inconclusive, format!("The journeys could not be run with the patch: {why}")))
+            }
+            None => Ok(Tested { candidate, results, evidence }),
+        })
     }
 
     fn begin(&self, proposal: Proposal) -> Result<u32> {
@@ -281,6 +343,15 @@ impl<'a> Referee<'a> {
             AttemptOutcome::Verified | AttemptOutcome::Partial => Ruling::Accepted,
             _ => Ruling::Rejected { feedback },
         })
+    }
+}
+
+fn ending_of(verdict: Verdict) -> Ending {
+    match verdict {
+        Verdict::Refused { reason } => (AttemptOutcome::ProofRefused, reason),
+        Verdict::Unproved { reason } => (AttemptOutcome::Unproved, reason),
+        Verdict::Inconclusive { reason } => (AttemptOutcome::Inconclusive, reason),
+        Verdict::Proved(_) => (AttemptOutcome::Verified, String::new()),
     }
 }
 

@@ -11,7 +11,7 @@ use crate::ledger::Ledger;
 use crate::proof::Claim;
 use crate::trial::Subject;
 
-const BASELINE: &str = "baseline.png";
+pub const BASELINE: &str = "baseline.png";
 const CANDIDATE: &str = "candidate.png";
 const BEFORE_AFTER: &str = "before_after.png";
 

@@ -5,9 +5,9 @@ use crate::data::evidence::JourneyResult;
 const QUOTED: usize = 3;
 
 pub struct Tally<'a> {
-    fixed: Vec<&'a JourneyResult>,
-    still_red: Vec<&'a JourneyResult>,
-    broken: Vec<&'a JourneyResult>,
+    pub fixed: Vec<&'a JourneyResult>,
+    pub still_red: Vec<&'a JourneyResult>,
+    pub broken: Vec<&'a JourneyResult>,
 }
 
 impl<'a> Tally<'a> {

@@ -103,6 +103,7 @@ fn unfinished(records: &[Record]) -> RunReport {
         scenario: start.scenario,
         shard: start.settings.shard,
         base: start.base,
+        since: start.since,
         url: start.url,
         inputs: Inputs {
             proofloop_version: start.proofloop_version,
@@ -138,6 +139,7 @@ fn unfinished(records: &[Record]) -> RunReport {
         warnings: Vec::new(),
         review: Review::default(),
         decision: None,
+        dispute: None,
         files: Vec::new(),
         evidence: records.iter().map(evidence::describe).collect(),
     }
@@ -147,7 +149,7 @@ fn unfinished(records: &[Record]) -> RunReport {
 fn working_time(records: &[Record]) -> u64 {
     let working = records.windows(2).filter(|pair| {
         !matches!(pair[0].event, Event::RunFinished { .. })
-            && !matches!(pair[1].event, Event::RunResumed | Event::Decided { .. })
+            && !matches!(pair[1].event, Event::RunResumed | Event::Decided { .. } | Event::Disputed { .. })
     });
     let total: chrono::TimeDelta = working.map(|pair| pair[1].at - pair[0].at).sum();
     total.num_milliseconds().try_into().unwrap_or(0)
@@ -215,6 +217,7 @@ fn note_run(report: &mut RunReport, record: &Record) {
             report.original_modified |= original_modified;
         }
         Event::Warning { message } => report.warnings.push(message.clone()),
+        Event::Disputed { reason } => report.dispute = Some(reason.clone()),
         Event::Decided { decision, by, note, applied } => {
             let (by, note) = (by.clone(), note.clone());
             let decision = HumanDecision { decision: *decision, by, note, applied: *applied, at: record.at };
@@ -299,7 +302,11 @@ fn attach_reply(attempt: &mut Attempt, reply: Option<&Reply>) {
 fn choose_sides(report: &mut RunReport, records: &[Record]) {
     let first_runs = || journey_runs(records).filter(|run| run.repeat == 1);
     let whole = |run: RecordedRun| JourneyRun::new(Some(run.side), Some(run.id.clone()), run.results.to_vec());
-    let baseline = first_runs().find(|run| matches!(run.side, Side::Baseline | Side::Live) && !run.results.is_empty());
+    let mut unpatched =
+        first_runs().filter(|it| matches!(it.side, Side::Baseline | Side::Live) && !it.results.is_empty());
+    // A repair from a bug report starts over once a journey shows the bug.
+    let starts_over = report.command == "repair" && report.diagnosis.is_some();
+    let baseline = if starts_over { unpatched.next_back() } else { unpatched.next() };
     report.baseline = baseline.map(whole).unwrap_or_default();
 
     let verified = report.attempts.iter().rfind(|attempt| attempt.outcome == Some(AttemptOutcome::Verified));

@@ -14,7 +14,7 @@ use crate::base::error::usage;
 use crate::base::input::{MEGABYTE, read_text};
 use crate::base::text::{count, some_of};
 use crate::data::record::Status;
-use crate::data::settings::Shard;
+use crate::data::settings::{Settings, Shard};
 use crate::ledger;
 
 const REPORT_LIMIT: u64 = 512 * MEGABYTE;
@@ -27,11 +27,11 @@ struct Part<T> {
 }
 
 /// Writes the merged report of `folders` into `out`, prints it, and returns the exit code.
-pub fn merge(folders: &[PathBuf], out: &Path, json: bool) -> Result<u8> {
+pub fn merge(folders: &[PathBuf], out: &Path, settings: &Settings) -> Result<u8> {
     check_destination(folders, out)?;
     if folders.iter().any(|folder| folder.join(SUMMARY_FILE).exists()) {
         let (parts, missing) = read_parts(folders, SUMMARY_FILE, |summary: &SuiteSummary| summary.shard)?;
-        return merge_as_suite(scenarios(&parts)?, missing, out, json);
+        return merge_as_suite(scenarios(&parts)?, missing, out, settings.json);
     }
     let (parts, missing) = read_parts(folders, JSON_FILE, |report: &RunReport| report.shard)?;
     if let Some(part) = parts.iter().find(|part| part.content.scenario.is_some()) {
@@ -41,7 +41,7 @@ pub fn merge(folders: &[PathBuf], out: &Path, json: bool) -> Result<u8> {
     let report = merged_check(&parts, &missing);
     copy_pictures(&parts, out)?;
     super::write_files(out, &report)?;
-    super::print(out, &report, json);
+    super::print(out, &report, settings);
     Ok(report.exit_code)
 }
 

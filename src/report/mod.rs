@@ -1,6 +1,7 @@
 //! Terminal output and report files, all made from the ledger.
 
 mod assemble;
+pub mod brief;
 pub mod diff;
 mod evidence;
 pub mod explain;
@@ -28,6 +29,7 @@ use anyhow::{Context, Result};
 
 use crate::base::text;
 use crate::data::record::Event;
+use crate::data::settings::Settings;
 use crate::ledger::{self, Record};
 
 pub use progress::progress;
@@ -73,9 +75,13 @@ pub fn write(folder: &Path, records: &[Record]) -> Result<RunReport> {
     Ok(report)
 }
 
-/// Prints a finished run on stdout: as JSON, or as a summary with what to do next.
-pub fn print(folder: &Path, report: &RunReport, json: bool) {
-    say(if json { text::json(report) } else { summary::render(folder, report) });
+/// Prints a finished run on stdout: as JSON, as a brief, or as a summary with what to do next.
+pub fn print(folder: &Path, report: &RunReport, settings: &Settings) {
+    say(match settings {
+        Settings { json: true, .. } => text::json(report),
+        Settings { brief: true, .. } => brief::render(folder, report, brief::SHORT),
+        _ => summary::render(folder, report),
+    });
 }
 
 fn files(folder: &Path, report: &RunReport) -> Result<Vec<(&'static str, String)>> {

@@ -9,7 +9,7 @@ use super::assemble::{self, RecordedRun, journey_runs};
 use super::evidence;
 use super::run_report::{Attempt, Cited, Condition, Review, RunReport};
 use crate::base::text::{count, some_of};
-use crate::data::record::{Event, EvidenceId, ProbeOutcome, ProofRecord, Side};
+use crate::data::record::{Event, EvidenceId, ProbeOutcome, ProofRecord, RunStart, Side};
 use crate::ledger::PATCH_FILE;
 use crate::ledger::Record;
 
@@ -109,8 +109,9 @@ fn regression(facts: &Facts) -> Judgement {
     let first_run = |side| facts.runs(side).rfind(|run| run.repeat == 1);
     let (before, after) =
         first_run(Side::Baseline).zip(first_run(Side::Candidate)).ok_or("A whole run of the journeys is missing.")?;
-    let settings = assemble::start(facts.records).settings;
-    let narrowed = !settings.journeys.is_empty() || settings.shard.is_some();
+    let RunStart { settings, since, .. } = assemble::start(facts.records);
+    // These runs may leave a failure as it was.
+    let narrowed = !settings.journeys.is_empty() || settings.shard.is_some() || since.is_some();
     for journey in before.results.iter().filter(|journey| journey.passed || !narrowed) {
         let name = &journey.name;
         require(after.results.iter().any(|result| result.name == *name), || format!("{name} was not run again."))?;

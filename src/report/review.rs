@@ -7,6 +7,9 @@ use crate::base::text::some_of;
 use crate::data::record::{AttemptOutcome, Decision, Event, ProbeOutcome, Side, Status};
 use crate::ledger::Record;
 
+/// Where a run keeps the journey that a model or agent wrote from a bug report.
+const REPORTED_BUG_FILE: &str = "findings/reported_bug.toml";
+
 pub fn block(report: &RunReport, records: &[Record], discrepancies: &[String]) -> Review {
     let attempt = report.verified_attempt().or(report.attempts.last()).map(|attempt| attempt.number);
     let (verification_performed, verification_results) = records
@@ -79,6 +82,11 @@ fn remaining_risk(report: &RunReport) -> Vec<String> {
             risks.push(format!("The probe {} could not be run: {}", probe.name, probe.result));
         }
     }
+    if report.files.iter().any(|file| file == REPORTED_BUG_FILE) {
+        risks.push(format!(
+            "No person wrote the journey in {REPORTED_BUG_FILE}. Check that it says what the app should do."
+        ));
+    }
     let proposals = accepted(report).filter_map(|attempt| attempt.proposal.as_ref());
     let mut rivals: Vec<_> = proposals.flat_map(|proposal| &proposal.rivals).filter(is_unnamed).collect();
     rivals.dedup();
@@ -103,6 +111,12 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
     let is_undecided = report.main_attempt().is_some_and(|it| it.outcome == Some(AttemptOutcome::Inconclusive));
     if let Some(decided) = &report.decision {
         return match (decided.decision, decided.applied) {
+            (Decision::Rejected, _) if report.since.is_some() => {
+                "The change was rejected, and is still in the working tree."
+            }
+            (Decision::Approved, _) if report.since.is_some() => {
+                "The change is approved. Commit it when you are ready."
+            }
             (Decision::Approved, true) => "The patch is in the working tree. Commit it when you are ready.",
             (Decision::Approved, false) if report.scenario.is_some() => "The patch is approved.",
             (Decision::Approved, false) => "The patch is approved. Apply it with `proofloop approve --apply RUN`.",
@@ -110,6 +124,16 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
         };
     }
     match report.status {
+        Status::VerifiedAwaitingHumanApproval if ready && report.since.is_some() => {
+            "Read the change and its proof, and commit it when you are ready."
+        }
+        Status::Rejected if report.dispute.is_some() => {
+            "Decide whether the disputed journey is wrong. If it is, change it and run `proofloop verify \
+             --accept-test-changes`."
+        }
+        Status::Rejected if report.since.is_some() => {
+            "Mend the app in the light of the refusal, and run `proofloop verify` again."
+        }
         Status::VerifiedAwaitingHumanApproval if ready && report.scenario.is_some() => {
             "Read the patch and its proof, then run `proofloop approve RUN` or `proofloop reject RUN`. A \
              scenario is a temporary copy, so there is nothing to apply it to."

@@ -27,6 +27,9 @@ pub struct RunReport {
     pub shard: Option<Shard>,
     /// The revision that the project was compared with.
     pub base: Option<String>,
+    /// The commit that the working tree was judged against.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
     /// The running site that was checked.
     pub url: Option<String>,
     pub inputs: Inputs,
@@ -70,6 +73,9 @@ pub struct RunReport {
     pub warnings: Vec<String>,
     pub review: Review,
     pub decision: Option<Cited<HumanDecision>>,
+    /// Why the change's author holds that a journey is wrong, for a person to decide.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dispute: Option<String>,
     /// The files that the run saved and recorded the hashes of, relative to its folder.
     pub files: Vec<String>,
     /// Every record of `events.jsonl`, in a line each.
@@ -257,11 +263,13 @@ impl RunReport {
         match self.status {
             _ if self.is_doubted() => "The record does not support this fix",
             Status::Healthy if self.change_review.is_some() => "No regression proved",
+            Status::Healthy if self.since.is_some() => "Nothing got worse",
             Status::Healthy => "Healthy",
             Status::VerifiedAwaitingHumanApproval => "Fix verified, awaiting your approval",
             Status::Failing if !self.findings().is_empty() => "Regression proved",
             Status::Failing => "Failing",
             Status::NotFixed => "Not fixed",
+            Status::Rejected if self.since.is_some() => "Change rejected",
             Status::Rejected => "Patch rejected",
             Status::Inconclusive => "Inconclusive",
             Status::Error => "Could not run",

@@ -112,12 +112,18 @@ fn counterexample(page: &mut Page, folder: &Path, report: &RunReport) {
 }
 
 fn journeys(page: &mut Page, report: &RunReport) {
-    let run = &report.baseline;
+    // Of a working tree that is not proved, the failures to read are its own.
+    let with_change = report.candidate.as_ref().filter(|_| report.since.is_some() && report.proof.is_none());
+    let run = with_change.unwrap_or(&report.baseline);
     if run.journeys.iter().all(|journey| report.is_finding(&journey.name)) {
         return;
     }
-    let unpatched = if report.candidate.is_some() { " without the patch" } else { "" };
-    page.heading(&format!("Journeys: {} passed{unpatched}", run.score()));
+    let side = match (with_change, &report.candidate) {
+        (Some(_), _) => " with the change",
+        (None, Some(_)) => " without the patch",
+        (None, None) => "",
+    };
+    page.heading(&format!("Journeys: {} passed{side}", run.score()));
     if run.passed <= LISTED_PASSES {
         for journey in run.journeys.iter().filter(|journey| journey.passed) {
             page.marked(Tone::Good, &journey.name, &duration(journey.duration_ms));
@@ -248,8 +254,10 @@ fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
     let run = quoted(&nearby(folder));
     if report.review.ready_for_human_review && report.decision.is_none() {
         page.labelled(2, "review", &format!("proofloop show {run}"));
-        page.labelled(2, "apply", &format!("proofloop approve --apply {run}"));
-        page.labelled(2, "reject", &format!("proofloop reject {run}"));
+        if report.since.is_none() {
+            page.labelled(2, "apply", &format!("proofloop approve --apply {run}"));
+            page.labelled(2, "reject", &format!("proofloop reject {run}"));
+        }
     } else if !matches!(report.status, Status::Healthy | Status::Error) {
         page.labelled(2, "next", &report.review.human_review_action.replace(" RUN`", &format!(" {run}`")));
     }

@@ -65,7 +65,7 @@ impl From<AttemptOutcome> for Tone {
     fn from(outcome: AttemptOutcome) -> Tone {
         use AttemptOutcome::*;
         match outcome {
-            Verified => Tone::Good,
+            Verified | Harmless => Tone::Good,
             Partial | Unproved | Inconclusive | Interrupted => Tone::Doubtful,
             GateRefused | ChecksFailed | JourneysFailed | ProofRefused | InvalidReply | Repeated => Tone::Bad,
         }

@@ -12,6 +12,7 @@ use super::tree::{self, Entry, Listing, Mirror, normalize};
 use crate::base::error::usage;
 use crate::base::{dotenv, input};
 use crate::data::config::Config;
+use crate::data::patch::Overwrite;
 
 /// The folder of a copy that stands for the project's root.
 pub const APP: &str = "app";
@@ -61,6 +62,11 @@ pub fn locate(config: &Config, path: &Path) -> Result<PathBuf> {
         .ok_or_else(|| usage!("{} is outside the folder that is copied; widen app.root", path.display()))
 }
 
+/// Each overwrite's place in a copy, and its bytes.
+pub fn locate_all(config: &Config, overwrites: &[Overwrite]) -> Result<Vec<(PathBuf, Option<Vec<u8>>)>> {
+    overwrites.iter().map(|it| Ok((locate(config, it.path.as_ref())?, it.bytes.clone()))).collect()
+}
+
 impl Contents {
     pub fn list(config: &Config, is_overlaid: &dyn Fn(&Path) -> bool) -> Result<Contents> {
         let root = config.root();
@@ -76,14 +82,14 @@ impl Contents {
         for included in &config.app.include {
             contents.include(config, &locate(config, included)?, is_overlaid)?;
         }
-        relocate::mend_links(&mut contents.listing, &root, &contents.packages);
+        relocate::mend_links(&mut contents.listing, &config.in_working_tree(&root), &contents.packages);
         Ok(contents)
     }
 
     /// Copies the files to `folder`, which commands will see at `inside`.
     pub fn write(self, config: &Config, folder: &Path, inside: &Path) -> Result<Mirror> {
         let included = self.packages.iter().map(|(path, source)| (source.clone(), inside.join(path)));
-        let moves: Vec<_> = included.chain([(config.root(), inside.join(APP))]).collect();
+        let moves: Vec<_> = included.chain([(config.in_working_tree(&config.root()), inside.join(APP))]).collect();
         let packages: BTreeSet<_> =
             self.packages.into_iter().map(|(path, _)| path).chain(package_folders(&self.listing)).collect();
         let mut mirror = Mirror::new(folder.to_owned(), Arc::new(self.listing));
@@ -162,7 +168,8 @@ pub fn package_folders(listing: &Listing) -> Vec<PathBuf> {
 /// Advice for a command that failed, if the project has packages that its copies lack.
 pub fn missing_packages_hint(config: &Config) -> Option<String> {
     let is_provided = config.app.setup.is_some() || !config.app.include.is_empty();
-    let installed = ["node_modules", ".venv", "venv"].into_iter().find(|name| config.folder.join(name).is_dir());
+    let folder = config.in_working_tree(&config.folder);
+    let installed = ["node_modules", ".venv", "venv"].into_iter().find(|name| folder.join(name).is_dir());
     let name = installed.filter(|_| !is_provided)?;
     Some(format!(
         "[Folders that git ignores are not copied. If the app needs {name}, add include = [\"{name}\"] to [app].]"

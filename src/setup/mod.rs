@@ -1,5 +1,6 @@
 //! Getting a project started: its config, its first journeys, and a check of the machine.
 
+pub mod connect;
 pub mod doctor;
 pub mod import;
 pub mod init;

@@ -32,7 +32,7 @@ use crate::gate::GatedPatch;
 use crate::sandbox::Sandbox;
 use crate::source::Source;
 
-pub use recorded::Recorded;
+pub use recorded::{MOST_TURNED, Recorded};
 pub use subject::Subject;
 pub use suites::reconcile;
 pub use turn::Visit;
@@ -47,6 +47,8 @@ pub struct Lab {
     runner: Arc<Runner>,
     baseline: Subject,
     pool: Arc<Pool>,
+    /// Changed lists of packages, and copies for which `setup` has installed from those.
+    with_new_packages: Option<(Vec<Overwrite>, Arc<Pool>)>,
     swaps: Arc<Swaps>,
     trusted: Arc<Trusted>,
 }
@@ -84,6 +86,8 @@ pub struct Runner {
     notices: Mutex<BTreeSet<String>>,
     /// The results of the suites' tests on the baseline, once they are known.
     baseline_tests: Mutex<Vec<JourneyResult>>,
+    /// The names of the tests that a change brought with it.
+    added_tests: Mutex<BTreeSet<String>>,
     /// The longest that a test's step has taken to pass.
     slowest_step: Mutex<Duration>,
     unknown_runs: AtomicUsize,
@@ -108,6 +112,7 @@ impl Runner {
             jobs,
             notices: Mutex::default(),
             baseline_tests: Mutex::default(),
+            added_tests: Mutex::default(),
             slowest_step: Mutex::default(),
             unknown_runs: AtomicUsize::new(0),
         }))
@@ -153,9 +158,45 @@ impl Lab {
             baseline: Subject::served(&runner, pool.sandbox(), baseline, Vec::new()),
             runner,
             pool: Arc::new(pool),
+            with_new_packages: None,
             swaps: Arc::default(),
             trusted: Arc::default(),
         })
+    }
+
+    /// From now on, a copy that has the changed `lists` of packages is made from the project at `config`, which has them.
+    pub async fn install_packages(
+        &mut self,
+        lists: Vec<Overwrite>,
+        config: Arc<Config>,
+        settings: &Settings,
+        cleanup: &Cleanup,
+    ) -> Result<()> {
+        let pool = Pool::new(Sandbox::provision(config, settings, cleanup).await?, self.config.app.hot_reload);
+        self.with_new_packages = Some((lists, Arc::new(pool)));
+        Ok(())
+    }
+
+    fn pool_for(&self, overwrites: &[Overwrite]) -> &Pool {
+        let suits = |(lists, _): &&(Vec<Overwrite>, _)| lists.iter().any(|list| overwrites.contains(list));
+        self.with_new_packages.as_ref().filter(suits).map_or(&self.pool, |(_, pool)| pool)
+    }
+
+    /// Whether a change brought this journey or test with it.
+    pub fn is_added(&self, name: &String) -> bool {
+        self.suite.added.contains(name) || self.runner.added_tests.lock().contains(name)
+    }
+
+    /// Starts a second dev server and has it compile the pages of a failed run, for whoever needs a warm copy next.
+    pub async fn warm_up(&self, failed: &JourneyResult) -> Result<()> {
+        let own = self.suite.journeys.iter().find(|journey| journey.name == failed.name).cloned();
+        let journey = own.or_else(|| Some(failed.recording.as_ref()?.to_journey(None)));
+        if let Some(journey) = journey.filter(|_| self.can_reload())
+            && let Ok(copy) = self.warm_copy(&[]).await?
+        {
+            copy.run_once(&journey, &RunOptions { patience: Patience::Hasty, ..self.options() }).await?;
+        }
+        Ok(())
     }
 
     pub fn baseline(&self) -> &Subject {
@@ -207,7 +248,7 @@ impl Lab {
         let Some(responses) = self.swaps.responses(&self.config, &self.baseline, overwrites).await else {
             let lease = match self.reload(overwrites).await? {
                 Some(lease) => Ok(lease),
-                None => self.pool.start_hastily(overwrites).await?,
+                None => self.pool_for(overwrites).start_hastily(overwrites).await?,
             };
             return Ok(lease.map(|lease| self.subject(lease, Vec::new())));
         };
@@ -224,7 +265,7 @@ impl Lab {
 
     /// A freshly started copy with these files, such as an earlier revision's. With none, it is a fresh baseline.
     pub async fn historical(&self, overwrites: &[Overwrite]) -> Result<Started> {
-        let lease = self.pool.start("candidate", overwrites).await?;
+        let lease = self.pool_for(overwrites).start("candidate", overwrites).await?;
         Ok(lease.map(|lease| self.subject(lease, Vec::new())))
     }
 
@@ -237,13 +278,17 @@ impl Lab {
         }
     }
 
+    fn can_reload(&self) -> bool {
+        self.config.app.hot_reload && self.config.app.build.is_none()
+    }
+
     async fn reload(&self, overwrites: &[Overwrite]) -> Result<Option<Lease>> {
-        if !self.config.app.hot_reload || self.config.app.build.is_some() {
+        if !self.can_reload() {
             return Ok(None);
         }
         // A server does not take up a change to its settings or packages, and those are not among the editable files.
         let source = Source::load(&self.config)?;
-        self.pool.reload(overwrites, |path| source.is_editable(path)).await
+        self.pool_for(overwrites).reload(overwrites, |path| source.is_editable(path)).await
     }
 
     fn subject(&self, lease: Lease, swapped: swap::Responses) -> Subject {

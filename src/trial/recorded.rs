@@ -14,6 +14,8 @@ use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 
+/// How many failing tests are turned. One fault often fails many, and a few of them tell as much as all.
+pub const MOST_TURNED: usize = 4;
 const LONGEST_REASON: usize = 200;
 
 #[derive(Clone)]

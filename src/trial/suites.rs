@@ -4,11 +4,11 @@ use anyhow::Result;
 
 use super::subject::Work;
 use super::{Subject, playwright};
+use crate::base::redact;
 use crate::base::text::{count, some_of};
-use crate::base::{placeholder, redact};
 use crate::browser::{self, Pace, RunOptions};
 use crate::data::evidence::{Failure, FailureKind, JourneyResult};
-use crate::sandbox::playwright::{Inventory, Request};
+use crate::sandbox::playwright::{Inventory, Request, Test};
 
 impl Subject {
     /// Runs every test. The `watched` ones get a picture even if they pass, and the coverage that `options` ask for.
@@ -23,6 +23,26 @@ impl Subject {
         Ok(self.against_baseline(results, |name| wanted.contains(name)))
     }
 
+    /// Those of these failing tests that no longer fail as a change has left them: it edited, skipped or deleted them.
+    pub async fn silenced_among(&self, failing: &[String], options: &RunOptions) -> Result<Vec<String>> {
+        let suites = &self.runner.config.journeys;
+        let Some(sandbox) = self.sandbox.as_ref().filter(|_| suites.has_edits() && !failing.is_empty()) else {
+            return Ok(Vec::new());
+        };
+        let mut results = Vec::new();
+        for (suite, inventory) in sandbox.inventories().await?.iter().enumerate() {
+            let tests = tests_named(inventory, failing);
+            if !suites.playwright[suite].edits.is_empty() && !tests.is_empty() {
+                results.extend(self.run_chosen(suite, tests, Vec::new(), options).await?);
+            }
+        }
+        for suite in suites.command.iter().filter(|suite| !suite.edits.is_empty()) {
+            results.extend(self.do_with_retry(Work::Suite(suite)).await?);
+        }
+        let still_fails = |name: &&String| results.iter().any(|it| it.name == **name && !it.passed && !it.skipped);
+        Ok(failing.iter().filter(|name| !still_fails(name)).cloned().collect())
+    }
+
     async fn run_tests(
         &self,
         only: Option<&[String]>,
@@ -30,41 +50,69 @@ impl Subject {
         options: &RunOptions,
     ) -> Result<Vec<JourneyResult>> {
         let Some(sandbox) = &self.sandbox else { return Ok(Vec::new()) };
-        let inventories = sandbox.inventories().await?;
+        let (inventories, suites) = (sandbox.inventories().await?, &self.runner.config.journeys);
         let names: Vec<Vec<String>> = inventories.iter().map(names_of).collect();
         // A name that no Playwright test has may be of any suite.
         let only = only.filter(|only| only.iter().all(|name| names.iter().any(|known| known.contains(name))));
         let mut results = Vec::new();
-        for (suite, (inventory, names)) in inventories.iter().zip(&names).enumerate() {
-            let named = |wanted: &[String]| {
-                let tests = inventory.tests.iter().zip(names);
-                tests.filter(|(_, name)| wanted.contains(name)).map(|(test, _)| test.clone()).collect::<Vec<_>>()
-            };
-            let mut chosen = only.map(named);
-            if chosen.as_ref().is_some_and(Vec::is_empty) {
+        for (suite, inventory) in inventories.iter().enumerate() {
+            let is_edited = !suites.playwright[suite].edits.is_empty();
+            let mut counted = names[suite].clone();
+            if is_edited {
+                counted = new_names(inventory, &inventories[..suite]);
+            }
+            counted.retain(|name| only.is_none_or(|only| only.contains(name)));
+            let is_whole = only.is_none() && !is_edited;
+            if counted.is_empty() && !is_whole {
                 continue;
             }
-            // Playwright runs a setup project for the tests that need it, and `--project` may hide it otherwise.
-            chosen.iter_mut().for_each(|tests| tests.retain(|test| !test.is_setup));
             let first = inventory.tests.iter().find(|test| !test.is_setup).filter(|_| watched.is_empty());
-            let configured = self.runner.config.browser.headers.iter();
-            let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
-            let request = Request {
-                suite,
-                only: chosen.unwrap_or_default(),
-                watched: named(watched).iter().chain(first).map(|test| test.id.clone()).collect(),
-                coverage: options.coverage && !watched.is_empty(),
-                paced: options.pace == Pace::Person,
-                headers: configured.chain(self.headers.clone()).collect(),
-                browser: browser::find().ok(),
-            };
-            results.extend(self.do_with_retry(Work::Playwright(&request)).await?);
+            let pictured = tests_named(inventory, watched).into_iter().chain(first.cloned()).collect();
+            let chosen = if is_whole { Vec::new() } else { tests_named(inventory, &counted) };
+            let options = RunOptions { coverage: options.coverage && !watched.is_empty(), ..options.clone() };
+            let mut ran = self.run_chosen(suite, chosen, pictured, &options).await?;
+            if is_edited {
+                ran.retain(|it| counted.contains(&it.name) || !names[suite].contains(&it.name));
+                self.note_added(&ran);
+            }
+            results.extend(ran);
         }
-        for suite in self.runner.config.journeys.command.iter().filter(|_| only.is_none()) {
-            results.extend(self.do_with_retry(Work::Suite(suite)).await?);
+        for suite in suites.command.iter().filter(|_| only.is_none()) {
+            let mut ran = self.do_with_retry(Work::Suite(suite)).await?;
+            if !suite.edits.is_empty() {
+                ran.retain(|new| results.iter().all(|old: &JourneyResult| old.name != new.name));
+                self.note_added(&ran);
+            }
+            results.extend(ran);
         }
         self.runner.note_pace(&results);
         Ok(results)
+    }
+
+    /// With none `chosen`, all of the suite's tests run.
+    async fn run_chosen(
+        &self,
+        suite: usize,
+        mut chosen: Vec<Test>,
+        watched: Vec<Test>,
+        options: &RunOptions,
+    ) -> Result<Vec<JourneyResult>> {
+        // Playwright runs a setup project for the tests that need it, and `--project` may hide it otherwise.
+        chosen.retain(|test| !test.is_setup);
+        let request = Request {
+            suite,
+            only: chosen,
+            watched: watched.into_iter().map(|test| test.id).collect(),
+            coverage: options.coverage,
+            paced: options.pace == Pace::Person,
+            headers: [&self.runner.options.headers[..], &self.headers].concat(),
+            browser: browser::find().ok(),
+        };
+        self.do_with_retry(Work::Playwright(&request)).await
+    }
+
+    fn note_added(&self, results: &[JourneyResult]) {
+        self.runner.added_tests.lock().extend(results.iter().map(|result| result.name.clone()));
     }
 
     pub(super) async fn run_playwright(&self, request: &Request) -> Result<Vec<JourneyResult>> {
@@ -81,13 +129,13 @@ impl Subject {
         mut results: Vec<JourneyResult>,
         is_asked: impl Fn(&String) -> bool,
     ) -> Vec<JourneyResult> {
-        let before: Vec<JourneyResult> = self.runner.baseline_tests.lock().clone();
+        let before = self.runner.baseline_tests.lock();
         let skipped: Vec<&String> = results.iter().filter(|it| it.skipped).map(|it| &it.name).collect();
         if before.is_empty() && !skipped.is_empty() {
             let notice = format!("The suite skips {}: {}.", count(skipped.len(), "test"), some_of(&skipped));
             self.runner.notices.lock().insert(notice);
             // With nothing else, there is nothing that passed.
-            if skipped.len() == results.len() && self.runner.config.journeys.has_suites() {
+            if skipped.len() == results.len() {
                 return results
                     .into_iter()
                     .map(|it| not_run(&it.name, "every test of the suite was skipped"))
@@ -103,6 +151,18 @@ fn names_of(inventory: &Inventory) -> Vec<String> {
     inventory.names().iter().map(|name| redact::text(name)).collect()
 }
 
+fn tests_named(inventory: &Inventory, wanted: &[String]) -> Vec<Test> {
+    let named = inventory.tests.iter().zip(names_of(inventory));
+    named.filter(|(_, name)| wanted.contains(name)).map(|(test, _)| test.clone()).collect()
+}
+
+/// The tests that none of the `earlier` suites has. One may have moved, or have a longer name beside a new namesake.
+fn new_names(edited: &Inventory, earlier: &[Inventory]) -> Vec<String> {
+    let old: Vec<(&Test, String)> = earlier.iter().flat_map(|it| it.tests.iter().zip(names_of(it))).collect();
+    let is_old = |(test, name): &(&Test, String)| old.iter().any(|(other, its)| other.id == test.id || its == name);
+    edited.tests.iter().zip(names_of(edited)).filter(|test| !is_old(test)).map(|(_, name)| name).collect()
+}
+
 /// Makes `after` speak of the same tests as `before`, or of those that were asked for.
 ///
 /// A test that both skip is left out, and one that only `after` skips or lacks has failed. But a runner may give a
@@ -116,8 +176,7 @@ pub fn reconcile(before: &[JourneyResult], after: &mut Vec<JourneyResult>, is_as
     }
     let gone: Vec<&JourneyResult> =
         before.iter().filter(|it| it.from_command && is_asked(&it.name) && !is_in(after, &it.name)).collect();
-    let did_not_run = |result: &JourneyResult| result.failure.as_ref().is_some_and(|it| it.kind == FailureKind::NotRun);
-    let is_new = |result: &JourneyResult| !before.iter().any(|it| it.name == result.name && !did_not_run(it));
+    let is_new = |result: &JourneyResult| !before.iter().any(|it| it.name == result.name && !it.did_not_run());
     let were_hooks = after.iter().all(|it| it.passed) && after.iter().any(is_new) && gone.iter().all(|it| !it.passed);
     let unknown = after.iter().find_map(|result| result.unknown.clone());
     after.extend(gone.into_iter().map(|JourneyResult { name, .. }| match were_hooks {

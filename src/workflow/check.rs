@@ -9,8 +9,9 @@ use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{Side, Stage};
-use crate::referee::save_baseline_picture;
+use crate::referee::{record_diagnosis, save_baseline_picture};
 use crate::sandbox::Sandbox;
+use crate::source::Source;
 use crate::trial::{self, Runner, Subject};
 
 pub async fn check(run: &Run) -> Result<Conclusion> {
@@ -18,7 +19,14 @@ pub async fn check(run: &Run) -> Result<Conclusion> {
         Some(url) => run.check_live(url, &[]).await?,
         None => {
             let lab = run.open_lab().await?;
-            run.check_once(Side::Baseline, lab.baseline(), lab.options()).await?
+            // A brief names the suspect lines, which takes more evidence than a verdict does.
+            let wants_suspects = run.plan.settings.brief;
+            let options = RunOptions { diagnostics: wants_suspects, coverage: wants_suspects, ..lab.options() };
+            let results = run.check_once(Side::Baseline, lab.baseline(), options).await?;
+            if wants_suspects {
+                record_diagnosis(&run.ledger, &Source::load(&run.config)?, &run.suite, &results)?;
+            }
+            results
         }
     };
     let failing: Vec<String> = results.iter().filter(|it| !it.passed).map(|it| it.name.clone()).collect();
@@ -96,8 +104,8 @@ impl Run {
     }
 
     pub(super) fn require_chosen_journeys(&self, results: &[JourneyResult]) -> Result<()> {
-        let cases = results.iter().filter(|result| result.from_command).map(|result| result.name.as_str());
-        let names: Vec<&str> = self.suite.journeys.iter().map(|journey| journey.name.as_str()).chain(cases).collect();
+        let ran = results.iter().map(|result| result.name.as_str());
+        let names: Vec<&str> = self.suite.journeys.iter().map(|journey| journey.name.as_str()).chain(ran).collect();
         match self.plan.settings.journeys.iter().find(|name| !names.contains(&name.as_str())) {
             Some(name) => Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names))),
             None => Ok(()),

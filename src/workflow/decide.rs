@@ -1,4 +1,4 @@
-//! `approve` and `reject`: a person's decision, and the only write to the project that proofloop ever makes.
+//! `approve`, `reject` and `dispute`: what is said of a finished run, and the only write to the app that proofloop makes.
 
 use std::fs;
 use std::io::Write;
@@ -49,6 +49,9 @@ pub async fn decide_for(
     if apply && start.scenario.is_some() {
         return Err(usage!("run {id} repaired a scenario's temporary copy, so there is no project to apply it to"));
     }
+    if apply && start.since.is_some() {
+        return Err(usage!("run {id} judged the working tree, so its change is there already"));
+    }
     let project = project_of(start, config, folder);
     let changed = if apply {
         apply_patch(project.as_ref().map_err(|error| usage!("{error:#}"))?, start, folder)?
@@ -63,6 +66,10 @@ pub async fn decide_for(
         Decision::Approved if apply => {
             format!("Approved run {id} and changed {}. Nothing was committed.", listed(&changed))
         }
+        Decision::Approved if start.since.is_some() => format!("Approved run {id}. Nothing was committed."),
+        Decision::Rejected if start.since.is_some() => {
+            format!("Rejected run {id}. Its change is still in the working tree.")
+        }
         Decision::Approved => format!("Approved run {id}. Nothing was applied; `proofloop approve --apply` does that."),
         Decision::Rejected => format!("Rejected run {id}. The project was not changed."),
     }];
@@ -72,6 +79,24 @@ pub async fn decide_for(
         lines.extend(memory::remember(&project, &ledger.records()).await);
     }
     Ok(lines.join("\n"))
+}
+
+/// Records that a change's author holds a journey to be wrong. The verdict stands. Returns what to tell them.
+pub fn dispute(folder: &Path, reason: &str) -> Result<String> {
+    let ledger = Ledger::reopen(folder, None)?;
+    let records = ledger.records();
+    let id = &ledger::start_of(&records)?.run_id;
+    if !matches!(ledger::status_of(&records), Some(Status::Rejected | Status::Failing)) {
+        return Err(usage!("run {id} did not end as rejected or failing, so there is nothing to dispute"));
+    }
+    if reason.trim().is_empty() {
+        return Err(usage!("say which journey is wrong and why, so that a person can decide"));
+    }
+    ledger.record(Event::Disputed { reason: reason.trim().to_owned() })?;
+    report::write(folder, &ledger.records())?;
+    Ok(format!(
+        "Recorded in run {id}, whose verdict stands. Leave the files as they are, and ask the person to decide."
+    ))
 }
 
 fn project_of(start: &RunStart, config: Option<&Path>, folder: &Path) -> Result<Config> {
@@ -100,8 +125,9 @@ fn apply_patch(config: &Config, start: &RunStart, folder: &Path) -> Result<Vec<S
         ));
     }
     let (source, diff) = (Source::load(config)?, fs::read(folder.join(PATCH_FILE))?);
-    let patch = gate::read_diff(config, &source, &diff)?.and_then(|edits| gate::judge(config, &source, &edits));
-    let overwrites = patch.map_err(|refusal| usage!("the gate now refuses the patch: {refusal}"))?.overwrites();
+    let patch = gate::judge_diff(config, &source, &diff)?.1;
+    let patch = patch.map_err(|refusal| usage!("the gate now refuses the patch: {refusal}"))?;
+    let overwrites = [patch.overwrites(), patch.tests()].concat();
     write_all_or_nothing(&config.folder, &overwrites)?;
     Ok(overwrites.into_iter().map(|overwrite| overwrite.path).collect())
 }

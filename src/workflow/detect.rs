@@ -1,6 +1,6 @@
 //! Finds the failures on the baseline, and makes sure that they happen every time.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -13,11 +13,14 @@ use crate::referee::{Detection, save_baseline_picture};
 use crate::trial::Lab;
 
 pub enum Detected {
-    NothingFails,
     /// Why the baseline cannot be trusted, as a sentence.
     Unsteady(String),
-    Failures(Detection),
+    /// With no targets if nothing fails.
+    Steady(Detection),
 }
+
+/// The runs on a baseline, by their number from 1.
+pub type BaselineRuns = BTreeMap<u32, Vec<JourneyResult>>;
 
 impl Run {
     pub(super) async fn detect(&self, lab: &Lab) -> Result<Detected> {
@@ -28,9 +31,19 @@ impl Run {
         self.ledger.progress("running the journeys on the baseline");
         let (baseline, journeys) = (lab.baseline(), &lab.suite.journeys);
         let detailed = RunOptions { diagnostics: true, coverage: true, ..lab.options() };
-        let mut results = baseline.run_each(journeys, |journey| self.pictured(&detailed, journey, journeys)).await?;
-        results.extend(baseline.run_suites(&[], &detailed).await?);
-        let mut results = known(results)?;
+        let mut runs = self.session.baseline_runs(lab, &self.plan.settings.journeys);
+        let mut results = match runs.get(&1) {
+            Some(results) => {
+                self.ledger.warn("The baseline has not changed, so its earlier runs in this session were used again.");
+                results.clone()
+            }
+            None => {
+                let mut results = baseline.run_each(journeys, |it| self.pictured(&detailed, it, journeys)).await?;
+                results.extend(baseline.run_suites(&[], &detailed).await?);
+                known(results)?
+            }
+        };
+        runs.insert(1, results.clone());
         self.require_chosen_journeys(&results)?;
         lab.note_baseline(&results);
 
@@ -48,27 +61,27 @@ impl Run {
             None => evidence.push(self.ledger.record_journeys(Side::Baseline, None, 1, &results)?),
         }
         save_baseline_picture(&self.ledger, baseline, &lab.options(), &results, &targets).await?;
-        if targets.is_empty() {
-            return Ok(Detected::NothingFails);
-        }
 
-        self.ledger.progress("making sure that the failure happens every time");
         let failures: Vec<JourneyResult> = results.iter().filter(is_target).cloned().collect();
-        let again = self.repeat(lab, &failures, &mut evidence).await?;
+        let mut again = Vec::new();
+        if let Some(failure) = failures.first() {
+            self.ledger.progress("making sure that the failure happens every time");
+            // A red run spends much of its time waiting, and history or the search will need a second copy.
+            let warm_up = async { if runs.len() == 1 { lab.warm_up(failure).await } else { Ok(()) } };
+            let (repeats, ()) = tokio::try_join!(self.repeat(lab, &failures, &runs, &mut evidence), warm_up)?;
+            again = repeats.values().flatten().cloned().collect();
+            runs.extend(repeats);
+        }
         if let Some(why) = doubt_about(&again) {
             return Ok(Detected::Unsteady(why));
         }
+        self.session.keep_baseline_runs(lab, chosen, runs);
         // Which tests are worth the cost of coverage is known only once they have failed.
         for covered in again.into_iter().filter(|result| result.from_command && !result.coverage.is_empty()) {
             let first = results.iter_mut().find(|result| result.name == covered.name);
             first.into_iter().for_each(|first| first.coverage.clone_from(&covered.coverage));
         }
-        Ok(Detected::Failures(Detection {
-            results,
-            targets,
-            evidence,
-            step_pictures: self.plan.settings.step_pictures,
-        }))
+        Ok(Detected::Steady(Detection { results, targets, evidence, step_pictures: self.plan.settings.step_pictures }))
     }
 
     /// Runs the failures until there are `repeats` runs of each. The last is at a person's pace, so there are at least two.
@@ -76,26 +89,30 @@ impl Run {
         &self,
         lab: &Lab,
         failures: &[JourneyResult],
+        earlier: &BaselineRuns,
         evidence: &mut Vec<EvidenceId>,
-    ) -> Result<Vec<JourneyResult>> {
+    ) -> Result<BaselineRuns> {
         let has_steps = failures.iter().any(|failure| !failure.from_command || failure.recording.is_some());
         let last = lab.config.repair.repeats.max(if has_steps { 2 } else { 1 });
         let runs = (2..=last).map(async |repeat| {
             if let Some((id, results)) = self.recorded(repeat) {
                 return Ok((repeat, Some(id), results));
             }
+            if let Some(results) = earlier.get(&repeat) {
+                return Ok((repeat, None, results.clone()));
+            }
             let pace = if repeat == last { Pace::Person } else { Pace::Machine };
             let coverage = repeat == 2 && failures.iter().any(|failure| failure.recording.is_some());
             let options = RunOptions { pace, coverage, ..lab.options() };
             anyhow::Ok((repeat, None, known(lab.baseline().run_again(&lab.suite.journeys, failures, &options).await?)?))
         });
-        let mut all = Vec::new();
+        let mut all = BaselineRuns::new();
         for (repeat, recorded, results) in futures::future::try_join_all(runs).await? {
             evidence.push(match recorded {
                 Some(id) => id,
                 None => self.ledger.record_journeys(Side::Baseline, None, repeat, &results)?,
             });
-            all.extend(results);
+            all.insert(repeat, results);
         }
         Ok(all)
     }

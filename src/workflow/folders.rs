@@ -6,15 +6,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use chrono::Utc;
 
-use super::Plan;
+use super::{Finished, Plan};
 use crate::base::error::usage;
 use crate::data::config;
 use crate::data::record::{Event, Status};
 use crate::data::settings::Settings;
 use crate::ledger::{self, PATCH_FILE};
-use crate::report::{HTML_FILE, JSON_FILE, JUNIT_FILE};
+use crate::report::{self, HTML_FILE, JSON_FILE, JUNIT_FILE};
 
-const RUNS: &str = "artifacts/runs";
+pub const RUNS: &str = "artifacts/runs";
 pub const SUITE: &str = "artifacts/suite";
 const REPORT_FILES: [&str; 3] = [JSON_FILE, HTML_FILE, JUNIT_FILE];
 
@@ -26,11 +26,11 @@ pub fn new_run_id() -> String {
 /// The folder for a new run, cleared of an earlier one.
 pub fn prepare(plan: &Plan, run_id: &str) -> Result<PathBuf> {
     let Some(out) = &plan.settings.out else {
-        let runs = config::locate(&plan.settings)?.with_file_name(RUNS);
+        let runs = plan.config_path()?.with_file_name(RUNS);
         create_ignored(&runs)?;
         return Ok(runs.join(run_id));
     };
-    if let (Ok(config), Ok(out)) = (config::locate(&plan.settings), out.canonicalize())
+    if let (Ok(config), Ok(out)) = (plan.config_path(), out.canonicalize())
         && config.starts_with(&out)
     {
         return Err(usage!("--out {} holds the project itself; give the run a folder of its own", out.display()));
@@ -101,6 +101,17 @@ pub fn list_runs(settings: &Settings) -> Result<Vec<PathBuf>> {
     Ok(newest_first(&places))
 }
 
+/// The latest run that gave a verdict on the working tree with this hash.
+pub fn verdict_on(config_path: &Path, tree_sha256: &str) -> Option<Finished> {
+    const LOOKED_AT: usize = 20;
+    newest_first(&[config_path.with_file_name(RUNS)]).into_iter().take(LOOKED_AT).find_map(|folder| {
+        ledger::started(&folder).filter(|(_, start)| start.tree_sha256.as_deref() == Some(tree_sha256))?;
+        let report = report::build(&folder, &ledger::read(&folder).ok()?);
+        let is_verdict = !matches!(report.status, Status::Error | Status::Interrupted) && !report.is_doubted();
+        is_verdict.then_some(Finished { folder, report })
+    })
+}
+
 /// Removes all but the newest `keep` runs, and returns how many went. Runs that are still going stay, and unless
 /// `undecided` is set so do verified ones that no one has approved or rejected.
 pub fn prune(settings: &Settings, keep: usize, undecided: bool) -> Result<usize> {
@@ -132,6 +143,6 @@ fn is_run(folder: &Path) -> bool {
 fn newest_first(places: &[PathBuf]) -> Vec<PathBuf> {
     let entries = places.iter().filter_map(|place| fs::read_dir(place).ok()).flatten().flatten();
     let mut runs: Vec<PathBuf> = entries.map(|entry| entry.path()).filter(|folder| is_run(folder)).collect();
-    runs.sort_by_cached_key(|folder| std::cmp::Reverse(ledger::started_at(folder)));
+    runs.sort_by_cached_key(|folder| std::cmp::Reverse(ledger::started(folder).map(|(at, _)| at)));
     runs
 }

@@ -49,7 +49,8 @@ impl Manifest {
     }
 }
 
-fn file_sha256(path: &Path) -> String {
+/// That of its target for a link, and empty for what cannot be read.
+pub fn file_sha256(path: &Path) -> String {
     match std::fs::read_link(path) {
         Ok(target) => hash::sha256(target.as_os_str().as_encoded_bytes()),
         Err(_) => hash::sha256_of_file(path).unwrap_or_default(),

@@ -6,18 +6,26 @@ mod check;
 pub mod ci;
 mod decide;
 mod detect;
+mod edited_tests;
 mod folders;
+pub mod hook;
 mod integrity;
+pub mod mcp;
 mod repair;
 pub mod resume;
 pub mod review;
 mod run;
 mod session;
 pub mod suite;
+mod tree;
+mod try_journey;
 mod verify;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::data::record::Status;
@@ -26,11 +34,13 @@ use crate::proof::Proof;
 use crate::report::RunReport;
 
 pub use check::check;
-pub use decide::decide_for;
+pub use decide::{decide_for, dispute};
 pub use folders::{find_run, list_runs, prune};
 pub use repair::repair;
 pub use run::{Run, execute};
-pub use verify::verify;
+pub use session::Session;
+pub use tree::Since;
+pub use verify::{verify, verify_tree};
 
 /// What a run is asked to do.
 #[derive(Clone, Default)]
@@ -48,6 +58,18 @@ pub struct Plan {
     pub patch_is_guess: bool,
     /// Show no progress.
     pub quiet: bool,
+    /// The change to judge. The run's project is then the revision that it is a change of.
+    pub tree: Option<Arc<tree::WorkingTree>>,
+    pub remote: Option<Remote>,
+}
+
+/// What a caller on another thread holds of a run.
+#[derive(Clone)]
+pub struct Remote {
+    pub run_id: String,
+    pub cancel: CancellationToken,
+    /// What is happening right now.
+    pub progress: watch::Sender<String>,
 }
 
 /// How a workflow ended. Only a proof makes a verified one.
@@ -86,10 +108,11 @@ impl Conclusion {
         Conclusion { status: Status::Interrupted, summary: summary.into() }
     }
 
-    fn verified(proof: &Proof) -> Conclusion {
+    fn verified(proof: &Proof, is_in_working_tree: bool) -> Conclusion {
         let record = proof.record();
+        let whereabouts = if is_in_working_tree { "" } else { " Nothing was applied." };
         let summary = format!(
-            "{} went from red to green in {} of {1} runs, and no journey got worse. Nothing was applied.",
+            "{} went from red to green in {} of {1} runs, and no journey got worse.{whereabouts}",
             listed(&record.fixed),
             record.repeats
         );

@@ -1,5 +1,6 @@
 //! `repair`: detect, diagnose, propose, gate, patch the candidate, prove.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use anyhow::Result;
@@ -7,9 +8,9 @@ use anyhow::Result;
 use super::detect::Detected;
 use super::integrity::MANIFEST_FILE;
 use super::{Conclusion, Run, listed, review};
-use crate::base::redact;
+use crate::base::{hash, redact};
 use crate::data::evidence::{JourneyResult, StepResult};
-use crate::data::journey::Journey;
+use crate::data::journey::{Journey, Suite};
 use crate::data::record::{AttemptOutcome, Event, Recalled, Stage, Status};
 use crate::diagnose::diagnose;
 use crate::history::{History, Question, Scope};
@@ -17,7 +18,7 @@ use crate::proof::Proof;
 use crate::propose::{Case, Means, Proposers};
 use crate::referee::{self, Accepted, Detection, Progress, Referee, Ruling};
 use crate::source::Source;
-use crate::trial::{Lab, Recorded};
+use crate::trial::{Lab, MOST_TURNED, Recorded};
 use crate::{git, memory};
 
 /// The run's copy of the bug report.
@@ -31,16 +32,18 @@ pub async fn repair(run: &Run, issue: Option<&str>) -> Result<Conclusion> {
     if let Some(issue) = issue {
         run.ledger.save(ISSUE_FILE, redact::text(issue).as_bytes())?;
     }
-    let lab = run.open_lab().await?;
+    let mut lab = run.open_lab().await?;
     let conclusion = run.repair(&lab, base.as_deref(), issue).await?;
-    match (conclusion.status, issue, proposers.model()) {
-        (Status::Healthy, Some(issue), Some(model)) => review::reproduce_issue(run, &lab, model, issue).await,
-        (Status::Healthy, Some(_), None) => {
-            run.ledger.warn("no journey shows the reported bug; with a model, proofloop would try to write one");
-            Ok(conclusion)
-        }
-        _ => Ok(conclusion),
-    }
+    let Some(issue) = issue.filter(|_| conclusion.status == Status::Healthy) else { return Ok(conclusion) };
+    let journey = match review::reproduce_issue(run, &lab, &proposers, issue).await? {
+        Ok(journey) => journey,
+        Err(why) => return Ok(Conclusion::inconclusive(why)),
+    };
+    let mut suite = Suite::clone(&lab.suite);
+    suite.sha256 += &hash::sha256(journey.to_toml());
+    suite.journeys.insert(0, journey);
+    lab.suite = Arc::new(suite);
+    run.repair(&lab, base.as_deref(), Some(issue)).await
 }
 
 impl Run {
@@ -53,12 +56,12 @@ impl Run {
             return self.conclude(&proof);
         }
         let detection = match self.detect(lab).await? {
-            Detected::NothingFails => return Ok(Conclusion::healthy("No journey fails.")),
             Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
-            Detected::Failures(detection) => detection,
+            Detected::Steady(found) if found.targets.is_empty() => return Ok(Conclusion::healthy("No journey fails.")),
+            Detected::Steady(detection) => detection,
         };
         let original = Source::load(&self.config)?;
-        let history = self.history(lab, &detection, &original, base);
+        let history = self.history(lab, &detection.results, &detection.targets, &original, base);
         let mut progress: Option<Progress> = None;
         let mut unfinished = unfinished.into_iter();
         loop {
@@ -87,7 +90,8 @@ impl Run {
     pub(super) fn history<'a>(
         &'a self,
         lab: &'a Lab,
-        detection: &'a Detection,
+        results: &'a [JourneyResult],
+        targets: &'a [String],
         source: &'a Source,
         base: Option<&str>,
     ) -> History<'a> {
@@ -96,7 +100,6 @@ impl Run {
             None if self.plan.settings.no_history => Scope::Nowhere,
             None => Scope::LookBack,
         };
-        let Detection { results, targets, .. } = detection;
         History::new(lab, &self.ledger, Question { source, results, targets, scope })
     }
 
@@ -157,7 +160,7 @@ impl Run {
 
     pub(super) fn conclude(&self, proof: &Proof) -> Result<Conclusion> {
         self.ledger.save(MANIFEST_FILE, redact::text(&serde_json::to_string_pretty(&self.manifest)?).as_bytes())?;
-        Ok(Conclusion::verified(proof))
+        Ok(Conclusion::verified(proof, self.plan.tree.is_some()))
     }
 
     /// How a run ends in which no patch was proved, but one was not refuted either.
@@ -204,8 +207,6 @@ async fn with_recorded_journeys(
     mut results: Vec<JourneyResult>,
     is_on_baseline: bool,
 ) -> Result<(Vec<Journey>, Vec<JourneyResult>)> {
-    /// One fault often fails many tests, and a few of them tell as much as all.
-    const MOST_TURNED: usize = 4;
     let mut journeys = lab.suite.visible().to_vec();
     let mut tries = if is_on_baseline { MOST_TURNED } else { 0 };
     for result in &mut results {

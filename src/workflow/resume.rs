@@ -52,6 +52,9 @@ pub(super) fn recorded_plan(
     command: &'static str,
     now: &Settings,
 ) -> Result<(Plan, Option<ScenarioCopy>)> {
+    if let Some(since) = &start.since {
+        return Err(usage!("run {} judged a working tree; run `proofloop verify --since {since}` again", start.run_id));
+    }
     let copy = match (&start.scenario, &now.config) {
         (Some(name), None) => {
             Some(Scenario::find(name).context("cannot set up the run's scenario again")?.broken_copy()?)
@@ -59,7 +62,8 @@ pub(super) fn recorded_plan(
         _ => None,
     };
     let config = now.config.clone().or(copy.as_ref().map(ScenarioCopy::config)).unwrap_or(start.config_path.clone());
-    let settings = Settings { config: Some(config), cdp_url: now.cdp_url.clone(), ..start.settings.clone() };
+    let settings =
+        Settings { config: Some(config), cdp_url: now.cdp_url.clone(), brief: now.brief, ..start.settings.clone() };
     let (scenario, base) = (start.scenario.clone(), start.base.clone());
     let patch_is_guess = start.patch_is_guess;
     Ok((Plan { command, settings, scenario, base, patch_is_guess, journeys_optional: true, ..Plan::default() }, copy))

@@ -8,7 +8,7 @@ use futures::FutureExt;
 
 use super::integrity::{self, Manifest, Watch};
 use super::session::Session;
-use super::{Conclusion, Finished, Plan, folders, listed};
+use super::{Conclusion, Finished, Plan, Remote, folders, listed};
 use crate::base::error::{self, did_you_mean, usage};
 use crate::base::interrupt;
 use crate::browser::Browser;
@@ -47,7 +47,7 @@ impl Session {
     /// the session, writes the reports, remembers the outcomes and exports the trace. It prints nothing on stdout.
     pub async fn execute(self, plan: Plan, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
         interrupt::token();
-        let run_id = folders::new_run_id();
+        let run_id = plan.remote.as_ref().map_or_else(folders::new_run_id, |remote| remote.run_id.clone());
         let folder = folders::prepare(&plan, &run_id)?;
         let ledger = Ledger::create(&folder, plan.observer())?;
         let output_files = integrity::output_files();
@@ -59,7 +59,7 @@ impl Session {
             run_id,
             command: plan.command.to_owned(),
             scenario: plan.scenario.clone(),
-            config_path: config::locate(&plan.settings).unwrap_or_default(),
+            config_path: plan.config_path().unwrap_or_default(),
             settings: plan.settings.clone(),
             base: plan.base.clone(),
             url: plan.url.as_ref().map(ToString::to_string),
@@ -68,6 +68,8 @@ impl Session {
             config_sha256: hash_of(|inputs| inputs.config.sha256.clone()),
             output_files,
             patch_is_guess: plan.patch_is_guess,
+            since: plan.tree.as_ref().map(|tree| tree.since.commit.clone()),
+            tree_sha256: plan.tree.as_ref().and_then(|tree| tree.sha256.clone()),
         })))?;
         match inputs {
             Ok(inputs) => Run::new(self, plan, inputs, ledger).tell(story).await,
@@ -78,14 +80,35 @@ impl Session {
 
 impl Plan {
     pub(super) fn observer(&self) -> Option<Box<dyn Observer>> {
-        (!self.quiet).then(|| report::progress(self.scenario.as_deref()))
+        match &self.remote {
+            Some(remote) => Some(Box::new(remote.clone())),
+            // An agent reads stderr too, and progress names hidden journeys.
+            None if self.quiet || self.settings.brief => None,
+            None => Some(report::progress(self.scenario.as_deref())),
+        }
+    }
+
+    /// The config's place in the working tree.
+    pub(super) fn config_path(&self) -> Result<std::path::PathBuf> {
+        self.tree.as_ref().map_or_else(|| config::locate(&self.settings), |tree| Ok(tree.since.config_path.clone()))
+    }
+}
+
+impl Observer for Remote {
+    fn recorded(&self, _: &ledger::Record) {}
+
+    fn progress(&self, text: &str) {
+        self.progress.send_replace(text.to_owned());
     }
 }
 
 impl Inputs {
     /// `outputs` are paths that the run itself writes to.
     pub fn load(plan: &Plan, outputs: &[std::path::PathBuf]) -> Result<Inputs> {
-        let mut config = Config::load(&plan.settings)?;
+        let mut config = match &plan.tree {
+            Some(tree) => tree.checkout.config(&plan.settings)?,
+            None => Config::load(&plan.settings)?,
+        };
         config.excluded.extend([outputs.to_vec(), memory::files_in_project(&config)].concat());
         if let Some(scenario) = &plan.scenario {
             config.memory.project = Some(super::memory_name(scenario));
@@ -99,8 +122,9 @@ impl Inputs {
             return Err(config.error_at("journeys.paths", message));
         }
         let names: Vec<&str> = suite.journeys.iter().map(|journey| journey.name.as_str()).collect();
-        // The names of a suite's test cases are known only once it has run.
-        if !has_commands && let Some(name) = plan.settings.journeys.iter().find(|it| !names.contains(&it.as_str())) {
+        // The names of a suite's test cases, and of a change's new journeys, are known only once they have run.
+        let knows_names = !has_commands && plan.command != "verify";
+        if knows_names && let Some(name) = plan.settings.journeys.iter().find(|it| !names.contains(&it.as_str())) {
             return Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names)));
         }
         let is_only_live = plan.command == "check" && plan.url.is_some();
@@ -117,9 +141,14 @@ impl Run {
 
     /// The session's browser and sandbox, with a fresh baseline.
     pub async fn open_lab(&self) -> Result<Lab> {
+        self.open_lab_of(self.config.clone(), self.suite.clone()).await
+    }
+
+    /// The same, with more suites or journeys than the project has.
+    pub(super) async fn open_lab_of(&self, config: Arc<Config>, suite: Arc<Suite>) -> Result<Lab> {
         self.config.require_app()?;
         self.ledger.progress("starting the app and the browser");
-        let lab = self.ledger.timed(Stage::Provision, self.session.lab_for(self)).await?;
+        let lab = self.ledger.timed(Stage::Provision, self.session.lab_for(self, &config, &suite)).await?;
         self.record_provisioned(lab.browser(), lab.sandbox().provider(), lab.sandbox().isolation())?;
         let _ = self.watch.set(Watch::begin(&lab).await?);
         Ok(lab)
@@ -143,11 +172,13 @@ impl Run {
 
     pub(super) async fn tell(self, story: impl AsyncFnOnce(&Run) -> Result<Conclusion>) -> Result<Finished> {
         let told = async { self.vouch_for(story(&self).await?).await };
+        let cancel = self.plan.remote.as_ref().map(|remote| remote.cancel.clone()).unwrap_or_default();
         let ending = tokio::select! {
             biased;
             () = interrupt::token().cancelled() => {
                 Ok(Conclusion::interrupted("The run was stopped by a signal."))
             }
+            () = cancel.cancelled() => Ok(Conclusion::interrupted("The run was cancelled.")),
             ending = AssertUnwindSafe(told).catch_unwind() => {
                 ending.unwrap_or_else(|_| Err(anyhow!("proofloop hit a bug of its own; please report the message above")))
             }

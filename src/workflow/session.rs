@@ -1,12 +1,18 @@
 //! What outlasts a run: the browser, the sandbox, the warm copies, and their cleanup.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use anyhow::{Result, bail};
 use tokio::sync::Mutex;
 
 use super::Run;
+use super::detect::BaselineRuns;
+use super::tree::{Checkout, Since};
 use crate::base::cleanup::Cleanup;
+use crate::base::hash;
+use crate::data::config::Config;
+use crate::data::journey::Suite;
 use crate::data::settings::Settings;
 use crate::trial::{self, Lab};
 
@@ -18,12 +24,15 @@ pub struct Session(Arc<Shared>);
 struct Shared {
     cleanup: Cleanup,
     warm: Mutex<Option<Warm>>,
+    checkout: parking_lot::Mutex<Option<Arc<Checkout>>>,
+    /// What the warm lab's baseline did, by the journeys and the `--journey` names that it was run with.
+    baseline_runs: parking_lot::Mutex<HashMap<(String, Vec<String>), BaselineRuns>>,
 }
 
 struct Warm {
     lab: Lab,
-    /// The source, config and flags that it was opened with.
-    inputs: serde_json::Value,
+    /// The hash of the source, config and flags that it was opened with.
+    inputs: String,
 }
 
 impl Session {
@@ -31,15 +40,37 @@ impl Session {
         &self.0.cleanup
     }
 
-    /// A lab with the run's journeys and a freshly started baseline. It is the last run's, if the project is unchanged.
-    pub(super) async fn lab_for(&self, run: &Run) -> Result<Lab> {
-        let Run { config, suite, plan, ledger, .. } = run;
-        let flags = Settings { journeys: Vec::new(), ..plan.settings.clone() };
-        let inputs = serde_json::json!([config.folder.to_string_lossy(), config.sha256, run.manifest.sha256(), flags]);
+    /// The last run's, if that was of the same commit and took nothing but shared files from the working tree.
+    pub(super) fn checkout(&self, since: &Since) -> Result<Arc<Checkout>> {
+        let mut kept = self.0.checkout.lock();
+        let fits = |it: &Arc<Checkout>| it.commit == since.commit && it.has_own_config && !since.accepts_tests;
+        let checkout = kept.take().filter(fits).map_or_else(|| since.check_out().map(Arc::new), Ok)?;
+        Ok(kept.insert(checkout).clone())
+    }
+
+    pub(super) fn baseline_runs(&self, lab: &Lab, chosen: &[String]) -> BaselineRuns {
+        self.0.baseline_runs.lock().remove(&(lab.suite.sha256.clone(), chosen.to_vec())).unwrap_or_default()
+    }
+
+    /// A run that has the session to itself has nobody to keep them for.
+    pub(super) fn keep_baseline_runs(&self, lab: &Lab, chosen: &[String], runs: BaselineRuns) {
+        if Arc::strong_count(&self.0) > 1 {
+            self.0.baseline_runs.lock().insert((lab.suite.sha256.clone(), chosen.to_vec()), runs);
+        }
+    }
+
+    /// A lab with these journeys, whose baseline has fresh data. It is the last run's, if the project is unchanged.
+    pub(super) async fn lab_for(&self, run: &Run, config: &Arc<Config>, suite: &Arc<Suite>) -> Result<Lab> {
+        let Run { plan, ledger, .. } = run;
+        let flags = serde_json::to_string(&Settings { journeys: Vec::new(), ..plan.settings.clone() })?;
+        let inputs = (&config.folder, &config.sha256, &config.journeys, run.manifest.sha256(), flags);
+        let inputs = hash::sha256(format!("{inputs:?}"));
         let mut warm = self.0.warm.lock().await;
         let mut lab = match warm.take() {
             Some(warm) if warm.inputs == inputs && warm.lab.browser().is_connected().await => {
-                if let Err(failure) = warm.lab.baseline().restart().await? {
+                let baseline = warm.lab.baseline();
+                let has_lived = baseline.unnoticed_outage().await.is_none();
+                if let Err(failure) = if has_lived { baseline.refresh().await? } else { baseline.restart().await? } {
                     bail!("the app did not start: {}", trial::describe(&failure));
                 }
                 warm.lab
@@ -48,6 +79,7 @@ impl Session {
                 if stale.is_some() {
                     self.clean_up().await.into_iter().for_each(|warning| ledger.warn(warning));
                 }
+                self.0.baseline_runs.lock().clear();
                 Lab::open(config, suite, &plan.settings, self.cleanup()).await?
             }
         };

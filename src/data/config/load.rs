@@ -33,6 +33,11 @@ pub fn locate(settings: &Settings) -> Result<PathBuf> {
         .ok_or_else(|| usage!("there is no {FILE_NAME} in {} or above it; `proofloop init` writes one", here.display()))
 }
 
+/// What a config says, while the files that it names may not be there yet.
+pub fn read_unchecked(path: &Path) -> Result<Config> {
+    read(path)?.parse()
+}
+
 impl Config {
     /// Reads the config that `settings` point to, and applies the flags that override it.
     pub fn load(settings: &Settings) -> Result<Config> {
@@ -44,6 +49,9 @@ impl Config {
         config.sha256 = hash::sha256(document.text());
         config.gate.max_edits = settings.max_edits.unwrap_or(config.gate.max_edits);
         config.gate.max_chars = settings.max_chars.unwrap_or(config.gate.max_chars);
+        if settings.any_size {
+            (config.gate.max_edits, config.gate.max_chars) = (u32::MAX as usize, u32::MAX as usize);
+        }
         config.repair.budget_seconds = settings.budget.unwrap_or(config.repair.budget_seconds);
         config.check().map_err(|(key, message)| document.error_at_key(key, message))?;
         config.excluded = config.paths_to_exclude()?;

@@ -3,14 +3,15 @@
 mod load;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::data::patch::Overwrite;
 use crate::data::record::ProofStrength;
 
-pub use load::locate;
+pub use load::{locate, read_unchecked};
 
 pub const FILE_NAME: &str = "proofloop.toml";
 
@@ -38,6 +39,9 @@ pub struct Config {
     /// The hash of the file's text.
     #[serde(skip)]
     pub sha256: String,
+    /// For a revision that is checked out elsewhere: the folder that stands for `/` in `path`, `folder` and `excluded`.
+    #[serde(skip)]
+    pub checkout: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -104,6 +108,11 @@ impl Journeys {
     pub fn has_suites(&self) -> bool {
         !self.playwright.is_empty() || !self.command.is_empty()
     }
+
+    /// Whether a change has edited those tests.
+    pub fn has_edits(&self) -> bool {
+        self.playwright.iter().any(|it| !it.edits.is_empty()) || self.command.iter().any(|it| !it.edits.is_empty())
+    }
 }
 
 impl Default for Journeys {
@@ -120,6 +129,9 @@ pub struct PlaywrightSuite {
     /// More arguments for `playwright test`, such as `--project=chromium`.
     #[serde(default)]
     pub args: Vec<String>,
+    /// If there are any, this entry is the suite as a change has edited it, and only its new tests count.
+    #[serde(skip)]
+    pub edits: Vec<Overwrite>,
 }
 
 impl PlaywrightSuite {
@@ -136,6 +148,9 @@ pub struct CommandSuite {
     pub run: String,
     /// The JUnit file that it writes. Each test case counts as a journey.
     pub junit: PathBuf,
+    /// If there are any, this entry is the suite as a change has edited it, and only its new tests count.
+    #[serde(skip)]
+    pub edits: Vec<Overwrite>,
 }
 
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
@@ -252,5 +267,26 @@ impl Config {
     pub fn root(&self) -> PathBuf {
         let root = self.folder.join(self.app.root.clone().unwrap_or_default());
         root.canonicalize().unwrap_or(root)
+    }
+
+    /// Where a path of a checked-out revision lies in the working tree. Installed packages and `$PATH` point there.
+    pub fn in_working_tree(&self, path: &Path) -> PathBuf {
+        let below = self.checkout.as_ref().and_then(|checkout| path.strip_prefix(checkout).ok());
+        below.map_or_else(|| path.to_owned(), |below| Path::new("/").join(below))
+    }
+
+    /// The same config in another checkout, or with none in the working tree.
+    pub fn moved_to(&self, checkout: Option<&Path>) -> Config {
+        let moved = |path: &PathBuf| match (checkout, self.in_working_tree(path)) {
+            (Some(checkout), real) if real != *path => checkout.join(real.strip_prefix("/").unwrap_or(&real)),
+            (_, real) => real,
+        };
+        Config {
+            path: moved(&self.path),
+            folder: moved(&self.folder),
+            excluded: self.excluded.iter().map(moved).collect(),
+            checkout: checkout.map(Path::to_owned),
+            ..self.clone()
+        }
     }
 }

@@ -13,8 +13,9 @@ use super::{Action, DEFAULT_VIEWPORT, Journey, Position, Step, Suite};
 use crate::base::document::Document;
 use crate::base::error::{did_you_mean, usage};
 use crate::base::hash;
-use crate::base::input::MEGABYTE;
+use crate::base::input::{self, MEGABYTE};
 use crate::data::config::{self, Config};
+use crate::data::patch::Overwrite;
 
 const LARGEST_FILE: u64 = 8 * MEGABYTE;
 /// Flows that use flows can multiply.
@@ -32,15 +33,26 @@ struct File {
 impl Suite {
     /// Reads the visible and hidden journeys that the config names. There may be none.
     pub fn load(config: &Config) -> Result<Suite> {
+        Suite::load_with(config, &[])
+    }
+
+    /// The same, as if these visible journey files were changed or added.
+    pub fn load_with(config: &Config, overwrites: &[Overwrite]) -> Result<Suite> {
+        let texts = overwrites.iter().filter_map(|it| Some((config.folder.join(&it.path), it.bytes.as_ref()?)));
+        let texts: BTreeMap<PathBuf, &Vec<u8>> = texts.collect();
         let hidden = find(config, "journeys.hidden", &config.journeys.hidden)?;
         let mut visible = match config.journeys.paths {
             None if !config.folder.join(&config.journey_paths()[0]).exists() => Vec::new(),
             _ => find(config, "journeys.paths", &config.journey_paths())?,
         };
-        visible.retain(|path| !hidden.contains(path));
+        visible.retain(|path| !hidden.contains(path) && !texts.contains_key(path));
+        visible.extend(texts.keys().cloned());
         let mut files = Vec::new();
         for path in visible.iter().chain(&hidden) {
-            let document = Document::read(path, "journey file", LARGEST_FILE)?;
+            let document = match texts.get(path) {
+                Some(bytes) => Document::new(path, input::decode(bytes).map_err(|cause| usage!("{cause}"))?),
+                None => Document::read(path, "journey file", LARGEST_FILE)?,
+            };
             files.push(File::parse(document, path, relative(path, &config.folder), hidden.contains(path))?);
         }
         let mut suite = assemble(&files)?;

@@ -69,6 +69,10 @@ pub struct Suite {
     pub journeys: Vec<Journey>,
     pub flows: std::collections::BTreeMap<String, Vec<Step>>,
     pub sha256: String,
+    /// The names of the journeys that a change brought with it.
+    pub added: Vec<String>,
+    /// The names of those that it edited or deleted. They are run as they were.
+    pub edited: Vec<String>,
 }
 
 /// A token that is new for each run of a journey.

@@ -65,10 +65,14 @@ pub struct Refusal {
     pub line: Option<usize>,
     /// What is wrong. When `find_text` missed, it quotes the nearest real lines.
     pub message: String,
+    /// The other rules that the patch breaks.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub further: Vec<Refusal>,
 }
 
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}: {}", self.rule, self.message)
+        write!(f, "{}: {}", self.rule, self.message)?;
+        self.further.iter().try_for_each(|other| write!(f, "\n{other}"))
     }
 }

@@ -100,6 +100,10 @@ pub enum Event {
         note: Option<String>,
         applied: bool,
     },
+    /// Whoever made the change holds that a journey is wrong, and asks a person to decide.
+    Disputed {
+        reason: String,
+    },
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -125,6 +129,12 @@ pub struct RunStart {
     /// The patch that this run proves again was a guess of the built-in search.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub patch_is_guess: bool,
+    /// The commit that the working tree is judged against. The three hashes above are then that commit's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub since: Option<String>,
+    /// The hash of that commit, the working tree and the flags, by which the verdict can be found again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tree_sha256: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -158,6 +168,8 @@ pub enum AttemptOutcome {
     Verified,
     /// It repairs some of the failures, and the next attempts build on it.
     Partial,
+    /// It repairs nothing, and nothing was found that it makes worse.
+    Harmless,
     GateRefused,
     /// The app did not build or start, or one of its `checks` failed.
     ChecksFailed,

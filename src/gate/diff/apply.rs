@@ -23,8 +23,7 @@ pub fn apply(file: &SourceFile, hunks: &[Hunk]) -> Result<SourceFile, Refusal> {
         let result = side(&missed.lines, |line| line.in_new);
         let fault = match !result.is_empty() && !fits(&lines, &result, 0).is_empty() {
             true => {
-                "already has the change that the hunk makes. A patch is proved against the project without it, so \
-                 save the diff and undo the change first, as `git stash` does"
+                "already has the change that the hunk makes. To judge what is in the working tree, leave --patch out"
             }
             false => "does not have the lines that the hunk expects; make the diff against the project as it is now",
         };

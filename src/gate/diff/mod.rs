@@ -1,5 +1,6 @@
-//! Turns a unified diff into edits.
+//! Judges a unified diff, as edits of the app and added tests.
 
+mod added_tests;
 mod apply;
 mod target;
 #[cfg(test)]
@@ -9,18 +10,36 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use self::target::Targets;
-use super::paths;
+use super::{GatedPatch, WholeFile, paths};
 use crate::data::config::Config;
 use crate::data::patch::Edit;
 use crate::data::patch::unified::{self, FileDiff};
 use crate::data::record::Refusal;
 use crate::source::{Source, SourceFile};
 
-/// Reads a unified diff as edits of `source`. The error is for bytes that are no diff at all.
-pub fn read_diff(config: &Config, source: &Source, diff: &[u8]) -> anyhow::Result<Result<Vec<Edit>, Refusal>> {
-    let files = unified::read(diff)?;
-    let mut reader = Reader { config, source, targets: Targets::new(config, source), patched: BTreeMap::new() };
-    Ok(files.iter().try_for_each(|file| reader.take(file)).map(|()| reader.edits()))
+/// The diff's edits of the app, and what the gate says of the whole. The error is for bytes that are no diff at all.
+pub fn judge_diff(
+    config: &Config,
+    source: &Source,
+    diff: &[u8],
+) -> anyhow::Result<(Vec<Edit>, Result<GatedPatch, Refusal>)> {
+    let (targets, patched, tests) = (Targets::new(config, source), BTreeMap::new(), Vec::new());
+    let mut reader = Reader { config, source, targets, patched, tests };
+    let mut refusals: Vec<Refusal> = unified::read(diff)?.iter().filter_map(|file| reader.take(file).err()).collect();
+    let edits = reader.edits();
+    let (tests, as_edits): (Vec<WholeFile>, Vec<Refusal>) = reader.tests.into_iter().unzip();
+    if edits.is_empty() {
+        // Tests alone repair nothing.
+        refusals.extend(as_edits);
+    }
+    let judged = match super::judge(config, source, &edits) {
+        Ok(patch) => Refusal::of_all(refusals).and_then(|()| GatedPatch { tests, ..patch }.without_secrets()),
+        Err(refusal) => {
+            refusals.extend((refusals.is_empty() || !edits.is_empty()).then(|| refusal.clone()));
+            Refusal::of_all(refusals).and(Err(refusal))
+        }
+    };
+    Ok((edits, judged))
 }
 
 struct Reader<'a> {
@@ -29,6 +48,8 @@ struct Reader<'a> {
     targets: Targets<'a>,
     /// A series of patches may change a file more than once.
     patched: BTreeMap<String, Arc<SourceFile>>,
+    /// Each with the refusal that it would get as an edit of the app.
+    tests: Vec<(WholeFile, Refusal)>,
 }
 
 impl Reader<'_> {
@@ -36,13 +57,20 @@ impl Reader<'_> {
     fn take(&mut self, diff: &FileDiff) -> Result<(), Refusal> {
         let mut first_refusal = None;
         for path in self.targets.candidates(diff, |path| self.patched.contains_key(path)) {
-            match self.patch(diff, &path) {
+            let refusal = match self.patch(diff, &path) {
                 Ok(file) => {
                     self.patched.insert(file.path.clone(), Arc::new(file));
                     return Ok(());
                 }
-                Err(refusal) => first_refusal = first_refusal.or(Some(refusal)),
+                Err(refusal) => refusal,
+            };
+            let may_be_test = ["protected-file", "allowlist"].contains(&refusal.rule.as_str())
+                && self.tests.iter().all(|(test, _)| test.after.path != path);
+            if may_be_test && let Some(test) = added_tests::read(self.config, self.source, diff, &path) {
+                self.tests.push((test, refusal));
+                return Ok(());
             }
+            first_refusal = first_refusal.or(Some(refusal));
         }
         Err(first_refusal.unwrap_or_default())
     }

@@ -2,7 +2,7 @@ use std::process::Command;
 
 use proptest::prelude::*;
 
-use super::read_diff;
+use super::judge_diff;
 use crate::base::error::exit_code;
 use crate::data::patch::testing::{lines, seeded};
 use crate::data::record::Refusal;
@@ -20,8 +20,7 @@ fn project<T: AsRef<[u8]>>(files: &[(&str, T)]) -> Project {
 }
 
 fn gated(project: &Project, diff: impl AsRef<[u8]>) -> Result<GatedPatch, Refusal> {
-    let source = project.source();
-    judge(&project.config, &source, &read_diff(&project.config, &source, diff.as_ref()).unwrap()?)
+    judge_diff(&project.config, &project.source(), diff.as_ref()).unwrap().1
 }
 
 fn result(project: &Project, diff: impl AsRef<[u8]>) -> Vec<(String, String)> {
@@ -175,7 +174,7 @@ fn a_damaged_diff_is_a_usage_error_and_never_half_applied() {
         (format!("{header}@@ @@\n-one\n"), "line 3 of the patch is not a hunk header"),
         (HUNK.into(), "line 1 of the patch is a hunk that follows neither"),
     ] {
-        let error = read_diff(&project.config, &project.source(), diff.as_bytes()).unwrap_err();
+        let error = judge_diff(&project.config, &project.source(), diff.as_bytes()).err().unwrap();
         assert!(exit_code(&error) == 2 && error.to_string().contains(message), "{diff}: {error}");
     }
 }

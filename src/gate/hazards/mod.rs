@@ -50,14 +50,16 @@ struct Hazards {
     depth: usize,
 }
 
-pub fn check(gate: &Gate, file: &ChangedFile) -> Result<(), Refusal> {
+/// One refusal for each rule that the file breaks.
+pub fn check(gate: &Gate, file: &ChangedFile) -> Vec<Refusal> {
     let (before, after) = (file.before.derived(Hazards::of), Hazards::of(&file.after));
     let mut added = surplus(&after.found, before.found.iter().map(Hazard::key), |hazard| hazard.key());
     added.retain(|hazard| hazard.rule != Rule::InlineScript || !gate.inline_scripts);
-    match added.into_iter().min_by_key(|hazard| hazard.rule) {
-        Some(hazard) => Err(Refusal::at(hazard.rule.name(), &file.after.path, hazard.line(file), &hazard.fault())),
-        None => credentials::check_configured_secrets(file),
-    }
+    added.sort_by_key(|hazard| hazard.rule);
+    added.dedup_by_key(|hazard| hazard.rule);
+    let refusal =
+        |hazard: &Hazard| Refusal::at(hazard.rule.name(), &file.after.path, hazard.line(file), &hazard.fault());
+    added.into_iter().map(refusal).chain(credentials::check_configured_secrets(file).err()).collect()
 }
 
 impl Hazards {

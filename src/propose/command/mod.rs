@@ -1,17 +1,23 @@
 //! Lets a coding agent's command line edit a scratch copy.
 
 mod agent;
+mod known;
 mod workspace;
 
 use anyhow::Result;
 use serde_json::{Value, json};
 
+pub use self::known::command_line;
 use self::workspace::Workspace;
 use super::Case;
+use crate::base::input::{self, MEGABYTE};
 use crate::base::redact;
+use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
+use crate::data::journey::Journey;
 use crate::data::patch::{Proposal, Proposer};
 use crate::referee::Ruling;
+use crate::source::Source;
 
 const PROPOSER: Proposer = Proposer::Command;
 
@@ -20,7 +26,7 @@ pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
     let mut refused = Vec::new();
     for round in 1..=case.config.repair.attempts {
         case.progress(&format!("the coding agent is at work, round {round}"));
-        let workspace = Workspace::new(case, &brief(case, &refused)?)?;
+        let workspace = Workspace::new(case.config, case.source, case.journeys, &brief(case, &refused)?)?;
         let work = agent::run(case.config, command, &workspace).await?;
         case.save_agent_log(&redact::text(&work.output))?;
 
@@ -30,7 +36,7 @@ pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
             reason: work.last_words(),
             ..Proposal::default()
         };
-        let ruling = match workspace.edits(case)? {
+        let ruling = match workspace.edits(case.source)? {
             Ok(edits) if edits.is_empty() => {
                 let feedback = format!("the agent {} and changed nothing. {}", work.ending, proposal.reason);
                 case.invalid_reply(PROPOSER, feedback.trim_end())?;
@@ -48,6 +54,20 @@ pub async fn repair(case: &Case<'_>, command: &str) -> Result<bool> {
         }
     }
     Ok(false)
+}
+
+/// Gives the agent a `task` in a scratch copy, and returns the text that it wrote to `file` there.
+pub async fn ask(
+    config: &Config,
+    journeys: &[Journey],
+    command: &str,
+    task: &str,
+    file: &str,
+) -> Result<Option<String>> {
+    let workspace = Workspace::new(config, &Source::load(config)?, journeys, &redact::text(task))?;
+    agent::run(config, command, &workspace).await?;
+    let file = workspace.folder().join(file);
+    file.is_file().then(|| input::read_text(&file, "agent's answer", MEGABYTE)).transpose()
 }
 
 fn brief(case: &Case<'_>, refused: &[Value]) -> Result<String> {

@@ -9,10 +9,10 @@ use anyhow::{Context, Result};
 use crate::base::scratch::Scratch;
 use crate::base::{hash, redact};
 use crate::data::config::Config;
+use crate::data::journey::Journey;
 use crate::data::patch::Edit;
 use crate::data::record::Refusal;
-use crate::propose::Case;
-use crate::source::{self, SourceFile};
+use crate::source::{self, Source, SourceFile};
 
 pub struct Workspace {
     scratch: Scratch,
@@ -24,21 +24,20 @@ pub struct Workspace {
 
 impl Workspace {
     /// Copies the app and the visible journeys, but no history, and no link that leads out of the copy.
-    pub fn new(case: &Case<'_>, brief: &str) -> Result<Workspace> {
+    pub fn new(config: &Config, source: &Source, journeys: &[Journey], brief: &str) -> Result<Workspace> {
         let scratch = Scratch::new()?;
-        let (root, project) = (case.config.root(), case.source.absolute(""));
+        let (root, project) = (config.root(), source.absolute(""));
         let folder = scratch.path().join("app").join(project.strip_prefix(&root)?);
         fs::create_dir_all(&folder)?;
         let mut given = BTreeMap::new();
-        let journeys = case.journeys.iter().filter_map(|journey| Some(&journey.position.as_ref()?.file));
-        for path in case.source.paths().iter().chain(journeys) {
-            let (original, copy) = (case.source.absolute(path), source::absolute(&folder, path));
-            let Some(bytes) = content(case, path).filter(|_| original.starts_with(&root)) else { continue };
+        let journeys = journeys.iter().filter_map(|journey| Some(&journey.position.as_ref()?.file));
+        for path in source.paths().iter().chain(journeys) {
+            let (original, copy) = (source.absolute(path), source::absolute(&folder, path));
+            let Some(bytes) = content(source, path).filter(|_| original.starts_with(&root)) else { continue };
             write(&copy, &bytes, &original).with_context(|| format!("cannot copy {path} for the agent"))?;
             given.insert(path.clone(), hash::sha256(bytes));
         }
-        let workspace =
-            Workspace { scratch, config: Config { folder, excluded: Vec::new(), ..case.config.clone() }, given };
+        let workspace = Workspace { scratch, config: Config { folder, excluded: Vec::new(), ..config.clone() }, given };
         fs::write(workspace.evidence(), brief)?;
         Ok(workspace)
     }
@@ -57,7 +56,7 @@ impl Workspace {
     }
 
     /// What the agent changed. The inner error is for a change that no edit can stand for.
-    pub fn edits(&self, case: &Case<'_>) -> Result<Result<Vec<Edit>, Refusal>> {
+    pub fn edits(&self, source: &Source) -> Result<Result<Vec<Edit>, Refusal>> {
         let listed = source::list_files(&self.config)?;
         let listed = listed.iter().filter_map(|file| source::relative(self.folder(), file));
         let added: Vec<String> = listed.filter(|path| !self.given.contains_key(path) && !is_litter(path)).collect();
@@ -72,7 +71,7 @@ impl Workspace {
                 let fault = "was deleted or is no longer text, and a patch may only change or add text files";
                 return Ok(Err(Refusal::of_file("file-operation", path, fault)));
             };
-            let before = content(case, path).and_then(|bytes| SourceFile::decode(path, &bytes));
+            let before = content(source, path).and_then(|bytes| SourceFile::decode(path, &bytes));
             edits.extend(Edit::between_files(before.as_ref(), &after));
         }
         Ok(Ok(edits))
@@ -80,10 +79,10 @@ impl Workspace {
 }
 
 /// The file as the agent may see it. A link counts as the listed file that it leads to.
-fn content(case: &Case<'_>, path: &str) -> Option<Vec<u8>> {
-    let original = case.source.absolute(path);
-    if original.is_symlink() || case.source.changed_paths().any(|changed| changed == path) {
-        return case.source.file(path)?.bytes();
+fn content(source: &Source, path: &str) -> Option<Vec<u8>> {
+    let original = source.absolute(path);
+    if original.is_symlink() || source.changed_paths().any(|changed| changed == path) {
+        return source.file(path)?.bytes();
     }
     let bytes = fs::read(&original).ok()?;
     let is_env_file = original.file_name().is_some_and(|name| name.to_string_lossy().starts_with(".env"));

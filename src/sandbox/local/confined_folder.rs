@@ -137,7 +137,8 @@ impl ConfinedFolder {
     /// What every command here gets, whichever copy it belongs to.
     pub fn common_variables(&self) -> Variables {
         let Shared { config, confinement, variables: configured, .. } = &*self.shared;
-        let mut variables = host::inherited_variables(&config.root(), &self.inside().join(APP));
+        let root = config.in_working_tree(&config.root());
+        let mut variables = host::inherited_variables(&root, &self.inside().join(APP));
         let temp = confinement.temp_folder(&self.folder);
         // Download caches would only swell the snapshot.
         let places = [

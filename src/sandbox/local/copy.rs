@@ -166,8 +166,7 @@ impl LocalCopy {
     }
 
     async fn restore(&self, overwrites: &[Overwrite]) -> Result<()> {
-        let locate = |it: &Overwrite| Ok((project::locate(&self.shared.config, it.path.as_ref())?, it.bytes.clone()));
-        let edits = overwrites.iter().map(locate).collect::<Result<Vec<_>>>()?;
+        let edits = project::locate_all(&self.shared.config, overwrites)?;
         self.confined.close().await?;
         let files = self.files.clone();
         spawn_blocking(move || files.restore(&edits)).await?

@@ -109,13 +109,13 @@ pub struct View {
 
 impl View {
     pub fn new(config: &Config) -> View {
-        let root = config.root();
+        let root = config.in_working_tree(&config.root());
         let repository = root.ancestors().filter(|folder| folder.join(".git").exists()).map(Path::to_owned);
         let personal = [dirs::home_dir(), dirs::cache_dir(), dirs::data_dir(), dirs::config_dir(), dirs::runtime_dir()];
         let hidden = (PRIVATE_PLACES.iter().map(PathBuf::from).chain(personal.into_iter().flatten()))
             .chain(repository)
             .chain([env::temp_dir(), root.clone()])
-            .chain(config.excluded.clone())
+            .chain(config.excluded.iter().map(|place| config.in_working_tree(place)))
             .filter_map(|place| place.canonicalize().ok())
             .filter(|place| place.parent().is_some())
             .collect();

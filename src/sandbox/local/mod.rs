@@ -19,6 +19,7 @@ mod snapshot;
 mod suite;
 mod supervisor_handle;
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Stdio;
 use std::sync::{Arc, OnceLock};
@@ -126,7 +127,8 @@ impl Local {
         let weaker =
             shortfall.map(|reason| format!("The app ran with weaker isolation ({}): {reason}.", self.isolation()));
         let kept = self.kept.then(|| format!("The sandbox's files are kept in {}", scratch.path().display()));
-        let others: Vec<&String> = self.inventories.iter().flat_map(|it| &it.other_browsers).collect();
+        let others: BTreeSet<&String> = self.inventories.iter().flat_map(|it| &it.other_browsers).collect();
+        let others = Vec::from_iter(others);
         let left_out = (!others.is_empty())
             .then(|| format!("Playwright projects that do not use Chromium were left out: {}.", some_of(&others)));
         weaker.into_iter().chain(left_out).chain(self.stray_suite.get().cloned()).chain(kept).collect()

@@ -15,6 +15,7 @@ use super::files::Files;
 use super::suite::SuiteRunner;
 use super::{Local, LocalCopy};
 use crate::base::error::usage;
+use crate::data::config::PlaywrightSuite;
 use crate::sandbox::commands::Variables;
 use crate::sandbox::playwright::{Addresses, Inventory, Kit, Output, Request};
 use crate::sandbox::project::{self, APP};
@@ -36,6 +37,7 @@ impl Local {
             let said = errors.chain([ran.log.as_str()]).collect::<Vec<_>>().join("\n");
             match report.filter(|_| ran.passed) {
                 Some(report) => inventories.push(report.inventory),
+                None if !suite.edits.is_empty() => inventories.push(Inventory::unloadable(said.trim())),
                 None => return Err(usage!("Playwright cannot load {}:\n{}", suite.config.display(), said.trim())),
             }
         }
@@ -49,13 +51,21 @@ impl Local {
     pub async fn run_playwright_on_copy(&self, request: &Request, copy: &LocalCopy) -> Result<Output> {
         let inventory = &self.inventories()[request.suite];
         let addresses = Addresses::of_copy(inventory, copy.url(), copy.other_ports());
-        let runner = self.idle_runner().await?;
+        let (edits, can_mount) = (&self.suite(request).edits, self.shared.confinement.bubblewrap().is_some());
+        if !can_mount && !edits.is_empty() {
+            // The copy lacks the new tests, and nothing can lend them to it.
+            return self.run_alone(request, addresses, false).await;
+        }
+        let runner = self.idle_runner(edits).await?;
         let own_files = self.own_files(request, inventory)?;
-        let output = if self.shared.confinement.bubblewrap().is_some() {
+        let output = if can_mount {
             let kit = self.kit(request, &runner.confined, &own_files[0]);
             kit.install()?;
             let folders = inventory.tests.iter().map(|test| Path::new(APP).join(&test.folder).components().collect());
             let covered = [kit.adapted_config()].into_iter().chain(folders).chain(own_files.iter().cloned());
+            let edited = project::locate_all(&self.shared.config, edits)?.into_iter().map(|(path, _)| path);
+            let covered =
+                covered.chain(edited.filter(|path| is_script(path) && copy.files().folder.join(path).exists()));
             runner.confined.show(self.view(copy.files(), &runner, covered.collect())?);
             let output = run(&kit, &runner.confined, request, addresses, copy.variables(), false).await;
             runner.confined.show(Vec::new());
@@ -75,9 +85,9 @@ impl Local {
         Ok(output)
     }
 
-    /// Runs in an unedited copy of the project that no app runs in.
+    /// Runs in a copy of the project that no app runs in.
     async fn run_alone(&self, request: &Request, addresses: Addresses, lists: bool) -> Result<Output> {
-        let runner = self.idle_runner().await?;
+        let runner = self.idle_runner(&self.suite(request).edits).await?;
         let config = self.config_of(request)?;
         let kit = self.kit(request, &runner.confined, &config);
         kit.install()?;
@@ -87,12 +97,15 @@ impl Local {
     }
 
     fn kit<'a>(&'a self, request: &Request, confined: &'a ConfinedFolder, config: &'a Path) -> Kit<'a> {
-        let suite = &self.shared.config.journeys.playwright[request.suite];
-        Kit { folder: confined.folder(), inside: confined.inside(), config, suite }
+        Kit { folder: confined.folder(), inside: confined.inside(), config, suite: self.suite(request) }
+    }
+
+    fn suite(&self, request: &Request) -> &PlaywrightSuite {
+        &self.shared.config.journeys.playwright[request.suite]
     }
 
     fn config_of(&self, request: &Request) -> Result<PathBuf> {
-        project::locate(&self.shared.config, &self.shared.config.journeys.playwright[request.suite].config)
+        project::locate(&self.shared.config, &self.suite(request).config)
     }
 
     /// The suite's config, and then the files of its tests.
@@ -116,7 +129,8 @@ impl Local {
         let (boundary, mut mounts) = (copy.folder.join(APP).canonicalize()?, BTreeMap::new());
         for path in &covered {
             let source = runner.files.folder.join(path);
-            if path.ancestors().skip(1).any(|above| covered.contains(above)) || source.is_symlink() {
+            if path.ancestors().skip(1).any(|above| covered.contains(above)) || source.is_symlink() || !source.exists()
+            {
                 continue;
             }
             let place = copy.folder.join(path);

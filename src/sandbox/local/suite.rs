@@ -17,6 +17,7 @@ use super::files::Files;
 use crate::base::placeholder;
 use crate::data::config::CommandSuite;
 use crate::data::evidence::JourneyResult;
+use crate::data::patch::Overwrite;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::tree::{self, resolve_within};
 use crate::sandbox::{junit, project};
@@ -39,19 +40,19 @@ impl Local {
         let configured = configured.map(|(name, value)| (name.clone(), placeholder::fill(value, "")));
         let headers: Variables = configured.chain(headers).collect();
         variables.insert("PROOFLOOP_HEADERS".to_owned(), serde_json::to_string(&headers)?);
-        let runner = self.idle_runner().await?;
+        let runner = self.idle_runner(&suite.edits).await?;
         let report = project::locate(&self.shared.config, &suite.junit)?;
         let results = runner.run(suite, &report, url, variables).await?;
         self.idle_runners.lock().push(runner);
         Ok(results)
     }
 
-    /// One whose files are the project's again. Give it back to `idle_runners`.
-    pub(super) async fn idle_runner(&self) -> Result<SuiteRunner> {
+    /// One whose files are the project's again, but for `edits`. Give it back to `idle_runners`.
+    pub(super) async fn idle_runner(&self, edits: &[Overwrite]) -> Result<SuiteRunner> {
         let idle = self.idle_runners.lock().pop();
         let runner = idle.map_or_else(|| SuiteRunner::new(self), Ok)?;
-        let files = runner.files.clone();
-        spawn_blocking(move || files.restore(&[])).await??;
+        let (files, edits) = (runner.files.clone(), project::locate_all(&self.shared.config, edits)?);
+        spawn_blocking(move || files.restore(&edits)).await??;
         Ok(runner)
     }
 

@@ -17,6 +17,9 @@ pub struct Inventory {
     pub tests: Vec<Test>,
     /// Projects that were left out, since they do not use Chromium.
     pub other_browsers: Vec<String>,
+    /// What Playwright said of a suite that a change has broken.
+    #[serde(skip)]
+    pub load_error: Option<String>,
     base_urls: Vec<String>,
     servers: Vec<WebServer>,
     /// The variables that loading the config set.
@@ -100,6 +103,10 @@ impl WebServer {
 }
 
 impl Inventory {
+    pub(in crate::sandbox) fn unloadable(error: &str) -> Inventory {
+        Inventory { load_error: Some(error.to_owned()), ..Inventory::default() }
+    }
+
     pub(super) fn base_urls(&self) -> impl Iterator<Item = Url> {
         self.base_urls.iter().filter_map(|url| url.parse().ok())
     }

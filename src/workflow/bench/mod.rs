@@ -7,6 +7,7 @@ mod neighbours;
 mod prepare;
 mod score;
 
+use std::collections::BTreeMap;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
@@ -80,13 +81,15 @@ pub async fn bench(bench: &Bench, settings: &Settings) -> Result<Scores> {
     let folder = folder.canonicalize()?;
     let launcher = Launcher::new(settings, bench.memory)?;
     let is_going_on = || !interrupt::token().is_cancelled();
-    let graded = stream::iter(jobs).take_while(|_| future::ready(is_going_on())).map(async |job| {
-        let graded = Some(job.run(&launcher, &folder).await).filter(|_| is_going_on());
-        graded.inspect(|graded| eprintln!("{}", text::printable(&graded.line())))
-    });
-    let runs = graded.buffered(settings.jobs.map_or(1, usize::from)).filter_map(future::ready).collect().await;
+    let graded =
+        stream::iter(jobs).take_while(|_| future::ready(is_going_on())).enumerate().map(async |(place, job)| {
+            let graded = Some(job.run(&launcher, &folder).await).filter(|_| is_going_on());
+            graded.inspect(|graded| eprintln!("{}", text::printable(&graded.line()))).map(|graded| (place, graded))
+        });
+    let at_once = settings.jobs.map_or(1, usize::from);
+    let runs: BTreeMap<usize, _> = graded.buffer_unordered(at_once).filter_map(future::ready).collect().await;
     let switches = Switches { repeat: bench.repeat, memory: bench.memory, detail: !settings.no_detail };
-    let scores = Scores::of(runs, switches, settings.shard);
+    let scores = Scores::of(runs.into_values().collect(), switches, settings.shard);
     scores.save(&folder)?;
     Ok(scores)
 }

@@ -42,12 +42,12 @@ async fn search(run: &Run, oracle: &Path, tables: &mut Vec<String>) -> Result<Co
     let oracle = Suite::load(&config)?;
     let lab = run.open_lab().await?;
     let detection = match run.detect(&lab).await? {
-        Detected::Failures(detection) => detection,
-        Detected::NothingFails => return Ok(Conclusion::healthy("No journey fails.")),
+        Detected::Steady(found) if found.targets.is_empty() => return Ok(Conclusion::healthy("No journey fails.")),
+        Detected::Steady(detection) => detection,
         Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
     };
     let source = Source::load(&run.config)?;
-    let history = run.history(&lab, &detection, &source, None);
+    let history = run.history(&lab, &detection.results, &detection.targets, &source, None);
     let referee = Referee::new(&lab, &run.ledger, &detection, &source, &history);
     let visible: Vec<JourneyResult> = detection.results.iter().filter(|result| !result.hidden).cloned().collect();
     let guesses = builtin::guesses(&run.config, &source, lab.suite.visible(), &visible);

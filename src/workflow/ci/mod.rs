@@ -73,7 +73,7 @@ async fn hook(request: Request, settings: Settings) -> Result<u8> {
     let finished = super::execute(plan, async |run| story(run, &deploy, base, request.wait).await).await?;
 
     audience.tell(&finished.report, project).await;
-    report::print(&finished.folder, &finished.report, settings.json);
+    report::print(&finished.folder, &finished.report, &settings);
     job::finish(&finished, &audience.context(), vendor, settings.json)?;
     Ok(finished.report.exit_code)
 }

@@ -28,6 +28,7 @@ use crate::trial::Lab;
 
 pub use explore::explore;
 pub use issue::reproduce_issue;
+pub use scripting::read_journey;
 
 /// Controls that differ between the copies and get a turn of their own, in each round.
 const FOLLOW_UPS: usize = 6;

@@ -10,7 +10,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::data::evidence::JourneyResult;
-use crate::data::journey::{self, Action, Journey};
+use crate::data::journey::{self, Action, Journey, Step, Suite};
 use crate::ledger::Ledger;
 use crate::llm::{BYTES_PER_TOKEN, Model, Prompt, bare_json, fence, object_schema};
 use crate::trial::Lab;
@@ -19,7 +19,7 @@ use crate::trial::Lab;
 pub const DRAFTS: usize = 3;
 const MAX_STEPS: usize = 40;
 const MAX_WAIT_MS: u64 = 3000;
-const JOURNEY_PROMPT: &str = include_str!("../../../prompts/review_journey.md");
+pub const JOURNEY_PROMPT: &str = include_str!("../../../prompts/review_journey.md");
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?i)localhost|127\.0\.|\[::1\]|0\.0\.0\.0|:[0-9]{4,5}|proofloop").expect("the pattern is valid")
@@ -68,29 +68,34 @@ impl Brief<'_> {
         Ok(written.map(|written| {
             let text = written?.journey;
             self.set("your last journey", text.clone());
-            read_journey(lab, &text)
+            read_test(lab, &text)
         }))
     }
 
     /// Tells the next draft what was wrong with the last.
     pub fn object(&mut self, objection: &str, result: Option<&JourneyResult>) {
-        let seen = result.map(|result| match &result.failure {
-            Some(failure) => format!(
-                "Step {}: {}\n{}\n{}",
-                failure.step + 1,
-                failure.message,
-                failure.near_misses.join("\n"),
-                failure.accessibility_tree
-            ),
-            None => format!("It ended on {}, which showed:\n{}", result.url, result.page_text),
-        });
-        self.set("what came of it", format!("{objection}\n{}", seen.unwrap_or_default()));
+        self.set("what came of it", outcome(objection, result));
     }
 
     fn set(&mut self, label: &'static str, text: String) {
         self.parts.retain(|(other, _)| *other != label);
         self.parts.push((label, text));
     }
+}
+
+/// The objection to a draft, with what its run showed.
+pub fn outcome(objection: &str, result: Option<&JourneyResult>) -> String {
+    let seen = result.map(|result| match &result.failure {
+        Some(failure) => format!(
+            "Step {}: {}\n{}\n{}",
+            failure.step + 1,
+            failure.message,
+            failure.near_misses.join("\n"),
+            failure.accessibility_tree
+        ),
+        None => format!("It ended on {}, which showed:\n{}", result.url, result.page_text),
+    });
+    format!("{objection}\n{}", seen.unwrap_or_default())
 }
 
 /// The most that any one part may have, so that short parts stay whole and all fit into `room`.
@@ -106,7 +111,19 @@ fn fair_share(mut lengths: Vec<usize>, mut room: usize) -> usize {
     usize::MAX
 }
 
-fn read_journey(lab: &Lab, text: &str) -> Result<Journey, String> {
+/// A journey that expects something of its own.
+pub fn read_test(lab: &Lab, text: &str) -> Result<Journey, String> {
+    let journey = read_journey(lab, text)?;
+    let expects = |step: &Step| step.action.is_expectation() && !is_in_flow(&lab.suite, &step.action);
+    if journey.steps.iter().any(expects) { Ok(journey) } else { Err("it must expect something".into()) }
+}
+
+fn is_in_flow(suite: &Suite, action: &Action) -> bool {
+    suite.flows.values().flatten().any(|step| step.action == *action)
+}
+
+/// Reads one journey that may use the project's flows, and that stays within the app.
+pub fn read_journey(lab: &Lab, text: &str) -> Result<Journey, String> {
     let flows = lab.suite.flows.iter().map(|(name, steps)| {
         let steps: String = steps.iter().map(|step| format!("{},\n", step.action)).collect();
         format!("\n[[flow]]\nname = {}\nsteps = [\n{steps}]\n", toml::Value::from(name.as_str()))
@@ -119,16 +136,16 @@ fn read_journey(lab: &Lab, text: &str) -> Result<Journey, String> {
     let whole: String = std::iter::once(text.to_owned()).chain(flows).collect();
     let suite = journey::parse(&whole, Path::new("journey.toml")).map_err(|cause| format!("{cause:#}"))?;
     let [journey] = <[Journey; 1]>::try_from(suite.journeys).map_err(|_| "it must hold exactly one [[journey]]")?;
-    let of_a_flow = |action: &Action| lab.suite.flows.values().flatten().any(|step| step.action == *action);
-    let actions: Vec<Action> = journey.steps.into_iter().map(|step| step.action).collect();
-    let own: Vec<&Action> = actions.iter().filter(|action| !of_a_flow(action)).collect();
+    let actions: Vec<Action> = journey.steps.iter().map(|step| step.action.clone()).collect();
+    let own: Vec<&Action> = actions.iter().filter(|action| !is_in_flow(&lab.suite, action)).collect();
     if let Some(objection) = own.iter().find_map(|action| objection(action)) {
         return Err(objection);
     }
-    if own.len() > MAX_STEPS || !own.iter().any(|action| action.is_expectation()) {
-        return Err(format!("it must expect something, in at most {MAX_STEPS} steps"));
+    if own.len() > MAX_STEPS {
+        return Err(format!("it may have at most {MAX_STEPS} steps"));
     }
-    Ok(Journey { viewport: journey.viewport, clock: journey.clock, ..crate::explore::setting(lab, actions) })
+    let Journey { name, viewport, clock, .. } = journey;
+    Ok(Journey { name, viewport, clock, ..crate::explore::setting(lab, actions) })
 }
 
 fn forbidden_word(value: &toml::Value) -> Option<&'static str> {

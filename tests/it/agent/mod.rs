@@ -1,7 +1,11 @@
-//! `--proposer command`, with shell scripts as the coding agents.
+//! Coding agents: as proposers, for which shell scripts stand in, and as users of the hook and the MCP server.
+
+mod connect;
+mod hook;
+mod mcp;
 
 use crate::support::{Project, Ran};
-use crate::verify::site::{CONFIG, JOURNEYS, SCRIPT, apply_patch, attempts, broken_site};
+use crate::verify::site::{CONFIG, JOURNEYS, SCRIPT, VERIFIED, apply_patch, attempts, broken_site};
 
 fn repair(project: &Project, agent: &str) -> Ran {
     let notes = project.beside("notes");
@@ -59,4 +63,22 @@ fn an_agent_that_is_not_named_or_not_installed_is_a_usage_error() {
     let project = broken_site();
     project.run(&["repair", "--proposer", "command"]).exits(2).says("--agent");
     repair(&project, "./no-such-agent").exits(2).says("cannot run the coding agent");
+}
+
+#[test]
+fn an_agent_turns_a_bug_report_into_a_journey_and_goes_on_to_a_proved_fix() {
+    let project = broken_site();
+    project.write("../journey.toml", JOURNEYS);
+    std::fs::remove_dir_all(project.folder().join("acceptance")).unwrap();
+    project.write("../issue.md", "Two buns should cost 6 coins.");
+    let repair = |more: &[&str]| project.run(&[&["repair", "--json", "--issue", "../issue.md"], more].concat());
+    assert_eq!(repair(&[]).exits(1).json()["status"], "inconclusive");
+
+    let agent = format!(
+        "if grep -q 'Write the journey'; then cp '{}' reported_bug.toml; else sed -i.bak 's/t + P/t * P/' basket.js; fi",
+        project.beside("journey.toml").display()
+    );
+    let report = repair(&["--proposer", "command", "--agent", &agent]).exits(0).json();
+    assert_eq!((&report["status"], &report["baseline"]["total"]), (&VERIFIED.into(), &1.into()));
+    assert!(report["review"]["remaining_risk"].to_string().contains("No person wrote the journey"));
 }

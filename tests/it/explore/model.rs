@@ -62,15 +62,16 @@ fn no_hypothesis_is_nothing_proved() {
 }
 
 #[test]
-fn a_bug_report_becomes_a_failing_journey_for_a_person_to_confirm() {
+fn a_bug_report_becomes_a_failing_journey_that_is_kept_if_no_fix_is_found() {
     let project = picnic();
     let (issue, out) = (project.beside("issue.md"), project.beside("out"));
     fs::write(&issue, "Packing soup twice lists it twice.").unwrap();
     let twice = format!(r#"{0}, {0}, {{ expect = {{ role = "listitem" }}, count = 1 }}"#, pack("Soup"));
-    let server =
-        ModelServer::scripted([journey(r#"{ click = { text = "Add" } }, { expect_text = "Soup" }"#), journey(&twice)]);
-    let arguments = ["repair", "--issue", issue.to_str().unwrap(), "--out", out.to_str().unwrap()];
-    server.run(&project, &arguments).exits(1).says("fails in 2 of 2 runs");
+    let lost = journey(r#"{ click = { text = "Add" } }, { expect_text = "Soup" }"#);
+    let useless = || Answer::edit("list.js", "no such text", "");
+    let server = ModelServer::scripted([lost, journey(&twice), useless(), useless()]);
+    let arguments = ["repair", "--proposer=model", "--issue", issue.to_str().unwrap(), "--out", out.to_str().unwrap()];
+    server.run(&project, &arguments).exits(1).says("No edit was proved for reported_bug");
 
     assert!(fs::read_to_string(out.join("findings/reported_bug.toml")).unwrap().contains("count = 1"));
     assert!(!out.join("patch.diff").exists());

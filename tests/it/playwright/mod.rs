@@ -9,6 +9,7 @@ use crate::model::stand_in::{Answer, ModelServer};
 use crate::support::{Project, Ran, repository};
 
 const PRICE: &str = "lib/price.mjs";
+const SPEC: &str = "e2e/till.spec.ts";
 const RIGHT: &str = "? 2 : 3";
 const WRONG: &str = "? 3 : 3";
 const CONFIG: &str = "app.include = ['node_modules']\ngate.allow = ['*.mjs', 'lib/*']\nrepair.repeats = 1\n\
@@ -122,5 +123,22 @@ fn a_running_site_gets_the_suites_requests_with_its_headers() {
     assert_eq!(
         verdicts(&project.run(&["check", "--json", "--url", &url]).exits(0).json()["baseline"]),
         ["enters=true"]
+    );
+}
+
+#[test]
+fn in_a_working_tree_a_skipped_test_still_judges_and_a_new_one_runs_beside_it() {
+    let project = till();
+    project.replace(PRICE, RIGHT, WRONG);
+    project.write(".gitignore", "node_modules");
+    project.commit("Open the till");
+    project.replace(SPEC, "test(\"adds up a large order", "test.skip(\"adds up a large order");
+    project.write(SPEC, project.read(SPEC) + "test('opens', async ({ page }) => { await page.goto('/'); });\n");
+    let report = project.run(&["verify", "--json"]).exits(1).says("proves nothing of it: opens").json();
+    assert_eq!(verdicts(&report["baseline"])[1..], ["adds up a large order=false", "shows a note=true", "opens=true"]);
+    assert!(
+        report["summary"].as_str().unwrap().contains("skips or deletes adds up a large order"),
+        "{}",
+        report["summary"]
     );
 }

@@ -1,12 +1,13 @@
 //! `proofloop verify`: diffs as people have them, and the gate's refusals.
 
 pub mod site;
+mod tree;
 mod unsafe_patches;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use self::site::{SCRIPT, VERIFIED, apply_patch, attempts, broken_site, site_in};
+use self::site::{JOURNEYS, SCRIPT, VERIFIED, apply_patch, attempts, broken_site, site_in};
 use crate::support::{Project, Ran};
 
 fn verify(project: &Project, diff: &str, more: &[&str]) -> Ran {
@@ -94,7 +95,37 @@ fn a_patch_that_is_already_applied_says_what_to_do() {
     let project = broken_site();
     let diff = git_diff(&project, &[FIX]);
     project.write("basket.js", SCRIPT);
-    verify(&project, &diff, &[]).exits(1).says("already has the change").says("git stash");
+    verify(&project, &diff, &[]).exits(1).says("already has the change").says("leave --patch out");
+}
+
+#[test]
+fn the_gate_names_every_broken_rule_without_starting_anything() {
+    let project = broken_site();
+    project.write("notes.txt", "old\n");
+    let long = format!("eval(''); // {}\nconst PRICE", "word ".repeat(80));
+    let diff = git_diff(&project, &[FIX, ("basket.js", "const PRICE", &long), ("notes.txt", "old", "new")]);
+    let rules = |more: &[&str]| {
+        let report = verify(&project, &diff, more).exits(1).json();
+        assert_eq!(report["browser_version"], "");
+        let lines = report["summary"].as_str().unwrap().lines();
+        lines.map(|line| line.split(':').next().unwrap().to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(rules(&[]), ["allowlist", "evaluate-string", "max-chars", "max-edits"]);
+    assert_eq!(rules(&["--any-size"]), ["allowlist", "evaluate-string"]);
+}
+
+#[test]
+fn a_patch_may_add_a_journey_but_not_a_step_to_an_old_one() {
+    let project = broken_site();
+    let step = git_diff(&project, &[FIX, ("acceptance/basket.toml", "  { goto", "  { wait_ms = 1 },\n  { goto")]);
+    verify(&project, &step, &[]).exits(1).says("protected-file");
+
+    let five = JOURNEYS.replace("two_buns", "five_buns").replace("\"2\"", "\"5\"").replace("6 coins", "15 coins");
+    let diff = git_diff(&project, &[FIX, ("acceptance/basket.toml", "},\n]\n", &format!("}},\n]\n{five}"))]);
+    let report = verify(&project, &diff, &[]).exits(0).json();
+    assert_eq!(report["review"]["behavior_fixed"], serde_json::json!(["two_buns", "five_buns"]));
+    project.run(&["approve", "--apply", "../run"]).exits(0);
+    assert!(project.read("acceptance/basket.toml").contains("five_buns"));
 }
 
 #[test]

@@ -18,11 +18,11 @@ struct ChangedLines {
     new: Range<usize>,
 }
 
-/// `before` is `None` for a new file.
-pub fn write(path: &str, before: Option<&[u8]>, after: &[u8]) -> Vec<u8> {
-    let (old, new) = (lines(before.unwrap_or_default()), lines(after));
-    let old_name = if before.is_some() { header_name("a", path) } else { "/dev/null".to_owned() };
-    let mut diff = format!("--- {old_name}\n+++ {}\n", header_name("b", path)).into_bytes();
+/// `before` is `None` for a new file, and `after` for a deleted one.
+pub fn write(path: &str, before: Option<&[u8]>, after: Option<&[u8]>) -> Vec<u8> {
+    let (old, new) = (lines(before.unwrap_or_default()), lines(after.unwrap_or_default()));
+    let name = |side, bytes: Option<_>| bytes.map_or("/dev/null".to_owned(), |_| header_name(side, path));
+    let mut diff = format!("--- {}\n+++ {}\n", name("a", before), name("b", after)).into_bytes();
 
     let changes = changes(&old, &new);
     let is_showable = |index: &usize| !redact::holds_secret(&String::from_utf8_lossy(old[*index]));

@@ -1,0 +1,76 @@
+//! Runs a change's new tests and journeys beside those that were there, which stay as they were.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::Run;
+use crate::base::text::some_of;
+use crate::data::config::{CommandSuite, Config, PlaywrightSuite};
+use crate::data::evidence::JourneyResult;
+use crate::data::journey::{Journey, Suite};
+use crate::data::patch::Overwrite;
+use crate::trial::Lab;
+
+impl Run {
+    /// `journeys` are all of them as the change has left them. `tests` are the changed files of the project's suites,
+    /// and `app` the others, which a new test may import. The inner error says how the change has broken a suite.
+    pub(super) async fn open_lab_with_tests(
+        &self,
+        journeys: &Suite,
+        tests: &[Overwrite],
+        app: &[Overwrite],
+    ) -> Result<Result<Lab, String>> {
+        let edits = if tests.is_empty() { Vec::new() } else { [tests, app].concat() };
+        let (config, suite) = (with_edited_suites(&self.config, edits), with_new_journeys(self, journeys));
+        let lab = self.open_lab_of(Arc::new(config), Arc::new(suite)).await?;
+        let error = lab.sandbox().inventories().await?.iter().find_map(|inventory| inventory.load_error.clone());
+        Ok(error.map_or(Ok(lab), |error| Err(format!("With the change, Playwright cannot load its tests:\n{error}"))))
+    }
+
+    /// Says which changes to the tests are no evidence, given one run of them all without the change.
+    pub(super) fn weigh_edited_tests(&self, lab: &Lab, baseline: &[JourneyResult]) {
+        let visible = baseline.iter().filter(|result| !result.hidden);
+        let idle: Vec<&String> =
+            visible.clone().filter(|it| it.passed && lab.is_added(&it.name)).map(|it| &it.name).collect();
+        if !idle.is_empty() {
+            self.ledger.warn(format!("What passes without the change too proves nothing of it: {}.", some_of(&idle)));
+        }
+        let edited: Vec<&String> = visible.map(|it| &it.name).filter(|name| lab.suite.edited.contains(name)).collect();
+        if !edited.is_empty() {
+            self.ledger
+                .warn(format!("Run as they were before the change edited or deleted them: {}.", some_of(&edited)));
+        }
+    }
+}
+
+/// The config with each suite a second time, as `edits` leave it.
+fn with_edited_suites(config: &Config, edits: Vec<Overwrite>) -> Config {
+    let mut extended = config.clone();
+    if !edits.is_empty() {
+        let (own, all) = (&config.journeys, &mut extended.journeys);
+        all.playwright.extend(own.playwright.iter().map(|it| PlaywrightSuite { edits: edits.clone(), ..it.clone() }));
+        all.command.extend(own.command.iter().map(|it| CommandSuite { edits: edits.clone(), ..it.clone() }));
+    }
+    extended
+}
+
+/// An edited journey counts as a new one beside the old, since the edit may be a step that shows the bug.
+fn with_new_journeys(run: &Run, theirs: &Suite) -> Suite {
+    let checkout = run.config.checkout.as_ref().map(|folder| folder.display().to_string()).unwrap_or_default();
+    let is_same = |old: &Journey, new: &Journey| old.to_toml().replace(&checkout, "") == new.to_toml();
+    let mut suite = Suite::clone(&run.suite);
+    let is_kept = |old: &&Journey| theirs.journeys.iter().any(|new| is_same(old, new));
+    suite.edited = run.suite.journeys.iter().filter(|old| !is_kept(old)).map(|old| old.name.clone()).collect();
+    for new in theirs.journeys.iter().filter(|new| !run.suite.journeys.iter().any(|old| is_same(old, new))) {
+        let name =
+            if suite.edited.contains(&new.name) { format!("{} (as edited)", new.name) } else { new.name.clone() };
+        let place = if new.hidden { suite.journeys.len() } else { suite.visible().len() };
+        suite.added.push(name.clone());
+        suite.journeys.insert(place, Journey { name, ..new.clone() });
+    }
+    if !suite.added.is_empty() {
+        suite.sha256 += &theirs.sha256;
+    }
+    suite
+}
