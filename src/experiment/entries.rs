@@ -41,6 +41,9 @@ pub fn others(control: &Control, value: &str, view: &View, clues: &Clues, known:
             .unwrap_or_else(|| texts(control, value, view, clues)),
     };
     if control.kind != Kind::Select && !control.is_password() {
+        let longer =
+            with_second_separator(value).filter(|_| ["text", "tel", "search"].contains(&&*control.field.r#type));
+        entries.splice(1..1, longer.map(|longer| (longer, Fit::Edge)));
         let shape = |text: &str| (has_digit(text), day_in(text).is_some(), times(text).is_some());
         let has_its_shape = |other: &&String| shape(other) == shape(value) && other.len().abs_diff(value.len()) < 9;
         let place = entries.len().min(4);
@@ -54,6 +57,17 @@ pub fn others(control: &Control, value: &str, view: &View, clues: &Clues, known:
         is_new
     });
     entries
+}
+
+/// Code that copes with one of a thing may not cope with two: "150.000.000" for "150.000", "06-1234-5678" for
+/// "06-12345678". A decimal point cannot come twice.
+fn with_second_separator(value: &str) -> Option<String> {
+    let [head, separator, tail] = pattern!(r"^(\w+)([^\w\s])(\w{3,})$").captures(value)?.extract().1;
+    if value.replace(',', ".").parse::<f64>().is_ok() {
+        return (tail.len() == 3).then(|| format!("{value}{separator}{tail}"));
+    }
+    let (left, right) = tail.split_at(tail.floor_char_boundary(tail.len() / 2));
+    Some([head, left, right].join(separator))
 }
 
 fn numbers(control: &Control, value: &str, view: &View, clues: &Clues) -> Option<Vec<Entry>> {
@@ -217,6 +231,12 @@ mod tests {
         let control = serde_json::from_value(json!({ "kind": "field" })).unwrap();
         let nth = |(value, place)| others(&control, value, &View::default(), &clues, &[]).remove(place).0;
         assert_eq!([("TEA-10", 2), ("2031-05-15", 3)].map(nth), ["OLD-5", "2031-05-20"]);
+    }
+
+    #[test]
+    fn a_separator_comes_a_second_time_unless_it_is_a_decimal_point() {
+        let longer = ["150.000", "06-12345678", "0,1234", "Kim Lee"].map(with_second_separator);
+        assert_eq!(longer.each_ref().map(Option::as_deref), [Some("150.000.000"), Some("06-1234-5678"), None, None]);
     }
 
     #[test]
