@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffOp, DiffTag};
+use similar::algorithms::{Capture, Compact, Replace, myers};
+use similar::{DiffOp, DiffTag};
 
 /// One changed place, trimmed to what differs: bytes of the text before and after.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -68,8 +69,13 @@ impl Place {
 }
 
 /// How to turn one sequence into the other. Huge rewrites get a coarser answer, never a slow one.
-pub(super) fn compare<T: Eq + std::hash::Hash + Ord>(old: &[T], new: &[T]) -> Vec<DiffOp> {
-    similar::capture_diff_slices_deadline(Algorithm::Myers, old, new, Some(Instant::now() + Duration::from_secs(2)))
+pub(super) fn compare<T: AsRef<[u8]>>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    let [old, new] = [old, new].map(|parts| parts.iter().map(AsRef::as_ref).collect::<Vec<&[u8]>>());
+    // `similar::capture_diff` would compile each of its algorithms for each type, which is a tenth of this crate's code.
+    let mut steps = Compact::new(Replace::new(Capture::new()), &old, &new);
+    let deadline = Some(Instant::now() + Duration::from_secs(2));
+    let Ok(()) = myers::diff_deadline(&mut steps, &old, 0..old.len(), &new, 0..new.len(), deadline);
+    steps.into_inner().into_inner().into_ops()
 }
 
 fn differing(old: &[&str], new: &[&str], (mut old_at, mut new_at): (usize, usize)) -> Vec<Place> {

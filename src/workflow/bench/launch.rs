@@ -78,7 +78,7 @@ impl Launcher {
         };
         let report = std::fs::read(out.join(report::JSON_FILE))
             .with_context(|| format!("the run left no report: {}", String::from_utf8_lossy(&output.stderr)))?;
-        Ok(serde_json::from_slice(&report)?)
+        Ok(serde_json::from_str(str::from_utf8(&report)?)?)
     }
 }
 

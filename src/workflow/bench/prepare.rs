@@ -11,6 +11,7 @@ use super::Part;
 use crate::base::input::{self, MEGABYTE};
 use crate::data::config::Config;
 use crate::data::journey;
+use crate::data::patch::unified;
 use crate::data::settings::Settings;
 use crate::scenario::{LabelledPatch, Scenario, ScenarioCopy};
 
@@ -51,8 +52,7 @@ pub fn diff(copy: &ScenarioCopy, patch: &LabelledPatch) -> Result<String> {
     let mut diff = String::new();
     for (file, before) in files.iter().zip(originals) {
         let after = read(file)?;
-        let lines = similar::TextDiff::from_lines(&before, &after);
-        diff += &lines.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+        diff += &String::from_utf8_lossy(&unified::write(file, Some(before.as_bytes()), Some(after.as_bytes())));
         fs::write(copy.folder().join(file), &before)?;
     }
     Ok(diff)
