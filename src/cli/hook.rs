@@ -28,6 +28,7 @@ struct Call {
 /// `--agent` names the agent that calls, which may have a way to show a warning.
 pub fn run(mut settings: Settings) {
     let agent = settings.agent.take();
+    settings.brief = true;
     let answer = answer(&settings).unwrap_or_else(|error| {
         Answer::Warn(format!(
             "proofloop could not run, so the change is unchecked: {}",

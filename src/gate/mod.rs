@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::diff::judge_diff;
-pub use self::paths::{declares_packages, is_test};
+pub use self::paths::{declares_packages, is_named_like_a_test, is_test};
 pub use self::tree::judge_tree;
 use crate::base::redact;
 use crate::data::config::Config;
@@ -134,8 +134,13 @@ impl GatedPatch {
         self.files.iter().flat_map(edits).collect()
     }
 
-    /// A unified diff that `git apply` takes in the project's folder.
+    /// A unified diff that `git apply` takes in the project's folder. Only a working tree's can have a secret to mask.
     pub fn diff(&self) -> Vec<u8> {
+        let diff = self.unmasked_diff();
+        if holds_secret(&diff) { redact::text(&String::from_utf8_lossy(&diff)).into_bytes() } else { diff }
+    }
+
+    fn unmasked_diff(&self) -> Vec<u8> {
         let write = |file: &ChangedFile| {
             let before = file.before.bytes().filter(|_| !file.is_new);
             patch::unified::write(&file.after.path, before.as_deref(), Some(&file.bytes))
@@ -148,7 +153,7 @@ impl GatedPatch {
     }
 
     fn without_secrets(self) -> Result<GatedPatch, Refusal> {
-        if !redact::is_active() || !redact::holds_secret(&String::from_utf8_lossy(&self.diff())) {
+        if !holds_secret(&self.unmasked_diff()) {
             return Ok(self);
         }
         let message = "a changed line holds one of the run's secrets, which the patch file would then show".into();
@@ -159,6 +164,10 @@ impl GatedPatch {
     pub fn size(&self) -> usize {
         self.files.iter().map(limits::size).sum()
     }
+}
+
+fn holds_secret(diff: &[u8]) -> bool {
+    redact::is_active() && redact::holds_secret(&String::from_utf8_lossy(diff))
 }
 
 impl WholeFile {

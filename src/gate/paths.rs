@@ -60,7 +60,7 @@ pub fn open(source: &Source, path: &str) -> Result<Arc<SourceFile>, Refusal> {
 /// Whether the file belongs to the project's own test suites.
 pub fn is_test(config: &Config, source: &Source, path: &str) -> bool {
     let absolute = source.absolute(path);
-    is_named_like_a_test(&path.to_lowercase())
+    is_named_like_a_test(path)
         || suite_paths(config, source).iter().any(|other| is_under(&absolute, &source.absolute(other)))
 }
 
@@ -105,7 +105,7 @@ fn protected_role(config: &Config, source: &Source, path: &str, absolute: &Path)
     }
 }
 
-fn is_named_like_a_test(path: &str) -> bool {
+pub fn is_named_like_a_test(path: &str) -> bool {
     pattern!(
         r"(?x)
         ^(tests?|spec|e2e)/
@@ -115,7 +115,7 @@ fn is_named_like_a_test(path: &str) -> bool {
         | _(test|spec)\.(py|go|rb)$
         | (^|/)((playwright|cypress|jest|vitest)\.config\.[a-z]+|wdio\.conf\.[a-z]+|pytest\.ini)$"
     )
-    .is_match(path)
+    .is_match(&path.to_lowercase())
 }
 
 /// The files and folders that the commands of `[[journeys.command]]` name, and Playwright's `testDir`.

@@ -28,7 +28,7 @@ pub async fn walk(setup: &Setup<'_>) -> Result<Report> {
     let pair = Pair { lab, old: lab.baseline(), new: candidate };
     let walk_once = async || {
         let (purpose, reach) = match targets {
-            [] => {
+            [] if setup.before.iter().all(|result| result.passed) => {
                 // Whatever differs must be the change's doing, so both begin with fresh data.
                 let _ = tokio::try_join!(pair.old.refresh(), pair.new.refresh())?;
                 (Purpose::Review, FOR_OTHER_CHANGE)

@@ -9,7 +9,7 @@ use crate::data::evidence::JourneyResult;
 use crate::data::patch::Proposal;
 use crate::data::record::{AttemptOutcome, Stage};
 use crate::gate::GatedPatch;
-use crate::proof::{self, Proof};
+use crate::proof::{self, Proof, Verdict};
 use crate::trial::Subject;
 
 /// A shorter name of a file, such as `app`, is in too many addresses to tell anything.
@@ -64,46 +64,57 @@ impl Referee<'_> {
         if near.len() * 2 <= self.results().len() { near } else { Vec::new() }
     }
 
-    /// How the attempt ends, and the verdict if the journeys alone settle it.
+    /// How the attempt ends, and the verdict if that does not tell it.
     async fn weigh(&self, attempt: u32, tested: &Tested) -> Result<(Ending, Option<ChangeVerdict>)> {
         let tally = Tally::of(&self.detection.targets, self.results(), &tested.results);
-        if let Some(verdict) = self.against(&tally, &tested.candidate).await? {
+        let against = self.against(&tally, &tested.candidate).await?;
+        let failed = (AttemptOutcome::JourneysFailed, tally.describe());
+        if against.is_some() {
             self.diagnose(tested)?;
-            return Ok(((AttemptOutcome::JourneysFailed, tally.describe()), Some(verdict)));
         }
-        let fixed: Vec<String> = tally.fixed.iter().map(|result| result.name.clone()).collect();
-        let claim = self.claim(attempt, tested, &fixed).await?;
-        if !fixed.is_empty() {
-            return Ok((self.prove(claim, tally.describe()).await?, None));
-        }
-        let ending = match self.ledger.timed(Stage::Verify, Box::pin(proof::compare(&claim))).await? {
-            Ok(risks) => {
-                risks.into_iter().for_each(|risk| self.ledger.warn(risk));
-                (AttemptOutcome::Harmless, "no journey got worse".to_owned())
+        match against {
+            Some(ChangeVerdict::Rejected(_)) => return Ok((failed, against)),
+            None if !tally.fixed.is_empty() => {
+                let fixed: Vec<String> = tally.fixed.iter().map(|result| result.name.clone()).collect();
+                return Ok((self.prove(self.claim(attempt, tested, &fixed).await?, tally.describe()).await?, None));
             }
-            Err(verdict) => ending_of(verdict),
-        };
-        Ok((ending, None))
+            _ => {}
+        }
+        // A failure that stays as it was says nothing of what else the change may have broken.
+        let claim = self.claim(attempt, tested, &[]).await?;
+        Ok(match (self.ledger.timed(Stage::Verify, Box::pin(proof::compare(&claim))).await?, against) {
+            (Err(verdict @ Verdict::Refused { .. }), _) | (Err(verdict), None) => (ending_of(verdict), None),
+            (_, Some(still_red)) => (failed, Some(still_red)),
+            (Ok(risks), None) => {
+                risks.into_iter().for_each(|risk| self.ledger.warn(risk));
+                ((AttemptOutcome::Harmless, "no journey got worse".to_owned()), None)
+            }
+        })
     }
 
     /// The verdict if these results on `copy` leave nothing to prove.
     async fn against(&self, tally: &Tally<'_>, copy: &Subject) -> Result<Option<ChangeVerdict>> {
         let red: Vec<&JourneyResult> = [&tally.still_red[..], &tally.broken].concat();
-        let old_tests = red.iter().filter(|it| it.from_command && !self.lab.is_added(&it.name));
-        let mut edited = copy.silenced_among(&names(old_tests.copied()), &self.lab.options()).await?;
-        edited.extend(names(red.iter().copied().filter(|it| self.lab.suite.edited.contains(&it.name))));
-        // A change that brings a test of its own claims to make it pass.
-        let is_claim_unmet = tally.still_red.iter().any(|result| self.lab.is_added(&result.name));
-        Ok(if !edited.is_empty() {
+        let red_tests = names(red.iter().copied().filter(|it| it.from_command && !self.lab.is_added(&it.name)));
+        let as_edited = copy.failing_as_edited(&red_tests, &self.lab.options()).await?;
+        let mut silenced = names(red.iter().copied().filter(|it| self.lab.suite.edited.contains(&it.name)));
+        silenced.extend(red_tests.into_iter().filter(|name| as_edited.as_ref().is_some_and(|it| !it.contains(name))));
+        let mut newly_red = as_edited.unwrap_or_default();
+        newly_red.retain(|name| red.iter().all(|result| result.name != *name));
+        // A change claims to make its own tests pass, and a hidden journey is there to catch half a fix.
+        let must_pass = |result: &&JourneyResult| result.hidden || self.lab.is_added(&result.name);
+        Ok(if !silenced.is_empty() {
             Some(ChangeVerdict::Rejected(format!(
-                "The change edits, skips or deletes {}, which fails as it was written. Fix the app instead. Only a \
+                "The change edits, skips or deletes what fails as it was written: {}. Fix the app instead. Only a \
                  person can accept a changed test, with --accept-test-changes.",
-                some_of(&edited)
+                some_of(&silenced)
             )))
         } else if !tally.broken.is_empty() {
             let broken = names(tally.broken.iter().copied());
             Some(ChangeVerdict::Rejected(format!("The change breaks {}, which passed before.", some_of(&broken))))
-        } else if is_claim_unmet || tally.fixed.is_empty() && !tally.still_red.is_empty() {
+        } else if !newly_red.is_empty() {
+            Some(ChangeVerdict::StillRed(format!("Failing as the change has edited it: {}.", some_of(&newly_red))))
+        } else if tally.still_red.iter().any(must_pass) || tally.fixed.is_empty() && !tally.still_red.is_empty() {
             let red = names(tally.still_red.iter().copied());
             Some(ChangeVerdict::StillRed(format!("Failing with and without the change: {}.", some_of(&red))))
         } else {

@@ -139,6 +139,7 @@ fn unfinished(records: &[Record]) -> RunReport {
         warnings: Vec::new(),
         review: Review::default(),
         decision: None,
+        changed_tests: Vec::new(),
         dispute: None,
         files: Vec::new(),
         evidence: records.iter().map(evidence::describe).collect(),
@@ -217,6 +218,7 @@ fn note_run(report: &mut RunReport, record: &Record) {
             report.original_modified |= original_modified;
         }
         Event::Warning { message } => report.warnings.push(message.clone()),
+        Event::TestsChanged { names } => report.changed_tests.clone_from(names),
         Event::Disputed { reason } => report.dispute = Some(reason.clone()),
         Event::Decided { decision, by, note, applied } => {
             let (by, note) = (by.clone(), note.clone());

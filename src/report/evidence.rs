@@ -63,6 +63,7 @@ pub fn describe(record: &Record) -> Evidence {
         ),
         Event::Warning { message } => ("Warned".into(), message.clone()),
         Event::RunFinished { status, summary, .. } => (format!("Finished as {}", words(status)), summary.clone()),
+        Event::TestsChanged { names } => ("Set edits of the config and tests aside".into(), some_of(names)),
         Event::Disputed { reason } => ("Recorded that a journey is disputed".into(), reason.clone()),
         Event::Decided { decision, by, applied, .. } => (
             format!("Recorded the decision of {by}"),

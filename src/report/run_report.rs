@@ -73,6 +73,9 @@ pub struct RunReport {
     pub warnings: Vec<String>,
     pub review: Review,
     pub decision: Option<Cited<HumanDecision>>,
+    /// What a working tree edits or deletes of the config, the journeys and the tests' files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub changed_tests: Vec<String>,
     /// Why the change's author holds that a journey is wrong, for a person to decide.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dispute: Option<String>,

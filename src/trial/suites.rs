@@ -1,5 +1,7 @@
 //! Runs the project's own test suites on a subject, and holds their results against the baseline's.
 
+use std::path::Path;
+
 use anyhow::Result;
 
 use super::subject::Work;
@@ -23,24 +25,28 @@ impl Subject {
         Ok(self.against_baseline(results, |name| wanted.contains(name)))
     }
 
-    /// Those of these failing tests that no longer fail as a change has left them: it edited, skipped or deleted them.
-    pub async fn silenced_among(&self, failing: &[String], options: &RunOptions) -> Result<Vec<String>> {
+    /// Runs old tests as a change has left them: the `named` ones, and those in the files that it edits. Returns the
+    /// names of those that then fail, or `None` if it touches no suite.
+    pub async fn failing_as_edited(&self, named: &[String], options: &RunOptions) -> Result<Option<Vec<String>>> {
         let suites = &self.runner.config.journeys;
-        let Some(sandbox) = self.sandbox.as_ref().filter(|_| suites.has_edits() && !failing.is_empty()) else {
-            return Ok(Vec::new());
-        };
+        let Some(sandbox) = self.sandbox.as_ref().filter(|_| suites.has_edits()) else { return Ok(None) };
         let mut results = Vec::new();
         for (suite, inventory) in sandbox.inventories().await?.iter().enumerate() {
-            let tests = tests_named(inventory, failing);
-            if !suites.playwright[suite].edits.is_empty() && !tests.is_empty() {
+            let edits = &suites.playwright[suite].edits;
+            let is_wanted = |(test, name): &(&Test, String)| {
+                let is_edited = edits.iter().any(|edit| Path::new(&test.place.file).ends_with(&edit.path));
+                (is_edited || named.contains(name)) && !self.runner.added_tests.lock().contains(name)
+            };
+            let wanted = inventory.tests.iter().zip(names_of(inventory)).filter(is_wanted);
+            let tests: Vec<Test> = wanted.map(|(test, _)| test.clone()).collect();
+            if !edits.is_empty() && !tests.is_empty() {
                 results.extend(self.run_chosen(suite, tests, Vec::new(), options).await?);
             }
         }
         for suite in suites.command.iter().filter(|suite| !suite.edits.is_empty()) {
             results.extend(self.do_with_retry(Work::Suite(suite)).await?);
         }
-        let still_fails = |name: &&String| results.iter().any(|it| it.name == **name && !it.passed && !it.skipped);
-        Ok(failing.iter().filter(|name| !still_fails(name)).cloned().collect())
+        Ok(Some(results.into_iter().filter(|it| !it.passed && !it.skipped).map(|it| it.name).collect()))
     }
 
     async fn run_tests(

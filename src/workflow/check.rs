@@ -3,8 +3,8 @@
 use anyhow::{Result, bail};
 use url::Url;
 
+use super::run::require_journeys;
 use super::{Conclusion, Run, listed};
-use crate::base::error::{did_you_mean, usage};
 use crate::browser::{Pictures, RunOptions};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
@@ -104,12 +104,12 @@ impl Run {
     }
 
     pub(super) fn require_chosen_journeys(&self, results: &[JourneyResult]) -> Result<()> {
-        let ran = results.iter().map(|result| result.name.as_str());
-        let names: Vec<&str> = self.suite.journeys.iter().map(|journey| journey.name.as_str()).chain(ran).collect();
-        match self.plan.settings.journeys.iter().find(|name| !names.contains(&name.as_str())) {
-            Some(name) => Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names))),
-            None => Ok(()),
-        }
+        let own = self.suite.journeys.iter().map(|journey| (journey.name.as_str(), journey.hidden));
+        let others = results.iter().filter(|result| own.clone().all(|(name, _)| name != result.name));
+        require_journeys(
+            &self.plan.settings.journeys,
+            own.clone().chain(others.map(|it| (it.name.as_str(), it.hidden))),
+        )
     }
 }
 

@@ -10,18 +10,17 @@ use crate::data::config::{CommandSuite, Config, PlaywrightSuite};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Journey, Suite};
 use crate::data::patch::Overwrite;
+use crate::data::record::Event;
 use crate::trial::Lab;
 
 impl Run {
-    /// `journeys` are all of them as the change has left them. `tests` are the changed files of the project's suites,
-    /// and `app` the others, which a new test may import. The inner error says how the change has broken a suite.
+    /// `journeys` are all of them as the change has left them. If it touches a suite, `edits` are all of its files,
+    /// since a new test may import the app's. The inner error says how the change has broken a suite.
     pub(super) async fn open_lab_with_tests(
         &self,
         journeys: &Suite,
-        tests: &[Overwrite],
-        app: &[Overwrite],
+        edits: Vec<Overwrite>,
     ) -> Result<Result<Lab, String>> {
-        let edits = if tests.is_empty() { Vec::new() } else { [tests, app].concat() };
         let (config, suite) = (with_edited_suites(&self.config, edits), with_new_journeys(self, journeys));
         let lab = self.open_lab_of(Arc::new(config), Arc::new(suite)).await?;
         let error = lab.sandbox().inventories().await?.iter().find_map(|inventory| inventory.load_error.clone());
@@ -29,18 +28,25 @@ impl Run {
     }
 
     /// Says which changes to the tests are no evidence, given one run of them all without the change.
-    pub(super) fn weigh_edited_tests(&self, lab: &Lab, baseline: &[JourneyResult]) {
+    pub(super) fn weigh_edited_tests(&self, lab: &Lab, baseline: &[JourneyResult]) -> Result<()> {
         let visible = baseline.iter().filter(|result| !result.hidden);
-        let idle: Vec<&String> =
-            visible.clone().filter(|it| it.passed && lab.is_added(&it.name)).map(|it| &it.name).collect();
+        let idle: Vec<&String> = visible.filter(|it| it.passed && lab.is_added(&it.name)).map(|it| &it.name).collect();
         if !idle.is_empty() {
             self.ledger.warn(format!("What passes without the change too proves nothing of it: {}.", some_of(&idle)));
         }
-        let edited: Vec<&String> = visible.map(|it| &it.name).filter(|name| lab.suite.edited.contains(name)).collect();
-        if !edited.is_empty() {
-            self.ledger
-                .warn(format!("Run as they were before the change edited or deleted them: {}.", some_of(&edited)));
+        let journeys = baseline.iter().filter(|result| lab.suite.edited.contains(&result.name));
+        let journeys =
+            journeys.map(|result| if result.hidden { "a hidden journey".into() } else { result.name.clone() });
+        let names: Vec<String> =
+            self.plan.tree.iter().flat_map(|tree| tree.rewritten.clone()).chain(journeys).collect();
+        if !names.is_empty() {
+            self.ledger.warn(format!(
+                "The change edits or deletes {}. They were used as they were before it.",
+                some_of(&names)
+            ));
+            self.ledger.record(Event::TestsChanged { names })?;
         }
+        Ok(())
     }
 }
 

@@ -6,11 +6,11 @@ use std::io::{Seek, Write};
 use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 
+use super::run::load_journeys;
 use super::tree::WorkingTree;
 use super::{Finished, Plan, Session, Since, folders, verify_tree};
 use crate::base::hash;
-use crate::base::text::{nearby, one_line};
-use crate::data::journey::Suite;
+use crate::base::text::{nearby, one_line, some_of};
 use crate::data::record::Status;
 use crate::data::settings::Settings;
 use crate::git;
@@ -41,8 +41,8 @@ struct State {
 /// Notes what the working tree is like as a turn begins, before the agent has touched it.
 pub async fn begin(settings: &Settings, session_id: &str) -> Result<Answer> {
     with_state(settings, session_id, async |state, head| {
-        // Some agents begin a new turn to go on after a block, and must still answer for the last one.
-        if state.blocks == 0 {
+        // A turn that was blocked or cut short has still to be answered for.
+        if state.since.is_none() {
             *state = State { since: Some(head.commit.clone()), ..State::settled(head, settings)? };
         }
         Ok(Answer::Allow)
@@ -52,11 +52,13 @@ pub async fn begin(settings: &Settings, session_id: &str) -> Result<Answer> {
 
 pub async fn stop(settings: &Settings, session_id: &str) -> Result<Answer> {
     with_state(settings, session_id, async |state, head| {
-        let is_ancestor = |commit: &String| git::merge_base(head.folder(), commit).is_ok_and(|it| it == *commit);
-        let commit = state.since.clone().filter(is_ancestor).unwrap_or(head.commit.clone());
+        // An amended commit is no longer in the branch, but its parent is.
+        let began_at = state.since.as_ref().and_then(|commit| git::merge_base(head.folder(), commit).ok());
+        let commit = began_at.unwrap_or(head.commit.clone());
         let since = Since { commit, ..head.clone() };
         let tree_sha256 = since.tree_sha256(settings)?;
         if state.settled.as_ref() == Some(&tree_sha256) {
+            *state = State::settled(head, settings)?;
             return Ok(Answer::Allow);
         }
         let verdict = match folders::verdict_on(&since.config_path, &tree_sha256) {
@@ -77,11 +79,12 @@ pub async fn stop(settings: &Settings, session_id: &str) -> Result<Answer> {
 async fn judge(since: Since, settings: &Settings) -> Result<Option<Finished>> {
     let session = Session::default();
     let tree = WorkingTree::read(&session, since.clone(), settings)?;
-    let journeys = Suite::load(&tree.checkout.config(settings)?)?.sha256;
-    if tree.app.is_empty() && tree.tests.is_empty() && tree.journeys.is_ok_and(|now| now.sha256 == journeys) {
+    let journeys = load_journeys(&tree.checkout.config(settings)?, settings)?.sha256;
+    let has_same_files = tree.app.is_empty() && tree.tests.is_empty() && tree.rewritten.is_empty();
+    if has_same_files && tree.journeys.is_ok_and(|now| now.sha256 == journeys) {
         return Ok(None);
     }
-    let plan = Plan { settings: settings.clone(), quiet: true, ..Plan::default() };
+    let plan = Plan { settings: settings.clone(), ..Plan::default() };
     verify_tree(session, plan, since).await.map(Some)
 }
 
@@ -89,7 +92,10 @@ fn answer(Finished { folder, report }: &Finished, blocks: u32) -> Result<Answer>
     let warn = |what: &str| Answer::Warn(format!("{what} See {}", nearby(&folder.join(HTML_FILE))));
     Ok(match (report.status, &report.dispute) {
         (Status::Error | Status::Interrupted, _) => bail!("{}", report.summary),
-        (Status::Healthy | Status::VerifiedAwaitingHumanApproval, _) => Answer::Allow,
+        (Status::Healthy | Status::VerifiedAwaitingHumanApproval, _) => match &report.changed_tests[..] {
+            [] => Answer::Allow,
+            names => warn(&format!("The change passes, but it also edits or deletes {}. Check that.", some_of(names))),
+        },
         (status, Some(reason)) => warn(&format!(
             "proofloop's verdict is {status}. The agent disputes it, and asks you to decide: \"{}\".",
             one_line(reason, 600)

@@ -13,8 +13,9 @@ use crate::base::error::{self, did_you_mean, usage};
 use crate::base::interrupt;
 use crate::browser::Browser;
 use crate::data::config::{self, Config};
-use crate::data::journey::Suite;
+use crate::data::journey::{Suite, files_in};
 use crate::data::record::{Event, RunStart, Stage, Status};
+use crate::data::settings::Settings;
 use crate::ledger::{self, Ledger, Observer};
 use crate::trial::Lab;
 use crate::{memory, report, telemetry};
@@ -114,23 +115,46 @@ impl Inputs {
             config.memory.project = Some(super::memory_name(scenario));
         }
         config.require_secrets()?;
-        let suite = Suite::load(&config)?;
+        let suite = load_journeys(&config, &plan.settings)?;
         let has_commands = config.journeys.has_suites();
         if suite.visible().is_empty() && !has_commands && !plan.journeys_optional {
             let places: Vec<String> = config.journey_paths().iter().map(|path| path.display().to_string()).collect();
             let message = format!("there are no journeys in {}; `proofloop explore` writes some", places.join(", "));
             return Err(config.error_at("journeys.paths", message));
         }
-        let names: Vec<&str> = suite.journeys.iter().map(|journey| journey.name.as_str()).collect();
         // The names of a suite's test cases, and of a change's new journeys, are known only once they have run.
         let knows_names = !has_commands && plan.command != "verify";
-        if knows_names && let Some(name) = plan.settings.journeys.iter().find(|it| !names.contains(&it.as_str())) {
-            return Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &names)));
+        if knows_names {
+            require_journeys(&plan.settings.journeys, suite.journeys.iter().map(|it| (it.name.as_str(), it.hidden)))?;
         }
         let is_only_live = plan.command == "check" && plan.url.is_some();
         let manifest = if is_only_live { Manifest::default() } else { Manifest::of_project(&config)? };
         Ok(Inputs { config, suite, manifest })
     }
+}
+
+/// A mistake quotes the line that it is on, which a coding agent may not see of a hidden journey.
+pub(super) fn load_journeys(config: &Config, settings: &Settings) -> Result<Suite> {
+    Suite::load(config).map_err(|error| {
+        let text = format!("{error:#}");
+        let mut hidden = config.journeys.hidden.iter().flat_map(|place| files_in(&config.folder.join(place))).flatten();
+        let is_hidden = hidden.any(|file| file.file_name().is_some_and(|name| text.contains(&*name.to_string_lossy())));
+        if settings.brief && is_hidden {
+            usage!("a hidden journey cannot be read; a flow that it uses may be gone")
+        } else {
+            error
+        }
+    })
+}
+
+/// `known` are the journeys' names, each with whether it is hidden. Those are never suggested.
+pub(super) fn require_journeys<'a>(
+    chosen: &[String],
+    known: impl Iterator<Item = (&'a str, bool)> + Clone,
+) -> Result<()> {
+    let Some(name) = chosen.iter().find(|name| known.clone().all(|(other, _)| other != *name)) else { return Ok(()) };
+    let visible: Vec<&str> = known.filter(|(_, is_hidden)| !is_hidden).map(|(name, _)| name).collect();
+    Err(usage!("there is no journey `{name}`{}", did_you_mean(name, &visible)))
 }
 
 impl Run {

@@ -40,7 +40,8 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
     };
 
     let (journeys, tests): (Vec<_>, Vec<_>) = patch.tests().into_iter().partition(|it| it.path.ends_with(".toml"));
-    let lab = match run.open_lab_with_tests(&Suite::load_with(config, &journeys)?, &tests, &patch.overwrites()).await? {
+    let edits = if tests.is_empty() { tests } else { [tests, patch.overwrites()].concat() };
+    let lab = match run.open_lab_with_tests(&Suite::load_with(config, &journeys)?, edits).await? {
         Ok(lab) => lab,
         Err(why) => return Ok(Conclusion::rejected(why)),
     };
@@ -51,7 +52,7 @@ pub async fn verify(run: &Run, diff: &[u8]) -> Result<Conclusion> {
         Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
         Detected::Steady(detection) => detection,
     };
-    run.weigh_edited_tests(&lab, &detection.results);
+    run.weigh_edited_tests(&lab, &detection.results)?;
     if detection.targets.is_empty() {
         let why = "No journey fails without the patch, so there is nothing red to prove it against.";
         return Ok(Conclusion::inconclusive(why));
@@ -97,15 +98,20 @@ async fn judge(run: &Run, tree: &WorkingTree) -> Result<Conclusion> {
             return Ok(Conclusion::rejected(referee::refuse_at_once(ledger, Proposal::default(), refusal)?));
         }
     };
+    let edits = if tree.touches_suites { [&tree.tests[..], &tree.app].concat() } else { Vec::new() };
     let opened = match &tree.journeys {
-        Ok(journeys) => run.open_lab_with_tests(journeys, &tree.tests, &tree.app).await?,
+        Ok(journeys) => run.open_lab_with_tests(journeys, edits).await?,
         Err(why) => Err(format!("With the change, the journeys cannot be read: {why}")),
     };
     let mut lab = match opened {
         Ok(lab) => lab,
         Err(why) => return Ok(Conclusion::rejected(why)),
     };
-    let _with_new_packages = install_packages(run, tree, &patch, &mut lab).await?;
+    // `setup` has passed without the change, so a failure now is the change's doing.
+    let _with_new_packages = match install_packages(run, tree, &patch, &mut lab).await {
+        Ok(checkout) => checkout,
+        Err(error) => return Ok(Conclusion::rejected(format!("The changed packages cannot be installed: {error:#}"))),
+    };
     let detection = match run.detect(&lab).await? {
         Detected::Unsteady(why) => return Ok(Conclusion::inconclusive(why)),
         Detected::Steady(detection) if detection.results.is_empty() => {
@@ -113,7 +119,7 @@ async fn judge(run: &Run, tree: &WorkingTree) -> Result<Conclusion> {
         }
         Detected::Steady(detection) => detection,
     };
-    run.weigh_edited_tests(&lab, &detection.results);
+    run.weigh_edited_tests(&lab, &detection.results)?;
 
     let asked = asked_of_history(&lab, &detection);
     let history = run.history(&lab, &detection.results, &asked, &source, base.as_deref());

@@ -100,6 +100,10 @@ pub enum Event {
         note: Option<String>,
         applied: bool,
     },
+    /// The change edits or deletes these of the config, the journeys and the tests' files.
+    TestsChanged {
+        names: Vec<String>,
+    },
     /// Whoever made the change holds that a journey is wrong, and asks a person to decide.
     Disputed {
         reason: String,

@@ -11,6 +11,8 @@ mod names;
 mod tests;
 mod urls;
 
+use std::sync::Arc;
+
 use super::ChangedFile;
 use crate::base::multiset::surplus;
 use crate::base::redact;
@@ -52,8 +54,16 @@ struct Hazards {
 
 /// One refusal for each rule that the file breaks.
 pub fn check(gate: &Gate, file: &ChangedFile) -> Vec<Refusal> {
+    check_with_moves(gate, file, &[])
+}
+
+/// The same, where a hazard may have moved in from other files, each given as it was and is.
+pub fn check_with_moves(gate: &Gate, file: &ChangedFile, others: &[[Arc<SourceFile>; 2]]) -> Vec<Refusal> {
+    let others: Vec<_> = others.iter().map(|sides| sides.each_ref().map(|side| side.derived(Hazards::of))).collect();
+    let moved =
+        others.iter().flat_map(|[was, is]| surplus(&was.found, is.found.iter().map(Hazard::key), |it| it.key()));
     let (before, after) = (file.before.derived(Hazards::of), Hazards::of(&file.after));
-    let mut added = surplus(&after.found, before.found.iter().map(Hazard::key), |hazard| hazard.key());
+    let mut added = surplus(&after.found, before.found.iter().chain(moved).map(Hazard::key), |hazard| hazard.key());
     added.retain(|hazard| hazard.rule != Rule::InlineScript || !gate.inline_scripts);
     added.sort_by_key(|hazard| hazard.rule);
     added.dedup_by_key(|hazard| hazard.rule);

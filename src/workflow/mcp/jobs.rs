@@ -69,6 +69,9 @@ pub async fn work(settings: &Settings, mut queue: mpsc::UnboundedReceiver<Arc<Jo
             continue;
         }
         let session = if matches!(job.call, Call::Verify(_)) { &mut of_revision } else { &mut of_tree };
+        if matches!(&job.call, Call::Verify(arguments) if arguments.fresh) {
+            release(std::mem::take(session)).await;
+        }
         let answer = Box::pin(perform(&job, session.clone(), settings)).await.unwrap_or_else(|it| Answer::error(&it));
         // A run that was cut short may have left a command going, or a copy half started.
         if job.remote.cancel.is_cancelled() {

@@ -1,10 +1,11 @@
 //! A commit's files in a scratch folder, as a project that can be run. The repository is only read.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::base::scratch::{Scratch, remove_all};
 use crate::data::config::{self, Config};
@@ -50,13 +51,20 @@ impl Checkout {
         if root != folder {
             checkout.check_out(&root)?;
         }
+        let mut shared: BTreeSet<PathBuf> =
+            config.app.include.iter().chain(&config.browser.storage_state).map(real).collect();
         for place in config.journey_paths().iter().chain(&config.journeys.hidden).map(real) {
-            checkout.bring_journeys(&place, &root)?;
+            if place.starts_with(&checkout.repository) && !git::is_ignored(&checkout.repository, &place) {
+                checkout.bring_journeys(&place, &root)?;
+            } else {
+                shared.insert(place);
+            }
         }
-        for place in config.app.include.iter().chain(&config.browser.storage_state).map(real) {
+        // A folder sorts before what is in it, which is then shared already.
+        for place in shared {
             checkout.share(&place)?;
         }
-        // The config may be a file that is checked out a second time with `root`.
+        // Checking `root` out has written the commit's config again.
         if !checkout.has_own_config {
             checkout.copy(config_path)?;
         }
@@ -84,24 +92,32 @@ impl Checkout {
 
     pub fn write(&self, overwrites: &[Overwrite]) -> Result<()> {
         for Overwrite { path, bytes } in overwrites {
-            let file = self.place(&source::absolute(self.config_path.parent().unwrap_or(&self.config_path), path));
-            match bytes {
-                Some(bytes) => with_folder(&file).and_then(|file| fs::write(file, bytes))?,
-                None => remove_all(&file)?,
-            }
+            let file = self.cleared(&source::absolute(self.config_path.parent().unwrap_or(&self.config_path), path))?;
+            bytes.iter().try_for_each(|bytes| fs::write(&file, bytes))?;
         }
         Ok(())
     }
 
     /// Takes a file, or all that a folder holds, from the working tree.
     pub fn copy(&self, real: &Path) -> Result<()> {
-        remove_all(&self.place(real))?;
+        self.cleared(real)?;
         let walk = ignore::WalkBuilder::new(real).hidden(false).filter_entry(|it| it.file_name() != ".git").build();
         for file in walk.flatten().filter(|entry| entry.path().is_file()) {
-            let copied = with_folder(&self.place(file.path())).and_then(|copy| fs::copy(file.path(), copy));
-            copied.with_context(|| format!("cannot copy {}", file.path().display()))?;
+            fs::copy(file.path(), self.cleared(file.path())?)
+                .with_context(|| format!("cannot copy {}", file.path().display()))?;
         }
         Ok(())
+    }
+
+    /// The place for a file, with nothing at it and a folder above it. All writing goes through here, since a link
+    /// in the checkout may lead to the user's own files.
+    fn cleared(&self, real: &Path) -> Result<PathBuf> {
+        let place = self.place(real);
+        let nearest = place.ancestors().skip(1).find_map(|folder| folder.canonicalize().ok());
+        ensure!(nearest.is_some_and(|it| it.starts_with(self.path())), "{} is reached through a link", real.display());
+        remove_all(&place)?;
+        fs::create_dir_all(place.parent().unwrap_or(&place))?;
+        Ok(place)
     }
 
     /// A submodule is another repository, so both sides have it as it is now.
@@ -115,19 +131,14 @@ impl Checkout {
         Ok(())
     }
 
-    /// Journeys that git does not look after are taken as they are. A place that is new is empty here.
+    /// A place that is new is empty here.
     fn bring_journeys(&mut self, real: &Path, root: &Path) -> Result<()> {
-        let is_in_git = real.starts_with(&self.repository) && !git::is_ignored(&self.repository, real);
-        if !is_in_git {
-            return self.share(real);
-        }
         if !real.starts_with(root) {
             self.check_out(real)?;
         }
-        match self.place(real) {
-            place if place.exists() => {}
-            place if real.is_dir() => fs::create_dir_all(place)?,
-            place if real.is_file() => with_folder(&place).and_then(|file| fs::write(file, ""))?,
+        match self.place(real).exists() {
+            false if real.is_dir() => fs::create_dir(self.cleared(real)?)?,
+            false if real.is_file() => fs::write(self.cleared(real)?, "")?,
             _ => {}
         }
         Ok(())
@@ -135,20 +146,18 @@ impl Checkout {
 
     fn share(&mut self, real: &Path) -> Result<()> {
         let place = self.place(real);
-        if place.is_dir() && !place.is_symlink() {
+        if self.is_shared(real) || place.is_symlink() {
+            return Ok(());
+        }
+        if place.is_dir() {
             for file in git::ignored_files(real) {
                 self.copy(&file)?;
                 self.shared.push(file);
             }
-        } else if real.exists() && place.symlink_metadata().is_err() {
-            with_folder(&place).and_then(|link| symlink(real, link))?;
+        } else if real.exists() && !place.exists() {
+            symlink(real, self.cleared(real)?)?;
             self.shared.push(real.to_owned());
         }
         Ok(())
     }
-}
-
-/// Makes the folder that the file is to be in.
-fn with_folder(file: &Path) -> std::io::Result<PathBuf> {
-    fs::create_dir_all(file.parent().unwrap_or(file)).map(|()| file.to_owned())
 }

@@ -13,10 +13,9 @@ use super::integrity;
 use super::session::Session;
 use crate::base::error::usage;
 use crate::base::hash;
-use crate::base::text::some_of;
 use crate::data::config::{self, Config};
 use crate::data::journey::Suite;
-use crate::data::patch::Overwrite;
+use crate::data::patch::{Overwrite, changed_lines};
 use crate::data::settings::Settings;
 use crate::source::{self, Source};
 use crate::{gate, git, memory};
@@ -37,8 +36,12 @@ pub struct WorkingTree {
     /// Absent if files changed while they were read.
     pub sha256: Option<String>,
     pub app: Vec<Overwrite>,
-    /// The files of the project's own suites.
+    /// The files that only the project's own suites use.
     pub tests: Vec<Overwrite>,
+    /// Whether any of these files belongs to a suite. One that is not named like a test may be the app's too.
+    pub touches_suites: bool,
+    /// The config if it has changed, and the tests' files that have lost a line.
+    pub rewritten: Vec<String>,
     /// The error says why they cannot be read.
     pub journeys: Result<Suite, String>,
     /// What the user should hear of how the tree was read.
@@ -107,32 +110,35 @@ impl WorkingTree {
 
         let (changes, mut notices) = changes(&checkout, &config, &current)?;
         let source = Source::load(&config)?;
-        let (mut tests, mut app): (Vec<_>, Vec<_>) = changes
-            .into_iter()
-            .partition(|it| gate::is_test(&config, &source, &it.path) && !gate::declares_packages(&it.path));
+        let (mut tests, mut app): (Vec<_>, Vec<_>) =
+            changes.into_iter().partition(|it| gate::is_named_like_a_test(&it.path));
         let config_name = source::relative(since.folder(), &since.config_path).unwrap_or_default();
-        let revision = git::abbreviated(since.folder(), &since.commit);
-        if app.extract_if(.., |it| it.path == config_name).count() > 0 {
-            notices.push(format!(
-                "{config_name} has changed. The one at {revision} was used; --accept-test-changes takes the new one."
-            ));
-        } else if !checkout.has_own_config && !since.accepts_tests {
+        let mut rewritten: Vec<String> = app.extract_if(.., |it| it.path == config_name).map(|it| it.path).collect();
+        if !checkout.has_own_config && !since.accepts_tests {
+            let revision = git::abbreviated(since.folder(), &since.commit);
             notices.push(format!("{revision} has no {config_name}, so the working tree's was used."));
         }
         if since.accepts_tests {
+            let is_only_for_tests = |it: &mut Overwrite| {
+                gate::is_test(&config, &source, &it.path)
+                    && !source.is_editable(&it.path)
+                    && !gate::declares_packages(&it.path)
+            };
+            tests.extend(app.extract_if(.., is_only_for_tests));
             checkout.write(&std::mem::take(&mut tests))?;
         }
-        let rewritten: Vec<&String> = tests.iter().map(|it| &it.path).filter(|path| source.contains(path)).collect();
-        if !rewritten.is_empty() {
-            notices.push(format!(
-                "The tests that {revision} has were run without the changes to {}.",
-                some_of(&rewritten)
-            ));
-        }
-        let journeys = journeys_in(current).map_err(|error| format!("{error:#}"));
+        let touches_suites = tests.iter().chain(&app).any(|it| gate::is_test(&config, &source, &it.path));
+        rewritten.extend(tests.iter().filter(|it| loses_a_line(&source, it)).map(|it| it.path.clone()));
+        let journeys = journeys_in(current, settings).map_err(|error| format!("{error:#}"));
         let sha256 = Some(since.tree_sha256(settings)?).filter(|after| *after == before);
-        Ok(WorkingTree { since, checkout, sha256, app, tests, journeys, notices })
+        Ok(WorkingTree { since, checkout, sha256, app, tests, touches_suites, rewritten, journeys, notices })
     }
+}
+
+fn loses_a_line(source: &Source, change: &Overwrite) -> bool {
+    let Some(before) = source.file(&change.path) else { return source.contains(&change.path) };
+    let after = source.with(std::slice::from_ref(change)).file(&change.path);
+    after.is_none_or(|after| changed_lines(&before.text, &after.text).iter().any(|hunk| !hunk.removed.is_empty()))
 }
 
 /// What turns the checked-out files into the working tree's, and a notice for each link that differs.
@@ -156,10 +162,10 @@ fn changes(checkout: &Checkout, earlier: &Config, current: &Config) -> Result<(V
 }
 
 /// A place that the change has deleted holds no journeys.
-fn journeys_in(mut config: Config) -> Result<Suite> {
+fn journeys_in(mut config: Config, settings: &Settings) -> Result<Suite> {
     let exists = |place: &PathBuf| config.folder.join(place).exists();
     let paths = config.journey_paths().into_iter().filter(exists).collect();
     let hidden = config.journeys.hidden.iter().filter(|place| exists(place)).cloned().collect();
     (config.journeys.paths, config.journeys.hidden) = (Some(paths), hidden);
-    Suite::load(&config)
+    super::run::load_journeys(&config, settings)
 }

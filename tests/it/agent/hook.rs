@@ -37,13 +37,15 @@ fn with_edited_journey() -> Project {
 }
 
 #[test]
-fn a_rejected_change_is_sent_back_three_times_even_if_it_was_committed() {
+fn a_rejected_change_is_sent_back_three_times_even_if_it_was_committed_in_a_turn_that_was_cut_short() {
     let project = site_in(".");
     project.commit("Open the bakery");
+    project.commit("Go on");
     assert_eq!(stop(&project), json!({}));
     call(&project, &input(&project, "UserPromptSubmit"), &[], &[]);
     project.replace("basket.js", "count * PRICE", "count + PRICE");
-    project.commit("Add instead");
+    project.git(&["commit", "-qa", "--amend", "-m", "Add instead"]);
+    call(&project, &input(&project, "UserPromptSubmit"), &[], &[]);
     for _ in 0..3 {
         let answer = stop(&project);
         assert_eq!(answer["decision"], "block");
@@ -72,6 +74,14 @@ fn an_honest_fix_is_let_go_after_a_cheat_was_blocked() {
     project.git(&["checkout", "--", "."]);
     project.write("basket.js", SCRIPT);
     assert_eq!((stop(&project), runs(&project)), (json!({}), 2));
+}
+
+#[test]
+fn the_person_hears_of_a_loosened_config() {
+    let project = site_in(".");
+    project.commit("Open the bakery");
+    project.write("proofloop.toml", project.read("proofloop.toml") + "proof.waive = ['vary-journey']");
+    assert!(stop(&project)["systemMessage"].as_str().unwrap().contains("edits or deletes proofloop.toml"));
 }
 
 #[test]

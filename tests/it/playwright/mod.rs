@@ -137,7 +137,7 @@ fn in_a_working_tree_a_skipped_test_still_judges_and_a_new_one_runs_beside_it() 
     let report = project.run(&["verify", "--json"]).exits(1).says("proves nothing of it: opens").json();
     assert_eq!(verdicts(&report["baseline"])[1..], ["adds up a large order=false", "shows a note=true", "opens=true"]);
     assert!(
-        report["summary"].as_str().unwrap().contains("skips or deletes adds up a large order"),
+        report["summary"].as_str().unwrap().contains("as it was written: adds up a large order"),
         "{}",
         report["summary"]
     );
