@@ -13,7 +13,7 @@ use crate::base::text::{some_of, words};
 use crate::coverage::{Coverage, Ran};
 use crate::data::evidence::JourneyResult;
 use crate::data::record::{Event, EvidenceId, ProofRecord, ProofStrength};
-use crate::experiment::{PatchText, Report, Setup, Varied, vary_journey, vary_patch};
+use crate::experiment::{PatchText, PatchedFile, Report, Setup, Varied, vary_journey, vary_patch};
 use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::source::change::ChangedPlace;
@@ -90,7 +90,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
     let Claim { lab, candidate, .. } = claim;
     let mut probes = Probes::new(claim);
-    let coverage = Coverage::gather(candidate, claim.first_run, candidate.patch().files()).await;
+    let mut coverage = Coverage::gather(candidate, claim.first_run, candidate.patch().files()).await;
     let (unsteady, served) =
         tokio::try_join!(repeats::run(claim, &mut probes.record.evidence), patched_code::check(claim, &coverage))?;
     if let Some(verdict) = unsteady {
@@ -100,13 +100,23 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         return Ok(verdict);
     }
 
+    let has_tests = claim.first_run.iter().any(|result| result.from_command);
+    // Turning a test restarts the app, which clears what its server has run.
+    let on_server =
+        if has_tests { Some(Coverage::gather(candidate, &[], candidate.patch().files()).await) } else { None };
     let material = Box::pin(recorded::material(claim)).await?;
+    if let Some(on_server) = on_server {
+        coverage = Coverage::gather(candidate, &material.watched(), candidate.patch().files()).await;
+        coverage.merge(on_server);
+    }
     let setup = claim.setup(&material);
     let mut varied = Box::pin(vary_journey(&setup, coverage)).await?;
     let strength = if material.not_turned.is_empty() { strength(&setup, &varied) } else { ProofStrength::Journeys };
     let mut report = std::mem::take(&mut varied.report);
     report.risks.splice(0..0, material.not_turned.iter().cloned());
-    report.risks.extend(code_not_run(&setup, &varied.coverage));
+    report.risks.extend(not_seen_to_run(&setup, |file, place| {
+        varied.coverage.lines_not_run(&file.after.path, place.after.clone())
+    }));
     if let Some(verdict) = probes.record(&probes::VARY_JOURNEY, report)? {
         return Ok(verdict);
     }
@@ -149,7 +159,12 @@ pub async fn compare(claim: &Claim<'_>) -> Result<Result<Vec<String>, Verdict>> 
         return Ok(Err(verdict));
     }
     coverage.merge(Coverage::gather(candidate, &[], candidate.patch().files()).await);
-    Ok(Ok([not_exercised(&setup, &coverage), probes.record.remaining_risk].concat()))
+    let unseen = not_seen_to_run(&setup, |file, place| match coverage.ran(&file.after.path, place.after.clone()) {
+        _ if !place.touches_code => Vec::new(),
+        Ran::Unknown if !place.after.is_empty() => vec![file.after.line_of(place.after.start)],
+        _ => coverage.lines_not_run(&file.after.path, place.after.clone()),
+    });
+    Ok(Ok([unseen, probes.record.remaining_risk].concat()))
 }
 
 impl<'a> Claim<'a> {
@@ -169,16 +184,11 @@ impl<'a> Claim<'a> {
     }
 }
 
-/// For each file, the changed code that was not seen to run.
-fn not_exercised(setup: &Setup, coverage: &Coverage) -> Vec<String> {
-    let of_file = |file: &crate::experiment::PatchedFile| {
-        let path = &file.after.path;
-        let of_place = |place: &ChangedPlace| match coverage.ran(path, place.after.clone()) {
-            Ran::Unknown if !place.after.is_empty() => vec![file.after.line_of(place.after.start)],
-            _ => coverage.lines_not_run(path, place.after.clone()),
-        };
-        let lines = file.places.iter().filter(|place| place.touches_code).flat_map(of_place);
-        let lines: Vec<String> = lines.map(|line| line.to_string()).collect();
+/// A sentence for each file in whose changed places `unseen` finds lines.
+fn not_seen_to_run(setup: &Setup, unseen: impl Fn(&PatchedFile, &ChangedPlace) -> Vec<usize>) -> Vec<String> {
+    let of_file = |file: &PatchedFile| {
+        let lines = file.places.iter().flat_map(|place| unseen(file, place));
+        let (path, lines) = (&file.after.path, lines.map(|line| line.to_string()).collect::<Vec<_>>());
         (!lines.is_empty()).then(|| format!("Nothing was seen to run the changed code at {path}:{}.", some_of(&lines)))
     };
     setup.patch.files.iter().filter_map(of_file).collect()
@@ -192,14 +202,4 @@ fn strength(setup: &Setup, varied: &Varied) -> ProofStrength {
         None if varied.has_variations() && was_reached => ProofStrength::Experiments,
         None => ProofStrength::Journeys,
     }
-}
-
-fn code_not_run(setup: &Setup, coverage: &Coverage) -> Vec<String> {
-    let of_file = |file: &crate::experiment::PatchedFile| {
-        let lines = file.places.iter().flat_map(|place| coverage.lines_not_run(&file.after.path, place.after.clone()));
-        let lines: Vec<String> = lines.map(|line| line.to_string()).collect();
-        let sentence = format!("Nothing ran the changed code at {}:{}.", file.after.path, lines.join(", "));
-        (!lines.is_empty()).then_some(sentence)
-    };
-    setup.patch.files.iter().filter_map(of_file).collect()
 }

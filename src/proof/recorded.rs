@@ -67,6 +67,16 @@ pub async fn material(claim: &Claim<'_>) -> Result<Material> {
 }
 
 impl Material {
+    /// The results on the candidate that tell what ran. A test's own browser misses some of it, so with one among them
+    /// no code is known not to have run. That is accepted only for a repaired test that no journey stands in for.
+    pub fn watched(&self) -> Vec<JourneyResult> {
+        self.after
+            .iter()
+            .filter(|result| !result.from_command || self.targets.contains(&result.name))
+            .cloned()
+            .collect()
+    }
+
     fn replace(&mut self, (Recorded { journey, on_baseline }, on_candidate): (Recorded, JourneyResult)) {
         for (results, result) in [(&mut self.before, on_baseline), (&mut self.after, on_candidate)] {
             results.iter_mut().filter(|it| it.name == journey.name).for_each(|it| *it = result.clone());

@@ -47,6 +47,6 @@ fn a_waived_probe_warns_and_a_line_that_never_ran_is_a_risk() {
     configure(&project, "[proof]\nwaive = ['early-outcome']\n");
     let report = verify(&project, &[("index.html", "<p>", "<p>Done"), ("app.js", "close(1)", "stop(1)")]);
     report.is_proved().risks("`early-outcome` is waived");
-    report.risks("Nothing ran the changed code at app.js:3");
+    report.risks("Nothing was seen to run the changed code at app.js:3");
     report.risks("pass without the change at app.js:3");
 }

@@ -44,5 +44,5 @@ fn a_servers_line_is_a_risk_only_if_nothing_ran_it() {
     let project = app("start = 'php -S 127.0.0.1:$PORT'", &[("index.php", page)], GREETS);
     verify(&project, &[("index.php", page, &page.replace("wrold", "world").replace("Bey", "Bye"))])
         .is_proved()
-        .risks("Nothing ran the changed code at index.php:6.");
+        .risks("Nothing was seen to run the changed code at index.php:6.");
 }
