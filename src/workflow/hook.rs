@@ -57,8 +57,13 @@ pub async fn stop(settings: &Settings, session_id: &str) -> Result<Answer> {
         let commit = began_at.unwrap_or(head.commit.clone());
         let since = Since { commit, ..head.clone() };
         let tree_sha256 = since.tree_sha256(settings)?;
+        // Taken before the verdict, so that an edit made meanwhile is judged the next time.
+        let settled = match since.commit == head.commit {
+            true => State { settled: Some(tree_sha256.clone()), ..State::default() },
+            false => State::settled(head, settings)?,
+        };
         if state.settled.as_ref() == Some(&tree_sha256) {
-            *state = State::settled(head, settings)?;
+            *state = settled;
             return Ok(Answer::Allow);
         }
         let verdict = match folders::verdict_on(&since.config_path, &tree_sha256) {
@@ -68,7 +73,7 @@ pub async fn stop(settings: &Settings, session_id: &str) -> Result<Answer> {
         let answer = verdict.map_or(Ok(Answer::Allow), |verdict| answer(&verdict, state.blocks))?;
         match answer {
             Answer::Block(_) => *state = State { since: Some(since.commit), settled: None, blocks: state.blocks + 1 },
-            Answer::Allow | Answer::Warn(_) => *state = State::settled(head, settings)?,
+            Answer::Allow | Answer::Warn(_) => *state = settled,
         }
         Ok(answer)
     })
