@@ -66,6 +66,12 @@ pub fn origin(url: &Url) -> String {
     url.origin().ascii_serialization()
 }
 
+/// Must come before the process makes its first client.
+pub fn install_tls() {
+    #[allow(deprecated, reason = "the other provider, aws-lc, adds minutes to every build")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+}
+
 /// A client for one service. It follows no redirect, which could carry a key to another host.
 pub fn client(service: &Url) -> reqwest::ClientBuilder {
     let builder = reqwest::Client::builder()
@@ -77,6 +83,11 @@ pub fn client(service: &Url) -> reqwest::ClientBuilder {
 /// A proxy cannot reach such a service.
 pub fn is_loopback(url: &Url) -> bool {
     matches!(url.host_str(), Some("localhost" | "127.0.0.1" | "[::1]"))
+}
+
+/// Whether the app's TLS certificate goes unchecked. No authority vouches for an address on this machine.
+pub fn takes_any_certificate(app: &Url, is_configured: bool) -> bool {
+    is_configured || (app.scheme() == "https" && is_loopback(app))
 }
 
 /// The body, up to a bounded size. One that is no JSON, such as a gateway's error page, becomes a string.

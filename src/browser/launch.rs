@@ -149,7 +149,7 @@ pub async fn launch(cleanup: &Cleanup) -> Result<Link> {
     };
     let connection = Connection::over_pipes(input, output);
     let log = tokio::spawn(first_lines(errors));
-    let closing = connection.clone();
+    let (closing, downloads) = (connection.clone(), Some(profile.path().join("downloads")));
     cleanup.defer(async move {
         // The profile is thrown away, so there is nothing to shut down gently for.
         let _ = killpg(Pid::from_raw(id as i32), Signal::SIGKILL);
@@ -158,7 +158,7 @@ pub async fn launch(cleanup: &Cleanup) -> Result<Link> {
         remove(profile.keep()).await
     });
     match Link::greet(connection).await {
-        Ok(link) => Ok(link),
+        Ok(link) => Ok(Link { downloads, ..link }),
         Err(error) => {
             let log = tokio::time::timeout(Duration::from_secs(1), log).await.ok().and_then(Result::ok);
             Err(start_failure(&program, &log.filter(|log| !log.is_empty()).unwrap_or_else(|| error.to_string())))

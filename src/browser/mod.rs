@@ -12,7 +12,8 @@ mod remote;
 mod storage;
 mod tab;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -55,6 +56,8 @@ struct Link {
     spares: VecDeque<JoinHandle<Result<Context>>>,
     /// How many more contexts the run is expected to use.
     demand: usize,
+    /// Where a browser on this machine saves files.
+    downloads: Option<PathBuf>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -68,6 +71,9 @@ pub struct RunOptions {
     /// Sent to the app's origin only.
     pub headers: Vec<(String, String)>,
     pub allow_hosts: Option<Vec<String>>,
+    pub ignore_https_errors: bool,
+    /// For each further port that the app listens on in its sandbox, the port of this machine that leads there.
+    pub routes: BTreeMap<u16, u16>,
     pub pictures: Pictures,
     /// Collect elements, listeners, style rules and missed lookups.
     pub diagnostics: bool,
@@ -196,7 +202,8 @@ impl Link {
     }
 
     fn prepare_context(&self) -> JoinHandle<Result<Context>> {
-        let made = tokio::time::timeout(ANSWER_LIMIT, Context::create(self.connection.browser()));
+        let made =
+            tokio::time::timeout(ANSWER_LIMIT, Context::create(self.connection.browser(), self.downloads.clone()));
         tokio::spawn(async {
             made.await.context("the browser stopped answering")?.context("the browser could not open a private context")
         })
@@ -214,6 +221,7 @@ impl Link {
             connection,
             spares: VecDeque::new(),
             demand: usize::MAX,
+            downloads: None,
         })
     }
 }

@@ -30,8 +30,7 @@ pub fn prepare(settings: &Settings, trusted: bool) -> Result<()> {
             http::credential(&name);
         }
     }
-    #[allow(deprecated, reason = "the other provider, aws-lc, adds minutes to every build")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
+    http::install_tls();
     if let Some(level) = std::env::var("PROOFLOOP_LOG").ok().and_then(|level| level.parse::<LevelFilter>().ok()) {
         // Only proofloop's own events: its libraries log addresses and payloads.
         let own = Targets::new().with_target(env!("CARGO_CRATE_NAME"), level);

@@ -36,7 +36,9 @@ fn spans_of(journey: &Journey) -> Vec<Range<usize>> {
         let follows_entry =
             spans.last().is_some_and(|span| span.end == index) && journey.steps[index - 1].action.enters();
         match spans.last_mut() {
-            Some(span) if follows_entry && !matches!(step.action, Goto(_) | Reload | Back | Resize(_)) => span.end += 1,
+            Some(span) if follows_entry && !matches!(step.action, Goto(_) | Reload | Back | Opener | Resize(_)) => {
+                span.end += 1
+            }
             _ => spans.push(index..index + 1),
         }
     }

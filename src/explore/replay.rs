@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::route::{Draft, Waypoint, route};
 use crate::compare::judge::{Defect, Judge, Purpose, Ruling, Symptom};
+use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Action, Journey};
 use crate::page::driver::{Driver, MoveResult};
 use crate::page::effects::checkpoint;
@@ -42,7 +43,8 @@ pub struct Replayed {
     pub explains_figures: bool,
     /// Whether the old copy has stored something that the new one has not.
     pub data_differs: bool,
-    pub unknown: Option<String>,
+    /// All that the tab saw.
+    pub evidence: JourneyResult,
 }
 
 pub struct Replay<'a> {
@@ -70,8 +72,7 @@ impl<'a> Replay<'a> {
     }
 
     pub async fn finish(self, setting: &Journey) -> Result<Replayed> {
-        let unknown = self.driver.finish(setting).await?.evidence.unknown;
-        Ok(Replayed { unknown, ..self.found })
+        Ok(Replayed { evidence: self.driver.finish(setting).await?.evidence, ..self.found })
     }
 
     /// Makes the move of the judge's recording at `index`.
@@ -222,7 +223,10 @@ impl<'a> Replay<'a> {
                     self.found.changes.push(format!("{was} was removed"));
                     continue;
                 }
-                None => "gone".to_owned(),
+                None => {
+                    self.found.changes.extend(judge.may_be_removed(was).then(|| format!("{was} was removed")));
+                    "gone".to_owned()
+                }
                 Some(is) if !is.is_usable() => format!("{:?}", is.state),
                 Some(is)
                     if is.href.as_deref().map(crate::page::words::page_of)

@@ -14,7 +14,8 @@ use super::walker::{WalkPlan, Walker};
 use crate::browser::RunOptions;
 use crate::compare::diff::Diff;
 use crate::compare::judge::{Defect, Judge, Purpose};
-use crate::page::driver::{Driver, MoveResult, Recording, is_write};
+use crate::data::evidence::JourneyResult;
+use crate::page::driver::{Driver, MoveResult, Recording, hasty, is_write};
 use crate::page::moves::Move;
 use crate::page::view::as_journey_text;
 use crate::page::words::{page_of, skeleton};
@@ -46,6 +47,8 @@ pub struct Survey<'a> {
     pub halts: bool,
     /// Why one of the walks says nothing, such as an app that went down.
     pub unknown: Option<String>,
+    /// If this is set, each tab on the new copy adds its evidence, with coverage.
+    pub watched: Option<Vec<JourneyResult>>,
     suspicions: Vec<Suspicion>,
     told: BTreeSet<String>,
     explains_figures: bool,
@@ -64,6 +67,7 @@ impl<'a> Survey<'a> {
             data_differs: false,
             halts: false,
             unknown: None,
+            watched: None,
             suspicions: Vec::new(),
             told: BTreeSet::new(),
             explains_figures: false,
@@ -92,7 +96,8 @@ impl<'a> Survey<'a> {
         let mut left = follow_ups;
         for FollowUp { key, route, trials } in planned {
             // Once something is out of reach, the controls beside it would only tell the same story.
-            let blocked = self.suspicions.iter().filter(|found| found.symptom.defect == Defect::Unreachable).count();
+            let blocked = self.suspicions.iter().filter(|found| found.symptom.unless_removed.is_none());
+            let blocked = blocked.filter(|found| found.symptom.defect == Defect::Unreachable).count();
             if left == 0 || blocked >= 2 || self.has_halted() || Instant::now() >= plan.deadline {
                 break;
             } else if !self.followed_up.insert(key) {
@@ -133,7 +138,8 @@ impl<'a> Survey<'a> {
         if recording.results.is_empty() {
             return Ok(Vec::new());
         }
-        let mut replay = Replay::new(Driver::open(pair.lab, pair.new, &recording.setting).await?, &plan.options);
+        let options = RunOptions { coverage: self.watched.is_some(), ..hasty(pair.lab) };
+        let mut replay = Replay::new(Driver::open_with(pair.new, &recording.setting, &options).await?, &plan.options);
         let mut index = 0;
         while index < recording.results.len() && Instant::now() < plan.deadline + OVERTIME {
             replay.repeat(&Judge { diff: self.diff, purpose: &self.purpose, recording: &recording }, index).await?;
@@ -146,7 +152,10 @@ impl<'a> Survey<'a> {
         }
         drop(coming);
         let replayed = replay.finish(&recording.setting).await?;
-        self.unknown = self.unknown.take().or(replayed.unknown);
+        self.unknown = self.unknown.take().or(replayed.evidence.unknown.clone());
+        if let Some(watched) = &mut self.watched {
+            watched.push(replayed.evidence);
+        }
         self.outline.add(&recording);
         self.actions += index;
         self.data_differs |= replayed.data_differs;
@@ -174,7 +183,8 @@ impl<'a> Survey<'a> {
         }
         // The first that was seen is the likeliest to be a cause of the others, unless it is only a difference in text.
         suspicions.sort_by_key(|suspicion| {
-            suspicion.symptom.defect > Defect::WrongPlace && suspicion.draft.waypoints.len() > 12
+            let Suspicion { symptom, draft, .. } = suspicion;
+            (symptom.unless_removed.is_some(), symptom.defect > Defect::WrongPlace && draft.waypoints.len() > 12)
         });
         suspicions
     }

@@ -91,6 +91,14 @@ fn apply(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<Changed
 }
 
 impl ChangedFile {
+    /// Nothing is judged. `None` unless both sides are text, and differ.
+    pub fn between(path: &str, before: Option<&[u8]>, bytes: &[u8]) -> Option<ChangedFile> {
+        let (is_new, before) = (before.is_none(), SourceFile::decode(path, before.unwrap_or_default())?);
+        let (after, bytes) = (SourceFile::decode(path, bytes)?, bytes.to_vec());
+        let places = patch::places(&before.text, &after.text);
+        (!places.is_empty()).then(|| ChangedFile { before: before.into(), after: after.into(), places, is_new, bytes })
+    }
+
     fn new(disk: &Source, path: &str, text: String) -> Result<ChangedFile, Refusal> {
         let existing = disk.file(path);
         let is_new = existing.is_none();

@@ -258,7 +258,7 @@ impl Changes {
     }
 
     /// The first and last of today's lines that the change is on.
-    fn lines(&self, change: &Hunk) -> Option<(usize, usize)> {
+    pub(super) fn lines(&self, change: &Hunk) -> Option<(usize, usize)> {
         let (now, range) = (&self.versions(change)?.now, &change.place.as_ref()?.removed);
         Some((now.line_of(range.start), now.line_of(range.end.saturating_sub(1).max(range.start))))
     }

@@ -21,13 +21,17 @@ pub use self::changes::{Changes, Hunk};
 pub use self::reversal::{Parts, Reversal};
 pub use self::revision::overwrites_to;
 use self::trials::{Names, Narrowing, Trials};
-use crate::base::text::count;
+use crate::base::redact;
+use crate::base::text::{count, cut};
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::{Overwrite, Proposer};
 use crate::data::record::{Event, Suspect};
 use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::trial::Lab;
+
+const MOST_CULPRITS: usize = 6;
+const MOST_CULPRIT_LINES: usize = 14;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
 #[derive(Clone, Debug)]
@@ -160,6 +164,27 @@ impl<'a> History<'a> {
 impl Regression {
     pub fn revision(&self) -> &str {
         &self.reference.revision
+    }
+
+    /// The changes that the journeys need undone, in files that proposers may read. None if there are too many to help.
+    pub fn culprits(&self, source: &Source) -> Vec<Suspect> {
+        let needed = self.reversal.needed.iter().filter(|_| self.reversal.needed.len() <= MOST_CULPRITS);
+        let suspect = |hunk: &Hunk| {
+            let path = self.changes.path(hunk);
+            let (file, (first_line, last_line)) =
+                source.file(path).filter(|_| source.is_readable(path)).zip(self.changes.lines(hunk))?;
+            let shown = file.text.lines().skip(first_line - 1).take(MOST_CULPRIT_LINES.min(last_line + 1 - first_line));
+            let change = self.changes.describe(std::slice::from_ref(hunk));
+            Some(Suspect {
+                file: path.to_owned(),
+                first_line,
+                last_line,
+                score: 1.0,
+                reasons: vec![format!("the journeys need this change since {} undone: {change}", self.revision())],
+                excerpt: shown.map(|line| cut(&redact::text(line), 400)).collect::<Vec<_>>().join("\n"),
+            })
+        };
+        needed.filter_map(suspect).collect()
     }
 
     /// Whether the reversal makes this failing journey pass.

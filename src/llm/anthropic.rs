@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use url::Url;
 
 use super::wire::{Api, Completion, Key, Question, text_of_blocks};
-use crate::base::http::{base_url, below};
+use crate::base::http::{base_url, below, variable};
 
 const API_KEY: &str = "ANTHROPIC_API_KEY";
 pub const KEYS: &[&str] = &[API_KEY, "ANTHROPIC_AUTH_TOKEN"];
@@ -45,12 +45,18 @@ impl Api for Messages {
         if let Some(schema) = question.schema {
             body["output_config"] = json!({ "format": { "type": "json_schema", "schema": schema } });
         }
+        if let Some(effort) = question.effort {
+            body["output_config"]["effort"] = json!(effort);
+        }
         body
     }
 
     fn authorise(&self, request: &mut reqwest::Request) -> Result<()> {
         let headers = request.headers_mut();
         headers.insert("anthropic-version", HeaderValue::from_static(VERSION));
+        if let Some(workspace) = variable("ANTHROPIC_WORKSPACE_ID") {
+            headers.insert("anthropic-workspace-id", workspace.parse()?);
+        }
         if self.key.variable == API_KEY {
             headers.insert("x-api-key", self.key.header("")?);
         } else {

@@ -57,6 +57,9 @@ impl Api for Converse {
             let structure = json!({ "jsonSchema": { "name": "reply", "schema": schema.to_string() } });
             body["outputConfig"] = json!({ "textFormat": { "type": "json_schema", "structure": structure } });
         }
+        if let Some(effort) = question.effort {
+            body["outputConfig"]["effort"] = json!(effort);
+        }
         body
     }
 

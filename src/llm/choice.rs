@@ -29,7 +29,7 @@ const PROVIDERS: &[Provider] = &[
     },
     Provider {
         name: "bedrock",
-        usual_model: Some("global.anthropic.claude-sonnet-5-5"),
+        usual_model: Some("global.anthropic.claude-sonnet-5-6"),
         keys: bedrock::KEYS,
         connect: |id| Ok(Box::new(bedrock::Converse::from_env(id)?)),
     },

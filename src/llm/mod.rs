@@ -4,6 +4,7 @@ mod anthropic;
 mod aws;
 mod bedrock;
 mod choice;
+mod llama_cpp;
 mod openai;
 mod prompt;
 mod transport;
@@ -31,6 +32,8 @@ use wire::{Api, Completion, Question};
 
 /// A shorter reply cannot hold an edit, so it is not worth paying for the prompt.
 const SHORTEST_REPLY: u64 = 256;
+/// Enough for an edit, though not for long reasoning. Every hosted model takes this as its limit.
+const PLAIN_REPLY: u64 = 4096;
 const PARALLEL_REQUESTS: usize = 4;
 
 /// One run's access to a model.
@@ -161,10 +164,10 @@ impl Model {
         replies
     }
 
-    async fn complete(&self, prompt: &Prompt, reply_tokens: u64, ledger: Option<&Ledger>) -> Result<Reply> {
+    async fn complete(&self, prompt: &Prompt, mut reply_tokens: u64, ledger: Option<&Ledger>) -> Result<Reply> {
         let started = Instant::now();
         let completion =
-            self.send(prompt, reply_tokens, ledger).await.with_context(|| format!("cannot ask {}", self.name))?;
+            self.send(prompt, &mut reply_tokens, ledger).await.with_context(|| format!("cannot ask {}", self.name))?;
         Ok(Reply {
             model: self.name.clone(),
             fault: completion.fault(reply_tokens),
@@ -178,7 +181,8 @@ impl Model {
         })
     }
 
-    async fn send(&self, prompt: &Prompt, reply_tokens: u64, ledger: Option<&Ledger>) -> Result<Completion> {
+    /// Lowers `reply_tokens` for a model that cannot write so much.
+    async fn send(&self, prompt: &Prompt, reply_tokens: &mut u64, ledger: Option<&Ledger>) -> Result<Completion> {
         let progress = |text: &str| ledger.into_iter().for_each(|ledger| ledger.progress(text));
         loop {
             let enforced = !self.schema_in_prompt.load(Ordering::Relaxed);
@@ -188,16 +192,20 @@ impl Model {
                 user: &prompt.user,
                 png_base64: prompt.png_base64(),
                 schema: enforced.then_some(&prompt.schema),
-                reply_tokens,
+                reply_tokens: *reply_tokens,
+                effort: self.limits.effort,
             };
             match self.transport.post(self.api.as_ref(), &self.api.body(&question), progress).await? {
                 Ok(answer) => return self.api.read(&answer).context("the answer is not in the provider's format"),
                 Err(rejection) if enforced && rejection.is_about_schema() => {
                     self.schema_in_prompt.store(true, Ordering::Relaxed);
                 }
+                Err(rejection) if *reply_tokens > PLAIN_REPLY && rejection.is_about_reply_limit() => {
+                    *reply_tokens = PLAIN_REPLY;
+                }
                 Err(rejection) if rejection.is_about_length() => {
                     let explanation = rejection.explain(self.api.credentials());
-                    anyhow::bail!(Overflow { explanation, asked_tokens: prompt.tokens() + reply_tokens });
+                    anyhow::bail!(Overflow { explanation, asked_tokens: prompt.tokens() + *reply_tokens });
                 }
                 Err(rejection) => anyhow::bail!(rejection.explain(self.api.credentials())),
             }
@@ -214,7 +222,9 @@ fn recorded_replies(records: &[Record]) -> impl Iterator<Item = &Reply> {
 
 /// How many of the `wanted` replies the tokens `left` pay for at worst, and how long each may be.
 fn afford(left: u64, prompt_tokens: u64, reply_tokens: u64, wanted: usize) -> Option<(usize, u64)> {
-    let reply_limit = reply_tokens.min(left.checked_sub(prompt_tokens)?);
+    // Room for reasoning gives way before a sample does.
+    let share = left.checked_div(wanted as u64)?.saturating_sub(prompt_tokens).max(PLAIN_REPLY);
+    let reply_limit = reply_tokens.min(share).min(left.checked_sub(prompt_tokens)?);
     let count = left.checked_div(prompt_tokens + reply_limit)?.min(wanted as u64) as usize;
     (count > 0 && reply_limit >= SHORTEST_REPLY.min(reply_tokens)).then_some((count, reply_limit))
 }
@@ -226,6 +236,7 @@ mod tests {
     #[test]
     fn no_request_can_take_a_run_past_its_cap() {
         assert_eq!(afford(100_000, 2000, 4096, 3), Some((3, 4096)));
+        assert_eq!(afford(100_000, 12_000, 16_000, 5), Some((5, 8000)));
         assert_eq!(afford(13_000, 2000, 4096, 3), Some((2, 4096)));
         assert_eq!(afford(3000, 2000, 4096, 3), Some((1, 1000)));
         assert_eq!(afford(2100, 2000, 4096, 1), None);

@@ -5,14 +5,19 @@ use reqwest::header::AUTHORIZATION;
 use serde_json::{Value, json};
 use url::{Host, Url};
 
+use super::llama_cpp;
 use super::wire::{Api, Completion, Key, Question, text_of_blocks};
-use crate::base::http::{base_url, below, parse_address, variable};
+use crate::base::http::{address_in, base_url, below, parse_address, variable};
+use crate::data::config::Effort;
 
 pub const KEYS: &[&str] = &["OPENAI_API_KEY"];
 const OPENAI_URL: &str = "https://api.openai.com/v1";
 const OLLAMA_PORT: u16 = 11434;
 /// What Ollama gives a model on most machines. This API cannot ask for more.
 const OLLAMA_CONTEXT: u64 = 4096;
+const OLLAMA_CLOUD: &str = "ollama.com";
+/// In a smaller context, a full prompt leaves a model no room to reason.
+const CONTEXT_FOR_REASONING: u64 = 16_000;
 
 pub struct Chat {
     url: Url,
@@ -65,8 +70,13 @@ impl Chat {
     }
 
     pub fn llama_cpp(model: &str) -> Result<Chat> {
-        let base = base_url(&["LLAMACPP_BASE_URL"], "http://127.0.0.1:8080/v1")?;
+        let base = address_in(&["LLAMACPP_BASE_URL"])?.map_or_else(llama_cpp::local_address, Ok)?;
         Ok(Chat::new(&base, model, "LLAMA_API_KEY", Dialect::LlamaCpp))
+    }
+
+    /// A local Ollama passes such a model's requests on.
+    fn is_in_ollamas_cloud(&self) -> bool {
+        self.url.host_str() == Some(OLLAMA_CLOUD) || self.model.ends_with(":cloud") || self.model.ends_with("-cloud")
     }
 
     fn new(base: &Url, model: &str, key_variable: &'static str, dialect: Dialect) -> Chat {
@@ -99,6 +109,12 @@ impl Api for Chat {
             body["store"] = json!(false);
         } else {
             body["max_tokens"] = json!(question.reply_tokens);
+        }
+        let is_cramped = self.context_tokens().is_some_and(|tokens| tokens < CONTEXT_FOR_REASONING);
+        match (question.effort.or(is_cramped.then_some(Effort::None)), &self.dialect) {
+            (Some(effort), Dialect::OpenRouter { .. }) => body["reasoning"] = json!({ "effort": effort }),
+            (Some(effort), _) => body["reasoning_effort"] = json!(effort),
+            (None, _) => {}
         }
         if let Dialect::OpenRouter { pinned_provider } = &self.dialect {
             // Without this a provider may ignore the schema and say nothing.
@@ -144,7 +160,8 @@ impl Api for Chat {
 
     fn is_self_hosted(&self) -> bool {
         match self.dialect {
-            Dialect::Ollama | Dialect::LlamaCpp => true,
+            Dialect::Ollama => !self.is_in_ollamas_cloud(),
+            Dialect::LlamaCpp => true,
             Dialect::Compatible => is_private(&self.url),
             Dialect::OpenAi | Dialect::OpenRouter { .. } => false,
         }
@@ -152,7 +169,8 @@ impl Api for Chat {
 
     fn context_tokens(&self) -> Option<u64> {
         let configured = || variable("OLLAMA_CONTEXT_LENGTH")?.parse().ok();
-        matches!(self.dialect, Dialect::Ollama).then(|| configured().unwrap_or(OLLAMA_CONTEXT))
+        (matches!(self.dialect, Dialect::Ollama) && !self.is_in_ollamas_cloud())
+            .then(|| configured().unwrap_or(OLLAMA_CONTEXT))
     }
 }
 
@@ -176,6 +194,7 @@ fn ollama_address(host: &str) -> Result<Url> {
     let has_port = host.rsplit_once(':').is_some_and(|(_, port)| port.trim_end_matches('/').parse::<u16>().is_ok());
     let address = match (host.contains("://"), has_port) {
         (true, _) => host.to_owned(),
+        _ if host == OLLAMA_CLOUD => format!("https://{host}"),
         (false, true) => format!("http://{host}"),
         (false, false) => format!("http://{host}:{OLLAMA_PORT}"),
     };
@@ -192,10 +211,19 @@ mod tests {
             ("gpu.test", "http://gpu.test:11434/"),
             ("gpu.test:9000", "http://gpu.test:9000/"),
             ("[::1]", "http://[::1]:11434/"),
+            ("ollama.com", "https://ollama.com/"),
             ("https://gpu.test", "https://gpu.test/"),
         ] {
             assert_eq!(ollama_address(host).unwrap().as_str(), address);
         }
+    }
+
+    #[test]
+    fn only_a_local_ollama_model_is_held_to_a_small_context() {
+        let context = |model| {
+            Chat::new(&"http://gpu.test".parse().unwrap(), model, "UNSET_KEY", Dialect::Ollama).context_tokens()
+        };
+        assert_eq!([context("qwen3:8b").is_some(), context("gpt-oss:120b-cloud").is_some()], [true, false]);
     }
 
     #[test]

@@ -123,7 +123,13 @@ impl Rejection {
     /// Whether the server or the model cannot enforce the reply's schema.
     pub fn is_about_schema(&self) -> bool {
         let names = ["schema", "response_format", "output_config", "outputconfig", "structured output", "grammar"];
-        matches!(self.status, 400 | 422) && self.mentions(&names)
+        matches!(self.status, 400 | 422) && self.mentions(&names) && !self.mentions(&["effort"])
+    }
+
+    /// Whether the model cannot write as long a reply as was allowed.
+    pub fn is_about_reply_limit(&self) -> bool {
+        let names = ["max_tokens", "max_completion_tokens", "maxtokens", "maximum tokens"];
+        matches!(self.status, 400 | 422) && self.mentions(&names) && !self.is_about_length()
     }
 
     /// Whether the request is more than the model's context holds.
@@ -140,6 +146,8 @@ impl Rejection {
             (429, Some(wait)) => format!("The rate limit asks for a wait of {} s; try again later.", wait.as_secs()),
             (408 | 429 | 500.., _) => "The service is busy or failing; try again later.".to_owned(),
             _ if self.is_about_length() => "Give the model a larger context, or lower model.prompt_tokens.".to_owned(),
+            _ if self.mentions(&["effort"]) => "Change model.effort for this model, or leave it out.".to_owned(),
+            _ if self.mentions(&["anthropic-workspace-id"]) => "Set ANTHROPIC_WORKSPACE_ID.".to_owned(),
             _ if self.mentions(&["image"]) => "Switch model.screenshot off for this model.".to_owned(),
             _ => "The provider does not take the request.".to_owned(),
         };

@@ -7,6 +7,7 @@ use url::Url;
 
 use crate::base::error::usage;
 use crate::base::http::credential;
+use crate::data::config::Effort;
 
 /// A provider's way of asking. No request sets a temperature, a stop word or a tool: some current model rejects each.
 pub trait Api: Send + Sync {
@@ -40,6 +41,7 @@ pub struct Question<'a> {
     pub png_base64: Option<String>,
     pub schema: Option<&'a Value>,
     pub reply_tokens: u64,
+    pub effort: Option<Effort>,
 }
 
 #[derive(Default)]

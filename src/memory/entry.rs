@@ -165,6 +165,7 @@ fn outcome_of(ending: AttemptOutcome, records: &[Record]) -> Option<Outcome> {
         }
         AttemptOutcome::Partial
         | AttemptOutcome::Harmless
+        | AttemptOutcome::Declined
         | AttemptOutcome::InvalidReply
         | AttemptOutcome::Repeated
         | AttemptOutcome::Interrupted

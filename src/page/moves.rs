@@ -89,7 +89,13 @@ impl Act {
     }
 
     pub fn click(control: &Control) -> Act {
-        Act::on(control, |target| Action::Click { target, position: None, dialog: None, popup: control.popup })
+        Act::on(control, |target| Action::Click {
+            target,
+            position: None,
+            dialog: None,
+            popup: control.popup,
+            modifiers: Vec::new(),
+        })
     }
 
     /// Points the action at the first of `locators`.
@@ -104,6 +110,7 @@ impl Act {
             | Fill { target, .. }
             | Select { target, .. }
             | Upload { target, .. }
+            | Drag { target, .. }
             | Press { on: Some(target), .. } = &mut self.action
         {
             *target = first.clone();
@@ -212,6 +219,7 @@ impl std::fmt::Display for Move {
             (Some(Action::Select { value, .. }), Some(control)) => write!(f, "choosing {} in {control}", quote(value)),
             (Some(Action::Press { key, .. }), Some(control)) => write!(f, "pressing {key} in {control}"),
             (Some(Action::DoubleClick(_)), Some(control)) => write!(f, "double-clicking {}", quote(control.caption())),
+            (Some(Action::Drag { .. }), Some(control)) => write!(f, "dragging {}", quote(control.caption())),
             (_, Some(control)) => write!(f, "clicking {control}"),
             (Some(action), None) => write!(f, "the step {action}"),
             (None, None) => write!(f, "waiting"),

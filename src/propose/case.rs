@@ -76,6 +76,11 @@ impl Case<'_> {
         self.means.referee.invalid_reply(proposer, detail)
     }
 
+    /// See [`Referee::decline`].
+    pub fn decline(&self, proposal: Proposal) -> Result<()> {
+        self.means.referee.decline(proposal)
+    }
+
     /// With the patch: fresh evidence for the journeys that failed, beside the old evidence for those that passed.
     pub async fn observe(&self, patch: &GatedPatch) -> Result<Option<Vec<JourneyResult>>> {
         let lab = self.means.lab;

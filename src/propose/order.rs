@@ -6,8 +6,9 @@ use super::{Case, builtin, command, history, model};
 use crate::base::error::usage;
 use crate::data::config::Config;
 use crate::data::patch::{Proposal, Proposer};
-use crate::data::record::Outcome;
+use crate::data::record::{Outcome, Recalled};
 use crate::data::settings::{ProposerChoice, Settings};
+use crate::history::History;
 use crate::llm::Model;
 use crate::referee::{Ruling, Screening};
 
@@ -43,14 +44,24 @@ impl Proposers {
         }
     }
 
+    /// Someone who names a proposer and no base wants that proposer's edit.
+    fn asks(&self, history: &History) -> bool {
+        matches!(self, Proposers::Auto(_)) || history.has_named_base()
+    }
+
+    /// Whether history is asked first, so that the diagnosis may as well wait for it.
+    pub fn begins_with(&self, history: &History, hints: &[Recalled]) -> bool {
+        let remembers =
+            matches!(self, Proposers::Auto(_)) && hints.iter().any(|hint| hint.outcome == Outcome::Verified);
+        self.asks(history) && !remembers
+    }
+
     /// Asks each in turn, the cheapest and surest first, until the referee accepts an edit.
     pub async fn repair(&self, case: &Case<'_>) -> Result<bool> {
         if matches!(self, Proposers::Auto(_)) && from_memory(case).await? {
             return Ok(true);
         }
-        // Someone who names a proposer and no base wants that proposer's edit.
-        let asks_history = matches!(self, Proposers::Auto(_)) || case.history().has_named_base();
-        if asks_history && history::repair(case).await? {
+        if self.asks(case.history()) && history::repair(case).await? {
             return Ok(true);
         }
         match self {

@@ -164,11 +164,21 @@ impl<'a> Referee<'a> {
 
     /// Records an answer that is no proposal as a failed attempt.
     pub fn invalid_reply(&self, proposer: Proposer, detail: &str) -> Result<()> {
+        let ending = (AttemptOutcome::InvalidReply, detail.to_owned());
+        self.without_edits(Proposal { proposer, ..Proposal::default() }, ending)
+    }
+
+    /// Records a proposer's word that the cause lies where no edit of its own may go.
+    pub fn decline(&self, proposal: Proposal) -> Result<()> {
+        let ending = (AttemptOutcome::Declined, proposal.root_cause.clone());
+        self.without_edits(proposal, ending)
+    }
+
+    fn without_edits(&self, proposal: Proposal, ending: Ending) -> Result<()> {
         if self.earlier.lock().replay(&[]).is_some() {
             return Ok(());
         }
-        let attempt = self.begin(Proposal { proposer, ..Proposal::default() })?;
-        self.end(attempt, (AttemptOutcome::InvalidReply, detail.to_owned())).map(drop)
+        self.end(self.begin(proposal)?, ending).map(drop)
     }
 
     /// Records a proposal that was refused before it could be read as edits.

@@ -66,7 +66,7 @@ impl From<AttemptOutcome> for Tone {
         use AttemptOutcome::*;
         match outcome {
             Verified | Harmless => Tone::Good,
-            Partial | Unproved | Inconclusive | Interrupted => Tone::Doubtful,
+            Partial | Declined | Unproved | Inconclusive | Interrupted => Tone::Doubtful,
             GateRefused | ChecksFailed | JourneysFailed | ProofRefused | InvalidReply | Repeated => Tone::Bad,
         }
     }

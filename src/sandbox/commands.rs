@@ -67,6 +67,7 @@ pub fn readiness(app: &App, url: &Url) -> Result<Readiness> {
     Ok(Readiness {
         host: url[url::Position::BeforeHost..url::Position::AfterPort].to_owned(),
         path: ready[url::Position::BeforePath..url::Position::AfterQuery].to_owned(),
+        speaks_tls: url.scheme() == "https",
         // A path that was chosen for the purpose may say "not yet". From the home page, the same could be the fault.
         warming_up: if app.ready.is_some() { vec![502, 503, 504] } else { Vec::new() },
     })

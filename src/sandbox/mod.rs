@@ -14,6 +14,7 @@ mod static_site;
 mod supervisor;
 mod tree;
 
+use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::time::Duration;
@@ -24,7 +25,7 @@ use url::Url;
 
 #[cfg(test)]
 pub use self::collector::Collector;
-pub use self::collector::{LineRange, Report, ServerCoverage};
+pub use self::collector::{LineRange, Report, ServerCoverage, can_watch};
 use self::daytona::{Daytona, DaytonaCopy};
 pub use self::junit::explained as explain_test_failure;
 use self::local::{Local, LocalCopy};
@@ -168,8 +169,16 @@ impl AppCopy {
     /// The base URL. It stays the same across restarts.
     pub fn url(&self) -> Url {
         match &self.place {
-            Place::Local(copy) => copy.url().clone(),
+            Place::Local(copy) => copy.url(),
             Place::Daytona(copy) => copy.url().clone(),
+        }
+    }
+
+    /// For each further port that the app listens on in its own network, the port of this machine that leads there.
+    pub fn routes(&self) -> BTreeMap<u16, u16> {
+        match &self.place {
+            Place::Local(copy) => copy.routes(),
+            Place::Daytona(_) => BTreeMap::new(),
         }
     }
 

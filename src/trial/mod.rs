@@ -102,6 +102,7 @@ impl Runner {
             pictures: Pictures::Never,
             headers: headers.collect(),
             allow_hosts: config.browser.allow_hosts.clone(),
+            ignore_https_errors: config.browser.ignore_https_errors,
             ..RunOptions::default()
         };
         let jobs = Arc::new(Semaphore::new(settings.parallelism()));

@@ -12,6 +12,7 @@ use super::Runner;
 use super::pool::{Lease, Served, Sharing};
 use super::swap::Responses;
 use super::turn::{Turn, Visit, may_have_written};
+use crate::base::http;
 use crate::browser::{Browser, RunOptions};
 use crate::data::config::CommandSuite;
 use crate::data::evidence::{CommandResult, JourneyResult};
@@ -238,6 +239,7 @@ impl Subject {
     fn options(&self, options: &RunOptions) -> RunOptions {
         let mut options = options.clone();
         options.headers.extend_from_slice(&self.headers);
+        options.routes.extend(self.copy().into_iter().flat_map(|served| served.copy.routes()));
         options.swapped_responses.extend_from_slice(&self.swapped);
         options
     }
@@ -250,7 +252,8 @@ impl Subject {
             // Loading the system's certificates takes longer than the request.
             client = client.no_proxy().tls_certs_only([]);
         }
-        let client = crate::base::http::resolving_localhost(client, &url);
+        let takes_any = http::takes_any_certificate(&url, self.runner.options.ignore_https_errors);
+        let client = http::resolving_localhost(client.tls_danger_accept_invalid_certs(takes_any), &url);
         let headers = self.runner.options.headers.iter().chain(&self.headers);
         Some(headers.fold(client.build().ok()?.get(url), |request, (name, value)| request.header(name, value)))
     }

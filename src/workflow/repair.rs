@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::detect::Detected;
 use super::integrity::MANIFEST_FILE;
 use super::{Conclusion, Run, listed, review};
+use crate::base::text::one_line;
 use crate::base::{hash, redact};
 use crate::data::evidence::{JourneyResult, StepResult};
 use crate::data::journey::{Journey, Suite};
@@ -125,14 +126,21 @@ impl Run {
         let hints = self.recall(&failures).await?;
         referee.rule_out(&hints);
         let (source, journeys) = (referee.source(), &journeys[..]);
-        let diagnosis =
+        let mut diagnosis =
             ledger.timed(Stage::Diagnose, async { Ok(diagnose(source, journeys, &results, issue)) }).await?;
+        let (started, judging_before) = (Instant::now(), self.judging_ms());
+        let history = referee.history();
+        if referee.is_on_baseline()
+            && proposers.begins_with(history, &hints)
+            && let Some(found) = history.regression(&diagnosis.suspects).await?
+        {
+            diagnosis.put_first(found.culprits(source));
+        }
         ledger.record(Event::Diagnosed(diagnosis.clone()))?;
 
         let (settings, results, diagnosis, hints) = (&plan.settings, &results[..], &diagnosis, &hints[..]);
         let means = Means::new(referee, lab, ledger);
         let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, means };
-        let (started, judging_before) = (Instant::now(), self.judging_ms());
         let outcome = proposers.repair(&case).await;
         let duration_ms = (started.elapsed().as_millis() as u64).saturating_sub(self.judging_ms() - judging_before);
         ledger.record(Event::StageEnded { stage: Stage::Patch, duration_ms })?;
@@ -196,7 +204,16 @@ impl Run {
                 self.config.gate.max_edits
             ),
         };
-        Conclusion::not_fixed(summary)
+        let cause = self.ledger.records().into_iter().rev().find_map(|record| match record.event {
+            Event::AttemptEnded { outcome: AttemptOutcome::Declined, detail, .. } => Some(one_line(&detail, 600)),
+            _ => None,
+        });
+        Conclusion::not_fixed(match cause {
+            Some(cause) => {
+                format!("{summary} The model says that no allowed edit is right, and gives this cause: {cause}")
+            }
+            None => summary,
+        })
     }
 }
 

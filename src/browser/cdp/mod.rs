@@ -152,6 +152,14 @@ impl Connection {
                 routes.calls.retain(|_, (owner, _)| **owner != **session_id);
                 routes.crashed.insert(session_id.clone());
             }
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
+                // These name no context, and a context's listener is listed once for each of its sessions.
+                let mut all: Vec<_> = routes.listeners.values().cloned().collect();
+                drop(routes);
+                all.sort_by_key(|listener| Arc::as_ptr(listener).addr());
+                all.dedup_by(|one, other| Arc::ptr_eq(one, other));
+                return all.iter().for_each(|listener| listener.event(&self.browser(), method, params));
+            }
             "Inspector.targetReloadedAfterCrash" => _ = routes.crashed.remove(session_id),
             _ => {}
         }

@@ -28,6 +28,8 @@ pub struct Log {
     pub missed_lookups: Vec<MissedLookup>,
     /// The answer to the next dialog, taken once it is given. All others are dismissed.
     pub dialog_answer: Option<DialogAnswer>,
+    /// The latest action was to load a page, so "Leave this page?" gets a yes.
+    pub means_to_leave: bool,
 }
 
 impl Log {
@@ -38,7 +40,8 @@ impl Log {
                 self.exceptions.push(exception(&params["exceptionDetails"], base, step));
             }
             "Page.javascriptDialogOpening" => {
-                let accept = self.dialog_answer.take() == Some(DialogAnswer::Accept);
+                let leaves = self.means_to_leave && params["type"] == "beforeunload";
+                let accept = leaves || self.dialog_answer.take() == Some(DialogAnswer::Accept);
                 from.post("Page.handleJavaScriptDialog", json!({ "accept": accept }));
                 if self.dialogs.len() < MOST_DIALOGS {
                     let message = params["message"].as_str().filter(|message| !message.is_empty());

@@ -1,11 +1,13 @@
 //! One browser context, and what its events have said so far.
 
 mod coverage;
+mod downloads;
 mod log;
 mod network;
 mod pages;
 mod setup;
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use chromiumoxide::cdp::browser_protocol::target::{
@@ -18,6 +20,8 @@ use tokio::sync::watch;
 use super::cdp::{CallError, Listener, Session};
 use coverage::Scripts;
 pub use coverage::{executed_bytes, merged};
+use downloads::Downloads;
+pub use downloads::{Download, Progress};
 use log::Log;
 pub use network::Answer;
 use network::Network;
@@ -55,6 +59,9 @@ pub struct State {
     pub serves_blanks: bool,
     /// The process of some page or frame has died.
     pub has_crashed: bool,
+    /// What the browser would be dragging, since it was told to hand drags over.
+    pub dragged: Option<Value>,
+    pub downloads: Downloads,
     pub pages: Pages,
     pub network: Network,
     pub log: Log,
@@ -71,14 +78,14 @@ enum TargetKind {
 }
 
 impl Context {
-    /// Makes a context with one blank page.
-    pub async fn create(browser: Session) -> Result<Context, CallError> {
+    /// Makes a context with one blank page. Its downloads are kept below `downloads`.
+    pub async fn create(browser: Session, downloads: Option<PathBuf>) -> Result<Context, CallError> {
         let create = CreateBrowserContextParams { dispose_on_detach: Some(true), ..Default::default() };
         let id = browser.call(create).await?.browser_context_id;
         let observer = Arc::new(Observer { state: Mutex::default(), changed: watch::Sender::new(()) });
         browser.connection().listen(id.as_ref(), observer.clone());
         let context = Context { browser, id: id.as_ref().to_owned(), observer };
-        context.browser.post("Browser.setDownloadBehavior", json!({ "behavior": "deny", "browserContextId": id }));
+        context.state().downloads = Downloads::watch(&context.browser, &context.id, downloads);
         let mut changes = context.changes();
         let page = CreateTargetParams { browser_context_id: Some(id), ..CreateTargetParams::new("about:blank") };
         context.browser.call(page).await?;
@@ -139,6 +146,10 @@ impl State {
         match method {
             "Target.attachedToTarget" => self.attach(from, params),
             "Target.detachedFromTarget" => self.detach(text(&params["sessionId"])),
+            "Input.dragIntercepted" => self.dragged = Some(params["data"].clone()),
+            "Browser.downloadWillBegin" | "Browser.downloadProgress" => {
+                return self.downloads.apply(from, method, params, &self.pages);
+            }
             "Inspector.targetCrashed" if self.documents().any(|document| document.id == from.id) => {
                 self.has_crashed = true;
             }

@@ -127,6 +127,10 @@ impl Pages {
         self.pages.iter().filter(|page| !page.closed).count()
     }
 
+    pub fn has_frame(&self, id: &str) -> bool {
+        self.frames.contains_key(id) || self.pages.iter().any(|page| page.id == id)
+    }
+
     pub fn get(&mut self, index: usize) -> &mut Page {
         &mut self.pages[index]
     }

@@ -18,6 +18,7 @@ use url::{Position, Url};
 
 use super::log::LOOKUP_MARKER;
 use super::{TargetKind, text};
+use crate::base::http;
 use crate::browser::RunOptions;
 use crate::browser::address::{Base, host_matches};
 use crate::browser::cdp::Session;
@@ -25,6 +26,7 @@ use crate::data::journey::Journey;
 
 const DOCUMENT_SCRIPT: &str = concat!(include_str!("../page/activity.js"), include_str!("../page/environment.js"));
 
+const THIS_MACHINE: [&str; 2] = ["localhost", "127.0.0.1"];
 /// Headers that describe the body which a swap replaces.
 const BODY_HEADERS: &[&str] = &["content-length", "content-encoding", "transfer-encoding", "etag", "last-modified"];
 
@@ -86,6 +88,7 @@ impl Setup {
         let document_options = json!({
             "clockOffset": journey.clock.map(|start| (start - chrono::Utc::now()).num_milliseconds()),
             "allowedHosts": allowed_hosts,
+            "routes": options.routes,
             "lookupMarker": options.diagnostics.then_some(LOOKUP_MARKER),
             "pausesOnLeaving": options.coverage,
         });
@@ -101,13 +104,24 @@ impl Setup {
 
     pub fn allows(&self, url: &Url) -> bool {
         let is_listed = |hosts: &Vec<String>| hosts.iter().any(|entry| host_matches(url, entry));
-        self.base.owns(url) || self.options.allow_hosts.as_ref().is_none_or(is_listed)
+        self.base.owns(url) || self.rerouted(url).is_some() || self.options.allow_hosts.as_ref().is_none_or(is_listed)
+    }
+
+    /// Where a request for one of the app's further servers really goes.
+    fn rerouted(&self, url: &Url) -> Option<Url> {
+        let is_here = url.host_str().is_some_and(|host| THIS_MACHINE.contains(&host)) && !self.base.owns(url);
+        let outside = self.options.routes.get(&url.port_or_known_default()?).filter(|_| is_here)?;
+        let mut url = url.clone();
+        url.set_port(Some(*outside)).ok().map(|()| url)
     }
 
     /// `uses_first_document` is false for the blank page that a journey starts from, and leaves at once.
     pub(super) fn apply(&self, session: &Session, kind: TargetKind, uses_first_document: bool) {
         if kind != TargetKind::Worker {
             self.intercept(session);
+        }
+        if kind == TargetKind::Page && http::takes_any_certificate(self.base.url(), self.options.ignore_https_errors) {
+            session.post("Security.setIgnoreCertificateErrors", json!({ "ignore": true }));
         }
         if kind == TargetKind::Page {
             session.order(viewport(self.viewport));
@@ -135,6 +149,9 @@ impl Setup {
         } else if !self.options.headers.is_empty() {
             patterns.push(json!({ "urlPattern": own }));
         }
+        for port in self.options.routes.keys() {
+            patterns.extend(THIS_MACHINE.map(|host| json!({ "urlPattern": format!("*://{host}:{port}/*") })));
+        }
         if !self.options.swapped_responses.is_empty() {
             patterns.push(json!({ "urlPattern": own, "requestStage": "Response" }));
             session.order(SetCacheDisabledParams::new(true));
@@ -161,6 +178,7 @@ impl Setup {
         if !self.allows(&url) {
             return from.order(FailRequestParams::new(proceed.request_id, ErrorReason::BlockedByClient));
         }
+        proceed.url = self.rerouted(&url).map(String::from);
         // These last for one hop, so a redirect does not carry them to another origin.
         if self.base.owns(&url) && !self.options.headers.is_empty() && paused["responseErrorReason"].is_null() {
             proceed.headers = Some(self.with_own_headers(&paused["request"]["headers"]));

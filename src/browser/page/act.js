@@ -1,13 +1,15 @@
 // Gets an element ready for input. The input itself comes from the browser, as a user's would.
 
 /* global playwright, injected, subject, Obstructed, describe, locateOne, ancestry, requireState */
-/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles */
+/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, watchDragging, isDragging, fill, select, focusTarget, checkedState, fileInput, setFiles */
 
 /** Scrolling to each in turn gets an element out from under a sticky header or footer. */
 const ALIGNMENTS = /** @type {const} */ (["end", "center", "start"]);
 
 /** @type {{stop(): any} | undefined} */
 let interceptor;
+/** @type {Event | undefined} */
+let dragStart;
 let pointerSeen = false;
 addEventListener("mousemove", () => (pointerSeen = true), true);
 
@@ -178,6 +180,17 @@ async function pointerArrived() {
   const arrived = pointerSeen;
   pointerSeen = false;
   return arrived;
+}
+
+function watchDragging() {
+  dragStart = undefined;
+  addEventListener("dragstart", (event) => (dragStart = event), { capture: true, once: true });
+}
+
+/** Whether the browser's own dragging has begun since `watchDragging`. */
+async function isDragging() {
+  await nextFrame();
+  return dragStart !== undefined && !dragStart.defaultPrevented;
 }
 
 /**

@@ -314,7 +314,7 @@ function trackActivity() {
       scrolled,
       timer: nextDue(false),
       interval: nextDue(true),
-      work: pendingWork(),
+      work: window.closed ? "its own closing" : pendingWork(),
       live: liveChannel() ?? motion() ?? null,
       loading: document.readyState !== "complete",
       observesLayout,

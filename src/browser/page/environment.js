@@ -4,12 +4,12 @@
 /* exported prepareDocument */
 
 /** @param {DocumentOptions} options */
-function prepareDocument({ clockOffset, allowedHosts, lookupMarker, pausesOnLeaving }) {
+function prepareDocument({ clockOffset, allowedHosts, routes, lookupMarker, pausesOnLeaving }) {
   const key = Symbol.for("proofloop");
   if (key in window) return;
   Object.defineProperty(window, key, { value: trackActivity() });
   if (lookupMarker) reportMissedLookups(lookupMarker);
-  if (allowedHosts) blockSockets(allowedHosts);
+  if (allowedHosts || Object.keys(routes).length) steerSockets(allowedHosts, routes);
   if (clockOffset !== null) shiftClock(clockOffset);
   if (pausesOnLeaving) pauseOnLeaving();
   limitConsole();
@@ -66,14 +66,19 @@ function shiftClock(offset) {
 
 /**
  * Request interception does not see sockets.
- * @param {string[]} allowedHosts
+ * @param {string[] | null} allowedHosts
+ * @param {Record<string, number>} routes
  */
-function blockSockets(allowedHosts) {
+function steerSockets(allowedHosts, routes) {
   around(window, "WebSocket", (call, [address, ...rest]) => {
     const url = new URL(address, document.baseURI);
+    if (["localhost", "127.0.0.1"].includes(url.hostname) && url.port in routes) {
+      url.port = String(routes[url.port]);
+      return call([url.href, ...rest]);
+    }
     const allows = (/** @type {string} */ host) =>
       host.startsWith("*.") ? url.hostname.endsWith(host.slice(1)) : host === url.hostname || host === url.host;
-    if (allowedHosts.some(allows)) return call([address, ...rest]);
+    if (!allowedHosts || allowedHosts.some(allows)) return call([address, ...rest]);
     url.port = "1"; // Chromium refuses this port without connecting, and the page sees an ordinary failure.
     return call([url.href, ...rest]);
   });

@@ -1,6 +1,6 @@
 // Checks expectations. Each function returns if its expectation holds, and throws Obstructed if not.
 
-/* global playwright, injected, subject, Obstructed, describe, locate, locateOne, requireState */
+/* global playwright, injected, subject, Obstructed, describe, locate, locateOne, requireState, clipperOf */
 /* exported expectElement, expectText, expectNoText */
 
 /**
@@ -29,11 +29,27 @@ function expectElement(locator, { count, ...conditions }, frameVisible) {
   if (!matches.length && asked.length === 1 && conditions.visible === false) return;
 
   const element = locateOne(locator, matches);
-  const { visible = asked.length ? undefined : true, enabled, checked } = conditions;
+  const { clipped, visible = asked.length && clipped === undefined ? undefined : true, enabled, checked } = conditions;
   if (visible !== undefined) requireState(element, visible ? "visible" : "hidden", frameVisible);
   if (enabled !== undefined) requireState(element, enabled ? "enabled" : "disabled", frameVisible);
   if (checked !== undefined) requireState(element, checked ? "checked" : "unchecked", frameVisible);
+  if (clipped !== undefined) expectClipped(element, clipped);
   expectContent(element, conditions);
+}
+
+/**
+ * @param {Element} element
+ * @param {boolean} wanted
+ */
+function expectClipped(element, wanted) {
+  const clipper = clipperOf(element);
+  if (wanted === Boolean(clipper)) return;
+  if (!clipper) throw mismatch("is shown whole", "clipped", "whole");
+  const mistake = { kind: /** @type {const} */ ("mismatch"), expected: "whole", actual: "clipped" };
+  if (clipper === element) throw new Obstructed({ ...mistake, why: "is too small for its content" });
+  if (clipper === document.documentElement) throw new Obstructed({ ...mistake, why: "is cut off by the window's edge" });
+  subject.cover = clipper;
+  throw new Obstructed({ ...mistake, why: "is cut off by", elements: [describe(clipper)] });
 }
 
 /**

@@ -9,6 +9,7 @@ type Engine = typeof toolkit;
 interface DocumentOptions {
   clockOffset: number | null;
   allowedHosts: string[] | null;
+  routes: Record<string, number>;
   lookupMarker: string | null;
   pausesOnLeaving: boolean;
 }
@@ -41,6 +42,7 @@ interface Conditions {
   visible?: boolean;
   enabled?: boolean;
   checked?: boolean;
+  clipped?: boolean;
   attribute?: Record<string, string>;
   style?: Record<string, string>;
 }

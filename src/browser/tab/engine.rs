@@ -15,6 +15,7 @@ const ENGINE: &str = concat!(
     "(() => { 'use strict'; if (globalThis.proofloop?.call) return;\n",
     include_str!("../vendor/injected.min.js"),
     include_str!("../page/locate.js"),
+    include_str!("../page/clip.js"),
     include_str!("../page/expect.js"),
     include_str!("../page/act.js"),
     include_str!("../page/explain.js"),

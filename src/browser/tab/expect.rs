@@ -2,8 +2,9 @@
 
 use super::Tab;
 use super::obstruction::{Attempt, Obstruction, Stop, quoted};
+use crate::base::error::usage;
 use crate::browser::clip;
-use crate::browser::context::Answer;
+use crate::browser::context::{Answer, Download, Progress};
 use crate::data::evidence::FailureKind;
 use crate::data::journey::{Action, Conditions, Locator};
 
@@ -97,6 +98,36 @@ impl Tab {
         };
         let expected = format!("{method} {path}{}", status.map(|status| format!(" {status}")).unwrap_or_default());
         Err(Obstruction::page(FailureKind::Mismatch, why).comparing(expected, actual).into())
+    }
+
+    pub(super) fn expect_download(&self, wanted: &str, text: Option<&str>) -> Attempt {
+        let miss = |why: String, expected: &str, actual: &str| {
+            Err(Obstruction::page(FailureKind::Mismatch, why).comparing(expected, clip(actual, 2000)).into())
+        };
+        let downloads = self.context.state().downloads.since_last_action().to_vec();
+        let Some(Download { name, file, progress, .. }) = downloads.iter().rfind(|it| it.is_named(wanted)) else {
+            let names: Vec<&str> = downloads.iter().map(|download| download.name.as_str()).collect();
+            let actual = if names.is_empty() { "no download".to_owned() } else { names.join(", ") };
+            return miss(format!("no file {} was downloaded since the last action", quoted(wanted)), wanted, &actual);
+        };
+        match (file, progress, text) {
+            (None, _, None) | (_, Progress::Complete, None) => Ok(()),
+            (None, _, Some(_)) => {
+                Err(Stop::Error(usage!("`expect_download` can read `text` only in the local browser")))
+            }
+            (_, Progress::Running, _) => {
+                miss(format!("the download of {} did not end", quoted(name)), "a file", "a part")
+            }
+            (_, Progress::Failed, _) => miss(format!("the download of {} failed", quoted(name)), "a file", "no file"),
+            (Some(file), Progress::Complete, Some(text)) => {
+                let bytes = std::fs::read(file).map_err(|error| Stop::Error(error.into()))?;
+                let (held, ..) = encoding_rs::UTF_8.decode(&bytes);
+                match held.contains(text) {
+                    true => Ok(()),
+                    false => miss(format!("the file {} lacks {}", quoted(name), quoted(text)), text, &held),
+                }
+            }
+        }
     }
 
     pub(super) fn expect_no_errors(&self) -> Attempt {

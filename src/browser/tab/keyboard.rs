@@ -8,7 +8,9 @@ use super::obstruction::{Attempt, Obstruction, Stop, quoted};
 use crate::base::error::nearest;
 use crate::browser::cdp::CallError;
 use crate::data::evidence::FailureKind;
-use crate::data::journey::Locator;
+use crate::data::journey::{Locator, Modifier};
+
+type KeyEvents = Vec<DispatchKeyEventParams>;
 
 const ALT: i64 = 1;
 const CONTROL: i64 = 2;
@@ -35,9 +37,23 @@ impl Tab {
         self.strike(keys).await
     }
 
+    /// The events that press the keys, and those that let go of them.
+    pub(super) fn holding(&self, keys: &[Modifier]) -> Attempt<(KeyEvents, KeyEvents)> {
+        if keys.is_empty() {
+            return Ok(Default::default());
+        }
+        let mut presses = self.events_of(&keys.iter().map(|key| format!("{key:?}")).collect::<Vec<_>>().join("+"))?;
+        let releases = presses.split_off(keys.len());
+        Ok((presses, releases))
+    }
+
+    fn events_of(&self, keys: &str) -> Attempt<KeyEvents> {
+        key_events(keys, cfg!(target_os = "macos") && self.is_local).map_err(Stop::Obstructed)
+    }
+
     pub(super) async fn strike(&self, keys: &str) -> Attempt {
         let session = self.page().session;
-        for event in key_events(keys, cfg!(target_os = "macos") && self.is_local).map_err(Stop::Obstructed)? {
+        for event in self.events_of(keys)? {
             // A key may close the page or leave it, and must not be struck again for that.
             if let Err(error @ CallError::Disconnected) = session.call(event).await {
                 return Err(error.into());
@@ -49,7 +65,7 @@ impl Tab {
     }
 }
 
-fn key_events(keys: &str, is_mac: bool) -> Result<Vec<DispatchKeyEventParams>, Box<Obstruction>> {
+fn key_events(keys: &str, is_mac: bool) -> Result<KeyEvents, Box<Obstruction>> {
     let (mut events, mut releases, mut modifiers) = (Vec::new(), Vec::new(), 0);
     for name in split(keys) {
         let name = match name {

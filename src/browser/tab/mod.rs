@@ -1,5 +1,6 @@
 //! Performs the steps of one journey.
 
+mod drag;
 mod engine;
 mod expect;
 mod explain;
@@ -32,6 +33,7 @@ use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, Pictur
 use crate::data::journey::{Action, Journey, Locator, Step, unique_token};
 use engine::World;
 use obstruction::{Attempt, Obstruction, Stop};
+use pointer::Clicks;
 use wait::{Goal, WaitLog};
 
 /// How long a page may take to give evidence, which is then left out.
@@ -46,6 +48,10 @@ pub struct Tab {
     is_local: bool,
     /// The index of the page that steps go to.
     active: usize,
+    /// The pages from which the journey has followed a popup, the latest last.
+    openers: Vec<usize>,
+    /// The latest popup has closed itself, so the journey is back at its opener already.
+    has_returned: bool,
     opened: Instant,
     /// When the latest action ended.
     acted: Instant,
@@ -99,6 +105,8 @@ impl Tab {
             setup,
             is_local,
             active: 0,
+            openers: Vec::new(),
+            has_returned: false,
             opened: now,
             acted: now,
             result,
@@ -170,14 +178,16 @@ impl Tab {
     async fn perform(&mut self, action: &Action) -> Attempt {
         let is_navigation = matches!(action, Action::Goto(_) | Action::Reload | Action::Back);
         let has_begun = !self.result.steps.is_empty();
+        self.return_if_closed();
         let began_still = has_begun && (action.acts() || expect::is_absence(action)) && self.catch_up().await;
         self.current = CurrentStep { began_still, ..CurrentStep::new(self.options().timeout) };
         if action.acts() {
             let mut state = self.context.state();
             state.network.answers.clear();
+            state.downloads.begin_action();
             state.log.dialog_answer = if let Action::Click { dialog, .. } = action { *dialog } else { None };
-        }
-        if action.acts() {
+            state.log.means_to_leave = is_navigation;
+            drop(state);
             self.read_coverage();
             self.context.state().scripts.note_action();
         }
@@ -188,6 +198,7 @@ impl Tab {
                 tokio::time::sleep(Duration::from_millis(*milliseconds)).await;
                 return Ok(());
             }
+            Action::Opener => self.return_to_opener(),
             _ if is_navigation => self.navigate(action).await,
             _ => self.reach(Goal::Step(action)).await,
         };
@@ -214,7 +225,8 @@ impl Tab {
         committed?;
         if *popup {
             self.reach(Goal::Popup(popups_from)).await?;
-            self.active = popups_from;
+            self.openers.push(std::mem::replace(&mut self.active, popups_from));
+            self.has_returned = false;
         }
         if dialog.is_some() {
             self.current.deadline = Instant::now() + self.options().timeout;
@@ -228,9 +240,12 @@ impl Tab {
     async fn attempt(&mut self, action: &Action, round: usize) -> Attempt {
         match action {
             Action::Resize(size) => self.resize(*size).await,
-            Action::Click { target, position, .. } => self.click(target, *position, 1, round).await,
-            Action::DoubleClick(target) => self.click(target, None, 2, round).await,
-            Action::Hover(target) => self.click(target, None, 0, round).await,
+            Action::Click { target, position, modifiers, .. } => {
+                self.click(target, Clicks { count: 1, position: *position, modifiers }, round).await
+            }
+            Action::DoubleClick(target) => self.click(target, Clicks::plain(2), round).await,
+            Action::Hover(target) => self.click(target, Clicks::plain(0), round).await,
+            Action::Drag { target, to } => self.drag(target, to, round).await,
             Action::Check(target) => self.set_checked(target, true, round).await,
             Action::Uncheck(target) => self.set_checked(target, false, round).await,
             Action::Fill { target, value } => self.fill(target, value).await,
@@ -243,8 +258,9 @@ impl Tab {
             Action::ExpectUrl(wanted) => self.expect_url(wanted),
             Action::ExpectTitle(wanted) => self.expect_title(wanted).await,
             Action::ExpectRequest { method, path, status } => self.expect_request(method, path, *status),
+            Action::ExpectDownload { name, text } => self.expect_download(name, text.as_deref()),
             Action::ExpectNoErrors => self.expect_no_errors(),
-            Action::Goto(_) | Action::Reload | Action::Back | Action::WaitMs(_) => Ok(()),
+            Action::Goto(_) | Action::Reload | Action::Back | Action::Opener | Action::WaitMs(_) => Ok(()),
         }
     }
 
@@ -255,6 +271,9 @@ impl Tab {
         loop {
             let began = Instant::now();
             self.wait_for_lull(began + limit).await;
+            if self.return_if_closed() {
+                continue;
+            }
             let is_awaited = self.context.state().network.has_fresh_request(self.acted.elapsed() + limit);
             if !is_awaited || began.elapsed() < limit || Instant::now() > last {
                 break;

@@ -59,6 +59,22 @@ impl Tab {
         reason.map_or(Ok(()), |reason| Err(cannot_open(&self.setup.base.shorten(url), &reason).into()))
     }
 
+    pub(super) fn return_to_opener(&mut self) -> Attempt {
+        if !std::mem::take(&mut self.has_returned) {
+            let no_popup = || Obstruction::page(FailureKind::Mismatch, "the journey is not in a popup").fatal();
+            self.active = self.openers.pop().ok_or_else(no_popup)?;
+        }
+        Ok(())
+    }
+
+    /// Goes back to the opener of a popup that has closed itself, as one for signing in does. Returns whether it did.
+    pub(super) fn return_if_closed(&mut self) -> bool {
+        let is_closed = self.page().closed;
+        let Some(opener) = self.openers.pop_if(|_| is_closed) else { return false };
+        (self.active, self.has_returned) = (opener, true);
+        true
+    }
+
     pub(super) async fn resize(&self, size: [u32; 2]) -> Attempt {
         self.page().session.call(viewport(size)).await?;
         self.drawn().await;
@@ -114,6 +130,9 @@ fn cannot_open(address: &str, reason: &str) -> Obstruction {
     let plainly = match reason.trim_start_matches("net::ERR_") {
         "TOO_MANY_REDIRECTS" => "it redirects without end",
         "CONNECTION_REFUSED" => "nothing is listening there",
+        untrusted if untrusted.starts_with("CERT_") => {
+            "its TLS certificate is not trusted; if that is meant, set browser.ignore_https_errors"
+        }
         "NAME_NOT_RESOLVED" => "its host is unknown",
         "EMPTY_RESPONSE" | "CONNECTION_RESET" => "the server hung up",
         "BLOCKED_BY_CLIENT" => "its host is not in allow_hosts",

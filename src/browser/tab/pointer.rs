@@ -9,12 +9,26 @@ use super::Tab;
 use super::engine::Scope;
 use super::obstruction::{About, Attempt, Obstruction, Stop};
 use crate::data::evidence::FailureKind;
-use crate::data::journey::Locator;
+use crate::data::journey::{Locator, Modifier};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
-struct Point {
-    x: f64,
-    y: f64,
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+}
+
+/// What the mouse does once it is on its target.
+pub struct Clicks<'a> {
+    /// None at all is a hover.
+    pub count: i64,
+    pub position: Option<[f64; 2]>,
+    pub modifiers: &'a [Modifier],
+}
+
+impl Clicks<'_> {
+    pub fn plain(count: i64) -> Self {
+        Clicks { count, position: None, modifiers: &[] }
+    }
 }
 
 #[derive(Deserialize)]
@@ -26,22 +40,19 @@ struct Checked {
 }
 
 impl Tab {
-    /// Moves the mouse to the target and clicks it `clicks` times, which may be none.
-    pub(super) async fn click(
-        &mut self,
-        target: &Locator,
-        position: Option<[f64; 2]>,
-        clicks: i64,
-        round: usize,
-    ) -> Attempt {
-        let states: &[&str] = if clicks == 0 { &["visible"] } else { &["visible", "enabled"] };
+    pub(super) async fn click(&mut self, target: &Locator, clicks: Clicks<'_>, round: usize) -> Attempt {
+        let states: &[&str] = if clicks.count == 0 { &["visible"] } else { &["visible", "enabled"] };
         let scope = self.ready(target, states).await?;
-        let point = self.aim(&scope, position, round).await?;
-        scope.world.call::<()>("guard", (if clicks == 0 { "hover" } else { "mouse" },)).await?;
+        let point = self.aim(&scope, clicks.position, round).await?;
+        scope.world.call::<()>("guard", (if clicks.count == 0 { "hover" } else { "mouse" },)).await?;
         let session = self.page().session;
+        let (presses, releases) = self.holding(clicks.modifiers)?;
+        let modifiers = presses.last().and_then(|key| key.modifiers);
+        presses.into_iter().for_each(|key| session.order(key));
         // Sent together, the events need not each wait for a frame.
-        let acknowledged: Vec<_> = mouse_events(point, clicks).map(|event| session.call(event)).collect();
-        join_all(acknowledged).await;
+        let events = mouse_events(point, clicks.count).map(|event| DispatchMouseEventParams { modifiers, ..event });
+        join_all(events.map(|event| session.call(event)).collect::<Vec<_>>()).await;
+        join_all(releases.into_iter().map(|key| session.call(key)).collect::<Vec<_>>()).await;
         // From here on only a swallowed click may be tried again. A document that has gone was clicked.
         match scope.world.call::<()>("unguard", ()).await {
             Err(Stop::Obstructed(obstruction)) if obstruction.about == About::Nothing => Ok(()),
@@ -50,7 +61,7 @@ impl Tab {
     }
 
     /// The point of the page at which the mouse reaches the scope's subject.
-    async fn aim(&self, scope: &Scope, position: Option<[f64; 2]>, round: usize) -> Attempt<Point> {
+    pub(super) async fn aim(&self, scope: &Scope, position: Option<[f64; 2]>, round: usize) -> Attempt<Point> {
         // Another's browser may drop input that comes before the first frame.
         let is_still = self.current.began_still && self.is_local;
         let alignment = if scope.outer.is_empty() { 0 } else { round.min(3) };
@@ -86,7 +97,7 @@ impl Tab {
             let why = "is a radio button, which only checking another can uncheck";
             return Err(Obstruction::target(FailureKind::Mismatch, why).fatal().into());
         }
-        self.click(target, None, 1, round).await?;
+        self.click(target, Clicks::plain(1), round).await?;
         self.acted = Instant::now();
         self.catch_up().await;
         if world.call::<Checked>("checkedState", ()).await?.matches == wanted {
@@ -104,7 +115,7 @@ fn mouse_events(point: Point, clicks: i64) -> impl Iterator<Item = DispatchMouse
     [(MouseMoved, 0)].into_iter().chain(presses).map(move |(kind, count)| mouse_event(kind, point, count))
 }
 
-fn mouse_event(kind: DispatchMouseEventType, Point { x, y }: Point, count: i64) -> DispatchMouseEventParams {
+pub fn mouse_event(kind: DispatchMouseEventType, Point { x, y }: Point, count: i64) -> DispatchMouseEventParams {
     let is_down = kind == DispatchMouseEventType::MousePressed;
     DispatchMouseEventParams {
         button: Some(if count > 0 { MouseButton::Left } else { MouseButton::None }),

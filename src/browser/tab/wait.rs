@@ -151,6 +151,12 @@ impl Tab {
             };
             let cost = tried.elapsed();
             self.current.began_still = false;
+            if self.return_if_closed() {
+                match goal {
+                    Goal::Loaded(_) => return Ok(()),
+                    _ => continue,
+                }
+            }
             self.check_page()?;
             if obstruction.about == About::Nothing {
                 last.get_or_insert(obstruction);
@@ -180,7 +186,11 @@ impl Tab {
             if is_announced && timeout(POLL, changes.changed()).await.is_ok() {
                 continue;
             }
-            let outlook = self.outlook(self.current.deadline).await;
+            let mut outlook = self.outlook(self.current.deadline).await;
+            // The browser says nothing of a download until its server has answered.
+            if matches!(goal, Goal::Step(Action::ExpectDownload { .. })) {
+                outlook.finite = Some("a download".to_owned());
+            }
             *pending = outlook.pending().cloned();
             if let Some(reason) = self.reason_to_give_up(lull.observe(&outlook), &outlook, began) {
                 if changes.has_changed().unwrap_or(false) && self.options().patience != Patience::Hasty {

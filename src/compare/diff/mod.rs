@@ -7,6 +7,7 @@ use std::collections::BTreeSet;
 use self::focus::Focus;
 use crate::base::multiset::surplus;
 use crate::data::patch::{Overwrite, Place, splice, unified};
+use crate::page::view::Control;
 use crate::page::words;
 use crate::source::SourceFile;
 use crate::source::change::Change;
@@ -21,6 +22,8 @@ pub struct Diff {
     removes_markup: bool,
     adds_markup: bool,
     changes_records: bool,
+    /// What breaks will be traced to the hunks that cause it, and only those can then show that it was meant.
+    pub is_bisected: bool,
 }
 
 /// One file before and after. `None` where it does not exist.
@@ -118,6 +121,26 @@ impl Diff {
             (!reverted.is_empty()).then(|| Overwrite { path: file.path.clone(), bytes })
         };
         self.files.iter().filter_map(revert).collect()
+    }
+
+    /// The change that only the hunks at `indices` make.
+    pub fn only(&self, indices: &[usize]) -> Diff {
+        let file = |Overwrite { path, bytes }: Overwrite| {
+            let after = self.files.iter().find(|file| file.path == path).and_then(|file| file.after.clone());
+            File { path, before: bytes, after }
+        };
+        Diff::new(self.reverting(indices).into_iter().map(file).collect())
+    }
+
+    /// The changed files, apart from tests and the like.
+    pub fn app_files(&self) -> impl Iterator<Item = &File> {
+        self.files.iter().filter(|file| !is_beside_the_app(&file.path))
+    }
+
+    /// Whether the author took the control out.
+    pub fn removes(&self, control: &Control) -> bool {
+        let names = [&control.name, &control.id, &control.field.key];
+        self.removes_markup() || self.removes_text(&control.name) || names.iter().any(|name| self.edits_near(name))
     }
 
     /// Whether the author took out one of the words that a text lost, or put in one of those that it gained.

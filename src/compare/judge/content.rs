@@ -61,6 +61,7 @@ impl<'a> Comparison<'a> {
             }
         };
         self.ruling.symptoms.push(Symptom {
+            unless_removed: None,
             defect,
             description: match self.old.made.intent {
                 Intent::Load => format!("the page {} {what}", self.old.after.page()),

@@ -41,6 +41,8 @@ pub struct Symptom {
     pub expectations: Vec<Action>,
     /// It would also come of a price, a limit or the like that was changed on purpose.
     pub rests_on_figures: bool,
+    /// The control that is gone, if some part of the diff may mean that. It is no defect if that part is its cause.
+    pub unless_removed: Option<Control>,
 }
 
 #[derive(Default)]
@@ -78,8 +80,14 @@ pub struct Judge<'a> {
 
 impl Ruling {
     fn defect(defect: Defect, description: String, expectations: Vec<Action>) -> Ruling {
-        let symptom =
-            Symptom { defect, signature: description.clone(), description, expectations, rests_on_figures: false };
+        let symptom = Symptom {
+            defect,
+            signature: description.clone(),
+            description,
+            expectations,
+            rests_on_figures: false,
+            unless_removed: None,
+        };
         Ruling { symptoms: vec![symptom], ..Ruling::default() }
     }
 
@@ -133,10 +141,19 @@ impl Judge<'_> {
 
     /// Rules on a move that the new copy cannot make, because `control` is missing from `view` or cannot be used there.
     pub fn unreachable(&self, old: &MoveResult, control: &Control, view: &View, state: Option<State>) -> Ruling {
-        let place = old.before.page();
-        if state.is_none() && self.is_removed(control) {
-            return Ruling::redesign(format!("{control} was removed"));
+        if state.is_some() || !self.may_be_removed(control) {
+            return self.out_of_reach(old, control, view, state);
         }
+        let mut symptoms = self.out_of_reach(old, control, view, state).symptoms;
+        symptoms.iter_mut().for_each(|symptom| symptom.unless_removed = Some(control.clone()));
+        match self.is_removed(control) || symptoms.is_empty() {
+            true => Ruling::redesign(format!("{control} was removed")),
+            false => Ruling { symptoms, redesigned: true, ..Ruling::default() },
+        }
+    }
+
+    fn out_of_reach(&self, old: &MoveResult, control: &Control, view: &View, state: Option<State>) -> Ruling {
+        let place = old.before.page();
         let has_double =
             control.href.is_some() && view.controls.iter().any(|other| other.is_usable() && other.href == control.href);
         let is_data = state.is_none() && control.item.is_some() && !control.in_layout;
@@ -171,13 +188,14 @@ impl Judge<'_> {
         ruling.about(&format!("{} {how}", key_of(&old.before, control)))
     }
 
-    /// Whether the author took the control out. A fix has no business doing that.
+    /// Whether the author is taken to have meant the control to go, with no look at what caused that.
     pub fn is_removed(&self, control: &Control) -> bool {
-        let names = [&control.name, &control.id, &control.field.key];
-        matches!(self.purpose, Purpose::Review)
-            && (self.diff.removes_markup()
-                || self.diff.removes_text(&control.name)
-                || names.iter().any(|name| self.diff.edits_near(name)))
+        self.may_be_removed(control) && !self.diff.is_bisected
+    }
+
+    /// A fix has no business taking a control out.
+    pub fn may_be_removed(&self, control: &Control) -> bool {
+        matches!(self.purpose, Purpose::Review) && self.diff.removes(control)
     }
 
     /// What the move caused on the old copy, less the wording that the author changed.

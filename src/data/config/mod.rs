@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::data::patch::Overwrite;
 use crate::data::record::ProofStrength;
@@ -58,6 +58,8 @@ pub struct App {
     pub start: Option<String>,
     /// The port that the app listens on, if it ignores `$PORT`.
     pub port: Option<u16>,
+    /// Further ports that the app's pages use, and that open later than the first. Those open by then are found.
+    pub other_ports: Vec<u16>,
     /// The folder to copy, in a monorepo.
     pub root: Option<PathBuf>,
     /// Git-ignored paths to copy too.
@@ -160,6 +162,8 @@ pub struct Browser {
     pub headers: BTreeMap<String, String>,
     /// If set, other outside hosts are blocked.
     pub allow_hosts: Option<Vec<String>>,
+    /// Take any TLS certificate. One of an app on this machine is always taken.
+    pub ignore_https_errors: bool,
     /// A Playwright `storageState` file that journeys start from, unless they name their own.
     pub storage_state: Option<PathBuf>,
 }
@@ -222,8 +226,10 @@ pub struct Model {
     pub samples: u32,
     /// The most tokens that one prompt may hold.
     pub prompt_tokens: u64,
-    /// The most tokens that one reply may hold.
+    /// The most tokens that one reply may hold, its reasoning included.
     pub reply_tokens: u64,
+    /// How long the model reasons before it answers. The default is the provider's.
+    pub effort: Option<Effort>,
     /// The most tokens that a run may use.
     pub max_tokens: u64,
     /// Whether the model is shown the page at the failure.
@@ -232,13 +238,27 @@ pub struct Model {
     pub constrain_find_text: Option<bool>,
 }
 
+/// Each provider takes only some of these.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Effort {
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Max,
+}
+
 impl Default for Model {
     fn default() -> Self {
         Model {
             name: None,
             samples: 1,
             prompt_tokens: 12_000,
-            reply_tokens: 4096,
+            reply_tokens: 16_000,
+            effort: None,
             max_tokens: 100_000,
             screenshot: false,
             constrain_find_text: None,

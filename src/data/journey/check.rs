@@ -12,10 +12,12 @@ const VERBS: &[(&str, &[&str])] = &[
     ("goto", &[]),
     ("reload", &[]),
     ("back", &[]),
+    ("opener", &[]),
     ("resize", &[]),
     ("wait_ms", &[]),
     ("use", &[]),
-    ("click", &["position", "dialog", "popup"]),
+    ("click", &["position", "dialog", "popup", "modifiers"]),
+    ("drag", &["to"]),
     ("dblclick", &[]),
     ("hover", &[]),
     ("check", &[]),
@@ -24,12 +26,16 @@ const VERBS: &[(&str, &[&str])] = &[
     ("select", &["value"]),
     ("press", &["on"]),
     ("upload", &["files"]),
-    ("expect", &["text", "exact_text", "value", "count", "visible", "enabled", "checked", "attribute", "style"]),
+    (
+        "expect",
+        &["text", "exact_text", "value", "count", "visible", "enabled", "checked", "clipped", "attribute", "style"],
+    ),
     ("expect_text", &[]),
     ("expect_no_text", &[]),
     ("expect_url", &[]),
     ("expect_title", &[]),
     ("expect_request", &["status"]),
+    ("expect_download", &["text"]),
     ("expect_no_errors", &[]),
 ];
 
@@ -101,12 +107,24 @@ fn action(step: WrittenStep, folder: &Path) -> Result<Action, String> {
         WrittenStep { goto: Some(path), .. } => Action::Goto(path),
         WrittenStep { reload: Some(_), .. } => Action::Reload,
         WrittenStep { back: Some(_), .. } => Action::Back,
+        WrittenStep { opener: Some(_), .. } => Action::Opener,
         WrittenStep { resize: Some(sides), .. } => Action::Resize(size(&sides)?),
         WrittenStep { wait_ms: Some(ms), .. } if ms <= LONGEST_WAIT_MS => Action::WaitMs(ms),
         WrittenStep { wait_ms: Some(_), .. } => return Err(format!("`wait_ms` may be at most {LONGEST_WAIT_MS}")),
-        WrittenStep { click: Some(target), position, dialog, popup, .. } => {
+        WrittenStep { click: Some(target), position, dialog, popup, modifiers, .. } => {
             let position = position.map(<[f64; 2]>::try_from).transpose().map_err(|_| "give `position` as [x, y]")?;
-            Action::Click { target, position, dialog, popup: popup.unwrap_or(false) }
+            Action::Click {
+                target,
+                position,
+                dialog,
+                popup: popup.unwrap_or(false),
+                modifiers: modifiers.unwrap_or_default(),
+            }
+        }
+        WrittenStep { drag: Some(target), to, .. } => {
+            let to = to.ok_or_else(|| needs("drag", "to"))?;
+            locator(&to)?;
+            Action::Drag { target, to }
         }
         WrittenStep { dblclick: Some(target), .. } => Action::DoubleClick(target),
         WrittenStep { hover: Some(target), .. } => Action::Hover(target),
@@ -124,9 +142,21 @@ fn action(step: WrittenStep, folder: &Path) -> Result<Action, String> {
             let files = files.iter().map(|file| existing_file(folder, file)).collect::<Result<_, _>>()?;
             Action::Upload { target, files }
         }
-        WrittenStep { expect: Some(target), text, exact_text, value, count, visible, enabled, checked, .. } => {
+        WrittenStep {
+            expect: Some(target),
+            text,
+            exact_text,
+            value,
+            count,
+            visible,
+            enabled,
+            checked,
+            clipped,
+            ..
+        } => {
             let (attribute, style) = (step.attribute.unwrap_or_default(), step.style.unwrap_or_default());
-            let conditions = Conditions { text, exact_text, value, count, visible, enabled, checked, attribute, style };
+            let conditions =
+                Conditions { text, exact_text, value, count, visible, enabled, checked, clipped, attribute, style };
             Action::Expect { target, conditions }
         }
         WrittenStep { expect_text: Some(text), .. } => Action::ExpectText(text),
@@ -134,6 +164,7 @@ fn action(step: WrittenStep, folder: &Path) -> Result<Action, String> {
         WrittenStep { expect_url: Some(path), .. } => Action::ExpectUrl(path),
         WrittenStep { expect_title: Some(text), .. } => Action::ExpectTitle(text),
         WrittenStep { expect_request: Some(request), status, .. } => expect_request(&request, status)?,
+        WrittenStep { expect_download: Some(name), text, .. } => Action::ExpectDownload { name, text },
         _ => Action::ExpectNoErrors,
     })
 }

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use toml::Spanned;
 
-use super::{DialogAnswer, Locator};
+use super::{DialogAnswer, Locator, Modifier};
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -54,6 +54,8 @@ pub(super) struct WrittenStep {
     pub goto: Option<String>,
     pub reload: Option<bool>,
     pub back: Option<bool>,
+    /// Leaves a popup open, and goes on in the tab that opened it.
+    pub opener: Option<bool>,
     #[schemars(with = "Option<[u32; 2]>")]
     pub resize: Option<Vec<u32>>,
     pub wait_ms: Option<u64>,
@@ -62,6 +64,8 @@ pub(super) struct WrittenStep {
     pub flow: Option<String>,
     pub click: Option<Locator>,
     pub dblclick: Option<Locator>,
+    /// Drags this element and drops it on `to`.
+    pub drag: Option<Locator>,
     pub hover: Option<Locator>,
     pub check: Option<Locator>,
     pub uncheck: Option<Locator>,
@@ -82,6 +86,8 @@ pub(super) struct WrittenStep {
     pub expect_title: Option<String>,
     /// "METHOD PATH", answered since the last action began.
     pub expect_request: Option<String>,
+    /// A file with this name has been downloaded since the last action began. `*` stands for any characters.
+    pub expect_download: Option<String>,
     /// There has been no uncaught exception.
     pub expect_no_errors: Option<bool>,
 
@@ -92,6 +98,10 @@ pub(super) struct WrittenStep {
     pub dialog: Option<DialogAnswer>,
     /// With `click`: go on in the tab that it opens.
     pub popup: Option<bool>,
+    /// With `click`: keys to hold down.
+    pub modifiers: Option<Vec<Modifier>>,
+    /// With `drag`: where to drop.
+    pub to: Option<Locator>,
     /// With `fill`, `select` or `expect`.
     pub value: Option<String>,
     /// With `press`: the element to focus first.
@@ -100,13 +110,15 @@ pub(super) struct WrittenStep {
     pub files: Option<Vec<PathBuf>>,
     /// With `expect_request`.
     pub status: Option<u16>,
-    /// With `expect`: the element's text contains this.
+    /// With `expect` or `expect_download`: the element's or file's text contains this.
     pub text: Option<String>,
     pub exact_text: Option<String>,
     pub count: Option<usize>,
     pub visible: Option<bool>,
     pub enabled: Option<bool>,
     pub checked: Option<bool>,
+    /// With `expect`: whether a part of the element or of its text is cut off.
+    pub clipped: Option<bool>,
     pub attribute: Option<BTreeMap<String, String>>,
     pub style: Option<BTreeMap<String, String>>,
 }

@@ -266,6 +266,8 @@ mod tests {
             (r#"{ click = { css = "a", within = {} } }"#, "a locator needs one of"),
             (r#"{ click = { css = "a" }, dialog = "acept" }"#, "did you mean `accept`"),
             (r#"{ click = { css = "a" }, value = "b" }"#, "`click` does not take `value`"),
+            (r#"{ click = { css = "a" }, modifiers = ["Shft"] }"#, "did you mean `Shift`"),
+            (r#"{ drag = { css = "a" }, to = {} }"#, "a locator needs one of"),
             (r#"{ fill = { css = "a" } }"#, "`fill` needs `value`"),
             (r#"{ fill = { css = "a" }, value = 5 }"#, "put text in quotes"),
             (r#"{ goto = "/", reload = true }"#, "must be separate steps"),

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 pub use file::JourneyFile;
 pub use load::{files_in, parse};
 pub use recording::Recording;
-pub use step::{Action, Conditions, DialogAnswer, Locator};
+pub use step::{Action, Conditions, DialogAnswer, Locator, Modifier};
 
 pub const DEFAULT_VIEWPORT: [u32; 2] = [1280, 720];
 

@@ -11,6 +11,8 @@ pub enum Action {
     Goto(String),
     Reload,
     Back,
+    /// Goes on in the tab that opened this popup.
+    Opener,
     Resize([u32; 2]),
     WaitMs(u64),
     Click {
@@ -18,6 +20,11 @@ pub enum Action {
         position: Option<[f64; 2]>,
         dialog: Option<DialogAnswer>,
         popup: bool,
+        modifiers: Vec<Modifier>,
+    },
+    Drag {
+        target: Locator,
+        to: Locator,
     },
     DoubleClick(Locator),
     Hover(Locator),
@@ -53,7 +60,21 @@ pub enum Action {
         path: String,
         status: Option<u16>,
     },
+    ExpectDownload {
+        name: String,
+        text: Option<String>,
+    },
     ExpectNoErrors,
+}
+
+/// A key that is held down during a click. The names are Playwright's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub enum Modifier {
+    Alt,
+    Control,
+    ControlOrMeta,
+    Meta,
+    Shift,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -120,6 +141,8 @@ pub struct Conditions {
     pub enabled: Option<bool>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checked: Option<bool>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub clipped: Option<bool>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub attribute: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
@@ -129,7 +152,7 @@ pub struct Conditions {
 impl Action {
     #[cfg(test)]
     pub fn click(target: Locator) -> Self {
-        Action::Click { target, position: None, dialog: None, popup: false }
+        Action::Click { target, position: None, dialog: None, popup: false, modifiers: Vec::new() }
     }
 
     pub fn is_expectation(&self) -> bool {
@@ -142,6 +165,7 @@ impl Action {
                 | ExpectUrl(_)
                 | ExpectTitle(_)
                 | ExpectRequest { .. }
+                | ExpectDownload { .. }
                 | ExpectNoErrors
         )
     }
@@ -170,7 +194,7 @@ impl Action {
         match self {
             DoubleClick(target) | Hover(target) | Check(target) | Uncheck(target) => Some(target),
             Click { target, .. } | Fill { target, .. } | Select { target, .. } => Some(target),
-            Upload { target, .. } | Expect { target, .. } => Some(target),
+            Upload { target, .. } | Drag { target, .. } | Expect { target, .. } => Some(target),
             Press { on, .. } => on.as_ref(),
             _ => None,
         }
@@ -185,6 +209,8 @@ impl Action {
                 (None, vec![text])
             }
             ExpectRequest { path, .. } => (None, vec![path]),
+            ExpectDownload { name, text } => (None, [name].into_iter().chain(text).collect()),
+            Drag { target, to } => (Some(target), to.strings_mut()),
             DoubleClick(target) | Hover(target) | Check(target) | Uncheck(target) => (Some(target), vec![]),
             Click { target, .. } | Upload { target, .. } => (Some(target), vec![]),
             Fill { target, value } | Select { target, value } => (Some(target), vec![value]),
@@ -193,7 +219,7 @@ impl Action {
                 let single = [text, exact_text, value].into_iter().flatten();
                 (Some(target), single.chain(attribute.values_mut()).chain(style.values_mut()).collect())
             }
-            Reload | Back | Resize(_) | WaitMs(_) | ExpectNoErrors => (None, vec![]),
+            Reload | Back | Opener | Resize(_) | WaitMs(_) | ExpectNoErrors => (None, vec![]),
         };
         for string in strings.into_iter().chain(target.into_iter().flat_map(Locator::strings_mut)) {
             *string = change(string);

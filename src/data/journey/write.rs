@@ -45,12 +45,15 @@ fn written(action: Action) -> WrittenStep {
         Action::Goto(path) => step.goto = Some(path),
         Action::Reload => step.reload = Some(true),
         Action::Back => step.back = Some(true),
+        Action::Opener => step.opener = Some(true),
         Action::Resize(size) => step.resize = Some(size.into()),
         Action::WaitMs(ms) => step.wait_ms = Some(ms),
-        Action::Click { target, position, dialog, popup } => {
+        Action::Click { target, position, dialog, popup, modifiers } => {
             (step.click, step.position) = (Some(target), position.map(Vec::from));
             (step.dialog, step.popup) = (dialog, popup.then_some(true));
+            step.modifiers = (!modifiers.is_empty()).then_some(modifiers);
         }
+        Action::Drag { target, to } => (step.drag, step.to) = (Some(target), Some(to)),
         Action::DoubleClick(target) => step.dblclick = Some(target),
         Action::Hover(target) => step.hover = Some(target),
         Action::Check(target) => step.check = Some(target),
@@ -63,8 +66,9 @@ fn written(action: Action) -> WrittenStep {
             (step.upload, step.files) = (Some(target), Some(printable));
         }
         Action::Expect { target, conditions } => {
-            let Conditions { text, exact_text, value, count, visible, enabled, checked, attribute, style } = conditions;
-            step = WrittenStep { text, exact_text, value, count, visible, enabled, checked, ..step };
+            let Conditions { text, exact_text, value, count, visible, enabled, checked, clipped, attribute, style } =
+                conditions;
+            step = WrittenStep { text, exact_text, value, count, visible, enabled, checked, clipped, ..step };
             step.expect = Some(target);
             [step.attribute, step.style] = [attribute, style].map(|table| (!table.is_empty()).then_some(table));
         }
@@ -75,6 +79,7 @@ fn written(action: Action) -> WrittenStep {
         Action::ExpectRequest { method, path, status } => {
             (step.expect_request, step.status) = (Some(format!("{method} {path}")), status);
         }
+        Action::ExpectDownload { name, text } => (step.expect_download, step.text) = (Some(name), text),
         Action::ExpectNoErrors => step.expect_no_errors = Some(true),
     }
     step
@@ -97,6 +102,11 @@ steps = [
   { press = "Enter", on = { placeholder = "Search" } },
   { expect = { test_id = "row" }, text = 'say "hi"', count = 2, style = { color = "red" } },
   { expect_request = "POST /orders", status = 201 },
+  { click = { css = "tr" }, modifiers = ["Shift"] },
+  { drag = { text = "Tea" }, to = { css = ".done" } },
+  { opener = true },
+  { expect = { css = "h1" }, clipped = false },
+  { expect_download = "*.csv", text = "Tea" },
   { expect_no_errors = true },
 ]
 "#;

@@ -23,3 +23,17 @@ pub struct Suspect {
     pub reasons: Vec<String>,
     pub excerpt: String,
 }
+
+impl Diagnosis {
+    /// A known suspect that overlaps one of these gives way to it, and leaves it its reasons.
+    pub fn put_first(&mut self, mut surest: Vec<Suspect>) {
+        for sure in &mut surest {
+            let overlaps = |it: &mut Suspect| {
+                it.file == sure.file && it.first_line <= sure.last_line && sure.first_line <= it.last_line
+            };
+            let reasons: Vec<String> = self.suspects.extract_if(.., overlaps).flat_map(|it| it.reasons).collect();
+            sure.reasons.extend(reasons);
+        }
+        self.suspects.splice(0..0, surest);
+    }
+}

@@ -183,6 +183,8 @@ pub enum AttemptOutcome {
     Unproved,
     /// A run that the verdict needs stayed unknown, or the proof is weaker than `proof.require` asks.
     Inconclusive,
+    /// The proposer names a cause, and says that no edit which it may make is right.
+    Declined,
     /// The proposer's answer could not be read as a proposal.
     InvalidReply,
     /// The same edit had already failed on this source.

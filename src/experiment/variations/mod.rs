@@ -182,7 +182,10 @@ impl Planner<'_> {
             Some(target) if failed.acts() => expect(target.clone(), Default::default()),
             _ => failed.clone(),
         };
-        let is_trigger = matches!(trigger, Action::Click { .. } | Action::DoubleClick(_) | Action::Press { .. });
+        let is_trigger = matches!(
+            trigger,
+            Action::Click { .. } | Action::DoubleClick(_) | Action::Drag { .. } | Action::Press { .. }
+        );
         let is_presence = asserted_text(&outcome).is_some() || matches!(outcome, Action::Expect { .. });
         let script = Script { checks: vec![(0, outcome)], revisits: None, ..self.seed.script(index, vec![shorter]) };
         (is_trigger && is_presence).then_some(Variation { label, change: Change::Dropped, script, rank: 0 })

@@ -75,16 +75,16 @@ impl Survivor {
 }
 
 impl Choice {
-    pub fn summary(&self) -> String {
-        match self {
+    pub fn summary(&self) -> Option<String> {
+        Some(match self {
             Choice::Submit(proposal) if proposal.rivals.is_empty() => "One survived.".to_owned(),
             Choice::Submit(proposal) => format!("{} survived.", proposal.rivals.len() + 1),
             Choice::Undecided(edits) => {
                 format!("These pass the journeys alike, and nothing tells which is right: {}.", edits.join("; or "))
             }
             Choice::Weak(edit) => format!("This passes the journeys, but may be a coincidence: {edit}."),
-            Choice::Nothing => "No edit is left that repairs a journey.".to_owned(),
-        }
+            Choice::Nothing => return None,
+        })
     }
 }
 

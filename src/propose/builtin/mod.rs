@@ -36,7 +36,7 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
         search.run().await?;
         let choice = choice::choose(&mut search.survivors, &mut search.partial);
         let (candidates, trials) = (search.candidates, std::mem::take(&mut search.trials));
-        let summary = format!("{} {}", search.ending(), choice.summary());
+        let summary = search.ending().into_iter().chain(choice.summary()).collect::<Vec<_>>().join(" ");
         case.note_search(PROPOSER, candidates, trials, summary)?;
         let Choice::Submit(proposal) = choice else { break };
         if let Ruling::Accepted = case.submit(proposal).await? {
@@ -48,7 +48,7 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
 
 /// The edits that the search would start with, the likeliest first.
 pub fn guesses(config: &Config, source: &Source, journeys: &[Journey], results: &[JourneyResult]) -> Vec<Vec<Edit>> {
-    let mut candidates = rules::candidates(config, source, journeys, results, None);
+    let mut candidates = rules::candidates(config, source, journeys, results, None, || true);
     candidates.sort_by(|one, other| other.score.total_cmp(&one.score));
     candidates.iter().map(|candidate| candidate.rewrite.edits(source)).collect()
 }

@@ -32,6 +32,9 @@ pub struct Search<'a> {
     rival_trials: usize,
     /// The browser saw the best candidate's very fault, and that candidate has still to be judged.
     has_favourite: bool,
+    has_skipped_rules: bool,
+    /// Some candidate has made a failing journey pass.
+    has_repaired: bool,
     pub candidates: usize,
     pub trials: usize,
     /// They turn every journey green.
@@ -66,6 +69,8 @@ impl<'a> Search<'a> {
             tried: HashSet::new(),
             rival_trials: 0,
             has_favourite: false,
+            has_skipped_rules: false,
+            has_repaired: false,
             candidates: 0,
             trials: 0,
             survivors: Vec::new(),
@@ -96,22 +101,40 @@ impl<'a> Search<'a> {
         if self.has_favourite { 1 } else { self.case.jobs() }
     }
 
-    pub fn ending(&self) -> String {
-        if self.candidates == 0 {
-            "No rule applies to the suspect places.".to_owned()
-        } else if Instant::now() >= self.deadline && !self.queue.is_empty() {
-            let seconds = self.case.config.repair.budget_seconds;
-            format!("The budget of {seconds} s ran out with {} candidates untried.", self.queue.len())
-        } else {
-            format!("Screened the {} likeliest of {} candidates.", self.tried.len(), self.candidates)
+    /// What was and was not tried, in sentences.
+    pub fn ending(&self) -> Vec<String> {
+        let (seconds, tried, total) = (self.case.config.repair.budget_seconds, self.tried.len(), self.candidates);
+        let mut sentences = Vec::new();
+        if self.has_skipped_rules {
+            sentences.push(format!("The budget of {seconds} s was too short to apply every rule."));
         }
+        if Instant::now() >= self.deadline && !self.queue.is_empty() {
+            let untried = self.queue.len();
+            sentences.push(format!(
+                "The budget of {seconds} s ran out with {untried} candidates untried, after {tried} were screened; \
+                 --budget gives it longer."
+            ));
+        } else if total > 0 {
+            sentences.push(format!("Screened the {tried} likeliest of {total} candidates."));
+        } else if !self.has_skipped_rules {
+            sentences.push("No rule applies to the suspect places.".to_owned());
+        }
+        if tried > 0 && !self.has_repaired {
+            sentences.push("None of those repaired a journey.".to_owned());
+        }
+        sentences
     }
 
     fn enqueue(&mut self, source: &Source, results: &[JourneyResult], earlier: &[Candidate], edits: &[Edit]) {
         let case = self.case;
         let rests_on_guess = earlier.iter().any(|step| step.grounds == Grounds::Guess);
         let doubt = if rests_on_guess { 0.5 } else { 1.0 };
-        let candidates = rules::candidates(case.config, source, case.journeys, results, case.issue).into_iter();
+        // In a large project the rules alone could take the whole budget, and leave none for a trial.
+        let until = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;
+        let has_time = || Instant::now() < until;
+        let candidates =
+            rules::candidates(case.config, source, case.journeys, results, case.issue, has_time).into_iter();
+        self.has_skipped_rules |= !has_time();
         // Many guesses make progress by chance, and guessing on from each would crowd out the single edits.
         for mut candidate in candidates.filter(|next| !rests_on_guess || next.grounds > Grounds::Guess) {
             candidate.score *= doubt;
@@ -150,6 +173,7 @@ impl<'a> Search<'a> {
             self.enqueue(&source, &results, &steps, &edits);
         }
         self.trials += usize::from(!matches!(screening, Screening::Refused(_)));
+        self.has_repaired |= matches!(screening, Screening::Green(_) | Screening::Partial(_));
         match screening {
             Screening::Green(patch) => self.survivors.push(Survivor { steps, edits, size: patch.size() }),
             Screening::Partial(patch) => self.partial.push(Survivor { steps, edits, size: patch.size() }),

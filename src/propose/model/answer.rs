@@ -47,19 +47,21 @@ pub fn schema(max_edits: usize, lines: &[Line]) -> Value {
     object_schema([("root_cause", text())].into_iter().chain(change).chain(closing))
 }
 
-/// The error says what is wrong with the reply, for the report and for the model.
+/// The error says what is wrong with the reply, for the report and for the model. A proposal with no edits
+/// is the model's word that none is right.
 pub fn parse(raw: &str) -> Result<Proposal, String> {
     let answer: Answer = serde_json::from_str(crate::llm::bare_json(raw))
         .map_err(|cause| format!("the reply is not the JSON object that was asked for: {cause}"))?;
-    let edits = match (answer.file_path, answer.find_text, answer.replace_text, answer.edits) {
+    let mut edits = match (answer.file_path, answer.find_text, answer.replace_text, answer.edits) {
         (Some(file_path), Some(find_text), Some(replace_text), None) => {
             vec![Edit { file_path, find_text, replace_text }]
         }
         (None, None, None, Some(edits)) => edits,
         _ => return Err("the reply needs either file_path, find_text and replace_text, or edits".to_owned()),
     };
-    if edits.iter().all(|edit| edit.file_path.is_empty() && edit.find_text.is_empty()) {
-        return Err(format!("the model found no edit that it may make: {}", answer.root_cause));
+    edits.retain(|edit| !(edit.find_text.is_empty() && (edit.file_path.is_empty() || edit.replace_text.is_empty())));
+    if edits.is_empty() && answer.root_cause.trim().is_empty() {
+        return Err("the reply has neither an edit nor a cause".to_owned());
     }
     // A grammar cannot bound a number, and small models often answer in per cent.
     let confidence = match answer.confidence {
@@ -103,7 +105,7 @@ mod tests {
             ("0.5", "\"high\"", "invalid type"),
             ("{", "Here it is: {", "not the JSON object"),
             ("}", "} {}", "trailing characters"),
-            ("\"a.js\",\"find_text\":\"x\"", "\"\",\"find_text\":\"\"", "found no edit"),
+            (r#""c","file_path":"a.js","find_text":"x""#, r#""","file_path":"","find_text":"""#, "neither an edit nor"),
         ] {
             let error = parse(&ONE_EDIT.replace(from, to)).unwrap_err();
             assert!(error.contains(why), "{error}");

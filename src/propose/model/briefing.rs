@@ -1,17 +1,23 @@
 //! Fits a case into a prompt: each kind of evidence gets a share of the budget, and the source gets the rest.
 
+use std::collections::BTreeSet;
+use std::path::Path;
+
 use anyhow::Result;
 use minijinja::{Environment, context};
 
 use super::excerpts::Excerpts;
 use super::{Setback, answer, clip, describe, observations};
+use crate::base::address::path_of;
 use crate::data::record::Outcome;
+use crate::diagnose::symptom::is_lost;
 use crate::llm::{BYTES_PER_TOKEN, Model, Prompt, fence};
 use crate::propose::Case;
 
 const SYSTEM: &str = include_str!("../../../prompts/repair-system.md");
 const USER: &str = include_str!("../../../prompts/repair-user.md");
 const SUSPECTS_NAMED: usize = 6;
+const MOST_LOST: usize = 8;
 const HINTS_SHOWN: usize = 5;
 /// Bedrock's limit, which is the lowest.
 const LARGEST_PICTURE: usize = 3_750_000;
@@ -112,15 +118,27 @@ fn newest_first(setbacks: &[Setback], limit: usize) -> String {
     paragraphs.collect()
 }
 
-/// A wrong path can only be mended by one who knows the right one. Neighbours of the top suspect come first.
+/// A wrong path can only be mended by one who knows the right one. Names like that of an address that failed come
+/// first, and then the neighbours of the top suspect.
 fn file_names(case: &Case) -> String {
     let top = case.diagnosis.suspects.first().map_or("", |suspect| &suspect.file);
     let shared_folders = |path: &str| path.split('/').zip(top.split('/')).take_while(|(a, b)| a == b).count();
     let is_dotfile = |path: &str| path.split('/').any(|part| part.starts_with('.') && part != "..");
     let mut paths: Vec<&str> =
         case.source.paths().iter().map(String::as_str).filter(|path| !is_dotfile(path)).collect();
-    paths.sort_by_cached_key(|path| std::cmp::Reverse(shared_folders(path)));
+    let lost = case.failures().flat_map(|result| &result.requests).filter(|request| is_lost(request));
+    let addresses: BTreeSet<&str> = lost.map(|request| path_of(&request.url)).take(MOST_LOST).collect();
+    let nearness = |path: &str| addresses.iter().map(|address| likeness(path, address)).max();
+    paths.sort_by_cached_key(|path| std::cmp::Reverse((nearness(path), shared_folders(path))));
     paths.join("\n")
+}
+
+/// In per cent, how like the last name in an address a file's is, and then how many other names the two share.
+fn likeness(path: &str, address: &str) -> (usize, usize) {
+    let stem = |path| Path::new(path).file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let alike = strsim::normalized_damerau_levenshtein(&stem(path), &stem(address));
+    let shared = path.split(['/', '.']).filter(|name| address.split(['/', '.']).any(|other| other == *name)).count();
+    if alike >= 0.5 { ((alike * 100.0) as usize, shared) } else { (0, 0) }
 }
 
 fn screenshot(case: &Case) -> Option<Vec<u8>> {

@@ -33,6 +33,13 @@ pub async fn repair(case: &Case<'_>, model: &Model) -> Result<bool> {
             break;
         }
         let proposals = read_replies(case, &replies, &mut setbacks)?;
+        let (causes, proposals): (Vec<_>, Vec<_>) = proposals.into_iter().partition(|it| it.edits.is_empty());
+        let has_declined = !causes.is_empty() && proposals.is_empty();
+        causes.into_iter().try_for_each(|cause| case.decline(cause))?;
+        // Asking again would only press it for a wrong edit.
+        if has_declined {
+            break;
+        }
         for proposal in shortlist(case, proposals, &mut setbacks).await? {
             let edits = proposal.edits.clone();
             match case.submit(proposal).await? {

@@ -74,8 +74,7 @@ fn hire_janitor(run: &str) -> Result<Child> {
 /// The body of that process. Its input is the sandbox's id, if that became known, and ends when the owner does.
 pub fn janitor(run: &str) -> Result<()> {
     let id = std::io::read_to_string(std::io::stdin())?;
-    #[allow(deprecated, reason = "it is the provider that proofloop is built with")]
-    rustls::crypto::ring::default_provider().install_default().ok();
+    crate::base::http::install_tls();
     tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
         let platform = Platform::from_environment()?;
         if id.is_empty() { delete_by_label(&platform, run).await } else { platform.delete(&id).await }

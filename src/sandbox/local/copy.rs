@@ -38,8 +38,10 @@ pub struct LocalCopy {
     /// Held for the whole run, so that the URL never passes to another program.
     preview: TcpListener,
     url: Url,
-    /// For each further server of a suite's `webServer`, the port on this machine that leads to it.
-    other_ports: BTreeMap<u16, u16>,
+    /// The further ports that a config names. The app is up only when they are open too.
+    other_ports: Vec<u16>,
+    /// For each further port that the app has opened in its own network, the port of this machine that leads there.
+    routes: Mutex<BTreeMap<u16, u16>>,
     /// The value of `$PORT`.
     port: AtomicU16,
     has_started: AtomicBool,
@@ -61,12 +63,8 @@ impl LocalCopy {
         let mut named = local.inventories.iter().filter_map(|inventory| inventory.main_url());
         let host = if named.any(|url| url.host_str() == Some("localhost")) { "localhost" } else { "127.0.0.1" };
         let url = Url::parse(&format!("http://{host}:{}", address.port()))?.join(&static_site::base_path(&app))?;
-        let mut other_ports = BTreeMap::new();
-        for port in local.inventories.iter().flat_map(|inventory| inventory.other_ports()) {
-            let is_inside = shared.confinement.bubblewrap().is_some() && app.start.is_some();
-            let outside = if is_inside { relay::through_preview(address, port, &shared.cleanup).await? } else { port };
-            other_ports.insert(port, outside);
-        }
+        let of_suites = local.inventories.iter().flat_map(|inventory| inventory.other_ports());
+        let other_ports = of_suites.chain(app.other_ports.iter().copied()).collect();
         let (mut services, static_visits) = (app.services.clone(), Arc::<AtomicU64>::default());
         if let Some(folder) = &app.static_folder {
             let served = files.folder.join(project::locate(&shared.config, folder)?);
@@ -91,6 +89,7 @@ impl LocalCopy {
             preview,
             url,
             other_ports,
+            routes: Mutex::default(),
             port,
             has_started,
             static_visits,
@@ -102,12 +101,21 @@ impl LocalCopy {
         Ok(copy)
     }
 
-    pub fn url(&self) -> &Url {
-        &self.url
+    pub fn url(&self) -> Url {
+        let mut url = self.url.clone();
+        if self.shared.speaks_tls.load(Relaxed) {
+            url.set_scheme("https").ok();
+        }
+        url
     }
 
-    pub fn other_ports(&self) -> &BTreeMap<u16, u16> {
-        &self.other_ports
+    pub fn routes(&self) -> BTreeMap<u16, u16> {
+        self.routes.lock().clone()
+    }
+
+    /// Like [`LocalCopy::routes`], with the named ports of an app that shares this machine's network.
+    pub fn further_servers(&self) -> BTreeMap<u16, u16> {
+        self.other_ports.iter().map(|port| (*port, *port)).chain(self.routes()).collect()
     }
 
     pub fn ready_path(&self) -> Option<&str> {
@@ -119,16 +127,22 @@ impl LocalCopy {
     }
 
     pub fn swap_files(&self, former: &[Overwrite], overwrites: &[Overwrite]) -> Result<bool> {
-        let locate = |it: &Overwrite| project::locate(&self.shared.config, it.path.as_ref());
-        let new = overwrites.iter().filter(|it| !former.contains(it)).map(|it| Ok((locate(it)?, it.bytes.clone())));
-        let undone = former.iter().filter(|it| overwrites.iter().all(|new| new.path != it.path)).map(locate);
-        self.files.edit_live(&new.collect::<Result<Vec<_>>>()?, &undone.collect::<Result<Vec<_>>>()?)
+        let config = &self.shared.config;
+        let new: Vec<Overwrite> = overwrites.iter().filter(|it| !former.contains(it)).cloned().collect();
+        let undone = former.iter().filter(|it| overwrites.iter().all(|new| new.path != it.path));
+        let undone = undone.map(|it| project::locate(config, it.path.as_ref())).collect::<Result<Vec<_>>>()?;
+        self.files.edit_live(&project::locate_all(config, &new)?, &undone)
     }
 
     pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
         let mark = self.log_mark();
         let watched = overwrites.iter().filter(|it| it.bytes.is_some()).map(|it| it.path.as_str()).collect::<Vec<_>>();
-        let started = self.start_watching(overwrites, &watched, patience).await?;
+        let told_url = self.url();
+        let mut started = self.start_watching(overwrites, &watched, patience).await?;
+        // The app turned out to speak TLS, so its `$PROOFLOOP_URL` was wrong.
+        if self.url() != told_url {
+            started = self.start_watching(overwrites, &watched, patience).await?;
+        }
         // A runtime that cannot load a collector, being too old or forbidden to read it, names it in its complaint.
         let collector = self.collector.lock().clone();
         if collector.is_some_and(|collector| collector.is_named_in(&self.confined.log.since(mark))) {
@@ -214,7 +228,7 @@ impl LocalCopy {
     }
 
     pub fn variables(&self) -> Variables {
-        commands::copy_variables(&self.name, self.port.load(Relaxed), &self.url)
+        commands::copy_variables(&self.name, self.port.load(Relaxed), &self.url())
     }
 
     fn app_variables(&self) -> Variables {
@@ -231,8 +245,8 @@ impl LocalCopy {
         let fixed_port = app.port.or(self.shared.found_port.get().copied());
         let collector = self.collector.lock().clone();
         let variables = collector.map(|it| it.variables(&self.confined.common_variables())).unwrap_or_default();
-        let readiness = commands::readiness(app, &self.url)?;
-        let other_ports = self.other_ports.keys().copied().collect();
+        let readiness = commands::readiness(app, &self.url())?;
+        let other_ports = self.other_ports.clone();
         let launch = Launch { port: self.port.load(Relaxed), fixed_port, other_ports, readiness, variables };
         let supervisor = self.supervisor().await?;
         let reply = supervisor.ask(start, commands::ready_timeout(app).min(patience), Task::Launch(launch)).await?;
@@ -240,6 +254,12 @@ impl LocalCopy {
             self.shared.found_port.get_or_init(|| port);
         }
         if reply.passed {
+            self.shared.speaks_tls.fetch_or(reply.speaks_tls, Relaxed);
+            let (preview, known) = (self.preview.local_addr()?, self.routes());
+            for port in reply.other_ports.into_iter().filter(|port| !known.contains_key(port)) {
+                let outside = relay::through_preview(preview, port, &self.shared.cleanup).await?;
+                self.routes.lock().insert(port, outside);
+            }
             return Ok(Ok(()));
         }
         let hint = project::missing_packages_hint(&self.shared.config).unwrap_or_default();
@@ -260,7 +280,7 @@ impl LocalCopy {
     fn choose_port(&self) -> Result<()> {
         let is_free = |port: &u16| TcpListener::bind((Ipv4Addr::LOCALHOST, *port)).is_ok();
         // Whatever holds the port would answer in this copy's place.
-        if let Some(port) = self.app.port.iter().chain(self.other_ports.keys()).find(|port| !is_free(port)) {
+        if let Some(port) = self.app.port.iter().chain(&self.other_ports).find(|port| !is_free(port)) {
             bail!(
                 "port {port} is taken. Copies share a fixed port only under bubblewrap; make the app listen on $PORT"
             );

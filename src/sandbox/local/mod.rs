@@ -22,6 +22,7 @@ mod supervisor_handle;
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::Stdio;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use anyhow::{Result, bail};
@@ -64,6 +65,8 @@ struct Shared {
     cleanup: Cleanup,
     /// The port that the app was found on, if it ignores `$PORT`.
     found_port: OnceLock<u16>,
+    /// The app was found to answer only over TLS.
+    speaks_tls: AtomicBool,
     /// Keeps the cached outcome of `setup` in place while copies show it.
     cache_lock: OnceLock<std::fs::File>,
 }
@@ -74,8 +77,17 @@ impl Local {
         let confinement = detect_confinement(config.clone(), settings).await?;
         let scratch = open_scratch(settings, cleanup)?;
         let (cleanup, found_port, cache_lock) = (cleanup.clone(), OnceLock::new(), OnceLock::new());
-        let shared =
-            Arc::new(Shared { config, folder, variables, confinement, scratch, cleanup, found_port, cache_lock });
+        let shared = Arc::new(Shared {
+            config,
+            folder,
+            variables,
+            confinement,
+            scratch,
+            cleanup,
+            found_port,
+            speaks_tls: false.into(),
+            cache_lock,
+        });
         let mut draft = shared.blocking(|it| Draft::take(&it.config, &it.confinement, it.scratch.path())).await?;
         if let Some(command) = &shared.config.app.setup {
             draft = setup::set_up(&shared, draft, command).await?;

@@ -50,7 +50,7 @@ impl Local {
 
     pub async fn run_playwright_on_copy(&self, request: &Request, copy: &LocalCopy) -> Result<Output> {
         let inventory = &self.inventories()[request.suite];
-        let addresses = Addresses::of_copy(inventory, copy.url(), copy.other_ports());
+        let addresses = Addresses::of_copy(inventory, &copy.url(), &copy.further_servers());
         let (edits, can_mount) = (&self.suite(request).edits, self.shared.confinement.bubblewrap().is_some());
         if !can_mount && !edits.is_empty() {
             // The copy lacks the new tests, and nothing can lend them to it.

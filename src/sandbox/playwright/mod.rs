@@ -203,12 +203,13 @@ impl Addresses {
     /// For a copy on this machine. `others` has a port outside the copy for each further server in it.
     pub(super) fn of_copy(inventory: &Inventory, site: &Url, others: &BTreeMap<u16, u16>) -> Addresses {
         let preview = site.port_or_known_default().unwrap_or_default();
-        let own = inventory.local_ports().into_iter().map(|port| (port, others.get(&port).copied().unwrap_or(preview)));
-        let routes: BTreeMap<u16, u16> = own.collect();
+        let mut routes: BTreeMap<u16, u16> = inventory.local_ports().into_iter().map(|port| (port, preview)).collect();
+        let default_route = routes.is_empty().then_some(preview);
+        routes.extend(others);
         let is_routed = inventory.base_urls().all(|url| inventory::is_local(&url));
         Addresses {
             site: site.to_string(),
-            default_route: routes.is_empty().then_some(preview),
+            default_route,
             routes,
             ..if is_routed { Addresses::default() } else { Addresses::of_site(inventory, site) }
         }
@@ -245,9 +246,10 @@ impl Addresses {
         if is_own { url[url::Position::BeforePath..].to_owned() } else { address.to_owned() }
     }
 
-    /// Whether the address is on this machine, and not the app's own.
+    /// Whether the address is on this machine, and none of the app's servers.
     pub fn is_other_local_server(&self, address: &str) -> bool {
-        Url::parse(&self.shorten(address)).is_ok_and(|url| inventory::is_local(&url))
+        let is_routed = |url: &Url| url.port().is_some_and(|port| self.routes.contains_key(&port));
+        Url::parse(&self.shorten(address)).is_ok_and(|url| inventory::is_local(&url) && !is_routed(&url))
     }
 }
 
@@ -268,7 +270,8 @@ mod tests {
         let addresses = Addresses::of_copy(&inventory("http://localhost:3000"), &site, &[(4000, 41001)].into());
         assert_eq!(addresses.routes, [(3000, 41000), (4000, 41001)].into());
         assert_eq!(addresses.shorten("http://127.0.0.1:3000/a?b"), "/a?b");
-        assert!(addresses.is_other_local_server("http://localhost:4000/a") && addresses.base_url.is_none());
+        assert!(!addresses.is_other_local_server("http://localhost:4000/a") && addresses.base_url.is_none());
+        assert!(addresses.is_other_local_server("http://localhost:5000/a"));
     }
 
     #[test]

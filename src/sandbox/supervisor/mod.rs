@@ -36,6 +36,7 @@ use tokio::time::{sleep, timeout};
 
 use self::processes::{Process, Processes};
 use self::protocol::{Launch, Plan, Reply, Request, Task};
+use self::readiness::Answered;
 use super::commands::{DAEMON_PATIENCE, Variables};
 use super::log::Log;
 use super::relay::{connect_locally, relay, serve_preview, without_delay};
@@ -124,36 +125,37 @@ impl Supervisor {
     async fn launch(&self, request: &Request, launch: &Launch) -> io::Result<Reply> {
         let log = io::stderr().as_fd().try_clone_to_owned()?;
         let mut app = self.processes.spawn(&self.plan, &request.command, &launch.variables, log)?;
-        let mut last_status = None;
+        let (mut last_status, mut awaited) = (None, None);
         let answering = async {
-            readiness::other_servers(launch).await;
+            readiness::other_servers(launch, &mut awaited).await;
             readiness::answering_port(&self.plan, &request.command, launch, &mut last_status).await
         };
         let port = tokio::select! {
             port = timeout(request.timeout, answering) => port,
             ending = given_up(&mut app) => return Ok(failure(ending)),
         };
-        let Ok(port) = port else {
+        let Ok(Answered { port, speaks_tls }) = port else {
             app.kill();
             let (path, seconds) = (&launch.readiness.path, request.timeout.as_secs());
-            return Ok(failure(match last_status {
-                Some(status) => format!("still answered {status} at {path} after {seconds} s"),
-                None => format!("did not answer at {path} on $PORT within {seconds} s"),
+            return Ok(failure(match (awaited, last_status) {
+                (Some(port), _) => format!("did not listen on port {port} within {seconds} s"),
+                (_, Some(status)) => format!("still answered {status} at {path} after {seconds} s"),
+                _ => format!("did not answer at {path} on $PORT within {seconds} s"),
             }));
         };
-        self.open_preview(launch, port).await?;
+        let mut other_ports = if self.plan.own_network { readiness::app_ports(&self.plan) } else { Vec::new() };
+        other_ports.retain(|other| *other != port);
+        self.open_preview(launch.port, port, other_ports.clone()).await?;
         let fixed_port = Some(port).filter(|port| *port != launch.port);
-        Ok(Reply { passed: true, fixed_port, ..Reply::default() })
+        Ok(Reply { passed: true, fixed_port, other_ports, speaks_tls, ..Reply::default() })
     }
 
-    async fn open_preview(&self, launch: &Launch, port: u16) -> io::Result<()> {
-        let given_port = launch.port;
+    async fn open_preview(&self, given_port: u16, port: u16, others: Vec<u16>) -> io::Result<()> {
         let preview = std::net::TcpListener::from(io::stdout().as_fd().try_clone_to_owned()?);
         preview.set_nonblocking(true)?;
         // Connections that queued up meanwhile were meant for the app's previous start.
         while preview.accept().is_ok() {}
-        let (preview, others) = (TcpListener::from_std(preview)?, launch.other_ports.clone());
-        tokio::spawn(serve_preview(preview, port, others, self.visits.clone()));
+        tokio::spawn(serve_preview(TcpListener::from_std(preview)?, port, others, self.visits.clone()));
         // Commands such as `reset` look for the app at `$PORT`.
         if port != given_port
             && let Ok(alias) = TcpListener::bind((Ipv4Addr::LOCALHOST, given_port)).await

@@ -54,7 +54,7 @@ pub struct Launch {
     pub port: u16,
     /// Where the app is known to listen instead.
     pub fixed_port: Option<u16>,
-    /// Further servers of the app, which must be up too, and which the preview leads to on request.
+    /// Further servers of the app, which must be up too.
     pub other_ports: Vec<u16>,
     pub readiness: Readiness,
     /// What the app gets beyond the plan's variables, or in their place.
@@ -66,6 +66,8 @@ pub struct Launch {
 pub struct Readiness {
     pub host: String,
     pub path: String,
+    /// The app is known to answer only over TLS.
+    pub speaks_tls: bool,
     /// Statuses that mean "not yet". Any other answer will do, since a broken page is what we are here for.
     pub warming_up: Vec<u16>,
 }
@@ -78,6 +80,9 @@ pub struct Reply {
     pub log: String,
     /// Where a launched app answered, if not on `$PORT`.
     pub fixed_port: Option<u16>,
+    /// The further ports that it has opened in its own network.
+    pub other_ports: Vec<u16>,
+    pub speaks_tls: bool,
     /// The connections that the preview has carried so far.
     pub visits: u64,
 }

@@ -111,7 +111,7 @@ impl Translator {
             _ => {
                 let position = step.offset_x.zip(step.offset_y).filter(|_| element.has_tag("canvas"));
                 let position = position.map(|(x, y)| [x.round(), y.round()]);
-                Action::Click { target, position, dialog: None, popup: false }
+                Action::Click { target, position, dialog: None, popup: false, modifiers: Vec::new() }
             }
         };
         self.drop_last(|last| matches!(&last.action, Action::Press { key, .. } if key.ends_with("Tab")));

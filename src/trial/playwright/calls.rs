@@ -6,7 +6,7 @@ use serde_json::Value;
 use super::selector;
 use crate::base::address::path_of;
 use crate::base::placeholder;
-use crate::data::journey::{Action, Conditions, DialogAnswer, Locator};
+use crate::data::journey::{Action, Conditions, DialogAnswer, Locator, Modifier};
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -48,9 +48,8 @@ impl Call {
     pub fn to_action(&self, address: &impl Fn(&str) -> String) -> Option<Action> {
         let params = &self.params;
         let text = |key: &str| params[key].as_str().map(str::to_owned);
-        let is_plain = params.get("modifiers").is_none()
-            && text("button").is_none_or(|it| it == "left")
-            && params["trial"] != true;
+        let modifiers: Vec<Modifier> = Vec::deserialize(&params["modifiers"]).unwrap_or_default();
+        let is_plain = text("button").is_none_or(|it| it == "left") && params["trial"] != true;
         Some(match self.method.as_str() {
             _ if self.is_in_frame => return None,
             "goto" => Action::Goto(address(&text("url")?)),
@@ -60,9 +59,12 @@ impl Call {
             "waitForTimeout" => Action::WaitMs(params["waitTimeout"].as_f64()? as u64),
             "click" | "tap" if is_plain => {
                 let position = params["position"]["x"].as_f64().zip(params["position"]["y"].as_f64()).map(Into::into);
-                Action::Click { target: self.target()?, position, dialog: self.dialog, popup: false }
+                Action::Click { target: self.target()?, position, dialog: self.dialog, popup: false, modifiers }
             }
-            "dblclick" if is_plain => Action::DoubleClick(self.target()?),
+            "dblclick" if is_plain && modifiers.is_empty() => Action::DoubleClick(self.target()?),
+            "dragAndDrop" if params.get("sourcePosition").or(params.get("targetPosition")).is_none() => {
+                Action::Drag { target: selector::locator(&text("source")?)?, to: selector::locator(&text("target")?)? }
+            }
             "hover" => Action::Hover(self.target()?),
             "check" => Action::Check(self.target()?),
             "uncheck" => Action::Uncheck(self.target()?),

@@ -60,7 +60,7 @@ impl Reader<'_> {
         // Our own browser would look for that server on this machine, where the user's real one may be running.
         recording.obstacle = test.seen.iter().find_map(|(_, seen)| match seen {
             Seen::Request { url, .. } if self.addresses.is_other_local_server(url) => {
-                Some("its pages talk to a second server".to_owned())
+                Some("its pages talk to a server on this machine that is not the app's".to_owned())
             }
             _ => None,
         });
@@ -95,11 +95,16 @@ impl Reader<'_> {
         };
         let (mut results, mut after_calls, mut pauses) = (Vec::new(), vec![0], Vec::new());
         let mut tab = calls.iter().filter(|call| call.context.as_ref() == main).find_map(|call| call.tab);
+        let mut openers = Vec::new();
         for (index, call) in calls.iter().enumerate() {
             let is_fatal = ends_in_failure && index + 1 == calls.len();
             let Recording { journey, reads, left_out, .. } = &mut recording;
             if call.context.as_ref() == main && call.tab > tab && opens_popup(journey) {
+                openers.push(std::mem::replace(&mut tab, call.tab));
+            } else if call.context.as_ref() == main && openers.pop_if(|opener| *opener == call.tab).is_some() {
                 tab = call.tab;
+                results.push(StepResult { step: Action::Opener.to_string(), passed: true, ..StepResult::default() });
+                journey.steps.push(Step { action: Action::Opener, position: None });
             }
             let is_on_main_page = call.context.as_ref() == main && call.tab.is_none_or(|_| call.tab == tab);
             let action = call.to_action(&|url| self.path(url)).filter(|_| is_on_main_page);

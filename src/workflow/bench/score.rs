@@ -88,6 +88,8 @@ struct Endings {
 struct ReviewScore {
     bugs_proved: Share,
     false_alarms: Share,
+    /// Harmless changes whose code the review did not reach.
+    inconclusive: Share,
     median_seconds: f64,
     longest_seconds: f64,
 }
@@ -185,9 +187,11 @@ impl<'a> Cases<'a> {
     }
 
     fn review_score(self) -> ReviewScore {
+        let harmless = self.only(|run| run.expect == Expectation::Healthy);
         ReviewScore {
             bugs_proved: self.only(|run| run.expect != Expectation::Healthy).always(Graded::is_as_expected),
-            false_alarms: self.only(|run| run.expect == Expectation::Healthy).ever(|run| !run.is_as_expected()),
+            false_alarms: harmless.ever(|run| !run.is_as_expected() && run.ending.status != Status::Inconclusive),
+            inconclusive: harmless.ever(|run| run.ending.status == Status::Inconclusive),
             median_seconds: self.median(|run| run.ending.seconds),
             longest_seconds: self.runs().map(|run| run.ending.seconds).fold(0.0, f64::max),
         }
@@ -266,8 +270,13 @@ impl fmt::Display for Scores {
                 writeln!(f, "{title}: {score}")?;
             }
         }
-        if let Some(ReviewScore { bugs_proved, false_alarms, median_seconds, longest_seconds }) = &self.review {
-            write!(f, "review: bugs proved {bugs_proved}, false alarms {false_alarms}, ")?;
+        if let Some(ReviewScore { bugs_proved, false_alarms, inconclusive, median_seconds, longest_seconds }) =
+            &self.review
+        {
+            write!(
+                f,
+                "review: bugs proved {bugs_proved}, false alarms {false_alarms}, harmless but inconclusive {inconclusive}, "
+            )?;
             writeln!(f, "median {median_seconds:.1} s, longest {longest_seconds:.1} s")?;
         }
         let Switches { repeat, memory, detail } = self.switches;

@@ -83,7 +83,7 @@ pub async fn await_ready(run: &Run, url: &Url, passes: &[(String, String)], pati
     let (started, mut pause) = (Instant::now(), Duration::from_millis(250));
     loop {
         run.ledger.progress("waiting for the preview");
-        match knock(url, &headers).await {
+        match knock(url, &headers, run.config.browser.ignore_https_errors).await {
             // The browser may still get in, with the cookies that it starts from.
             Answer::Wall(sign) if run.config.browser.storage_state.is_some() => return Ok(Answer::Locked(sign)),
             Answer::Wall(sign) => bail!(wall_message(&sign)),
@@ -101,16 +101,19 @@ pub async fn await_ready(run: &Run, url: &Url, passes: &[(String, String)], pati
 
 /// Whether the app lets a stranger in at this address. If its own copy does, the preview's lock is not the app's.
 pub async fn is_open(url: &Url) -> bool {
-    matches!(knock(url, &HeaderMap::new()).await, Answer::App | Answer::NotFound)
+    matches!(knock(url, &HeaderMap::new(), false).await, Answer::App | Answer::NotFound)
 }
 
-async fn knock(url: &Url, headers: &HeaderMap) -> Answer {
-    follow(url, headers).await.unwrap_or_else(|cause| Answer::Absent(cause.root_cause().to_string()))
+async fn knock(url: &Url, headers: &HeaderMap, ignores_https_errors: bool) -> Answer {
+    follow(url, headers, http::takes_any_certificate(url, ignores_https_errors))
+        .await
+        .unwrap_or_else(|cause| Answer::Absent(cause.root_cause().to_string()))
 }
 
 /// Follows redirects within the origin only, since the headers are secrets.
-async fn follow(start: &Url, headers: &HeaderMap) -> Result<Answer> {
-    let client = http::client(start).timeout(KNOCK_TIMEOUT).build()?;
+async fn follow(start: &Url, headers: &HeaderMap, takes_any_certificate: bool) -> Result<Answer> {
+    let client =
+        http::client(start).tls_danger_accept_invalid_certs(takes_any_certificate).timeout(KNOCK_TIMEOUT).build()?;
     let mut url = start.clone();
     for _ in 0..MOST_REDIRECTS {
         let request = client.get(url.clone()).header("accept", "text/html").headers(headers.clone());

@@ -12,20 +12,21 @@ use crate::data::journey::Journey;
 use crate::page::driver::hasty;
 use crate::trial::Lab;
 
-/// Each trial builds and starts the app.
+/// Each trial builds and starts the app. A large change gets two more for each time that it can be halved.
 const MAX_TRIALS: usize = 12;
 
 /// The fewest hunks found whose reversal makes `journey` pass, the likeliest first. `failed` is its run on the change.
 pub async fn find(lab: &Lab, diff: &Diff, journey: &Journey, failed: &JourneyResult) -> Result<Vec<usize>> {
     let mut cause = by_likelihood(diff, journey, failed);
-    let mut tried = BTreeSet::new();
+    let (mut tried, most_trials) =
+        (BTreeSet::new(), MAX_TRIALS + 2 * (cause.len() / MAX_TRIALS).max(1).ilog2() as usize);
     'narrowing: while cause.len() > 1 {
         let (front, back) = cause.split_at(cause.len() / 2);
         let without_one = (0..cause.len()).rev().map(|skip| [&cause[..skip], &cause[skip + 1..]].concat());
         let parts: Vec<Vec<usize>> =
             [&cause[..1], front, back].map(<[usize]>::to_vec).into_iter().chain(without_one).take(MAX_TRIALS).collect();
         for part in parts {
-            if tried.len() < MAX_TRIALS && tried.insert(part.clone()) && cures(lab, diff, &part, journey).await? {
+            if tried.len() < most_trials && tried.insert(part.clone()) && cures(lab, diff, &part, journey).await? {
                 cause = part;
                 continue 'narrowing;
             }

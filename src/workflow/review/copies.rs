@@ -2,6 +2,8 @@
 
 use anyhow::{Result, anyhow};
 
+use super::reach::Watch;
+use crate::data::evidence::JourneyResult;
 use crate::data::patch::Overwrite;
 use crate::explore::Pair;
 use crate::trial::{Lab, Subject, describe};
@@ -9,6 +11,7 @@ use crate::trial::{Lab, Subject, describe};
 pub struct Copies<'a> {
     lab: &'a Lab,
     to_base: Vec<Overwrite>,
+    pub reach: Watch,
     running: Option<(Subject, Subject)>,
     /// Whether the app has been seen to take writes.
     keeps_data: bool,
@@ -21,9 +24,10 @@ pub struct Copies<'a> {
 
 impl<'a> Copies<'a> {
     /// A repair starts from the lab's baseline, which must then stay unspoilt.
-    pub fn new(lab: &'a Lab, to_base: Vec<Overwrite>, will_repair: bool) -> Copies<'a> {
+    pub fn new(lab: &'a Lab, to_base: Vec<Overwrite>, reach: Watch, will_repair: bool) -> Copies<'a> {
         let may_use_baseline = !will_repair || lab.config.app.static_folder.is_some() || lab.config.app.reset.is_some();
-        Copies { lab, to_base, running: None, keeps_data: false, uneven: false, used: false, may_use_baseline }
+        let may_use_baseline = may_use_baseline && reach.on_server().is_empty();
+        Copies { lab, to_base, reach, running: None, keeps_data: false, uneven: false, used: false, may_use_baseline }
     }
 
     pub fn note_writes(&mut self, wrote: bool) {
@@ -33,6 +37,13 @@ impl<'a> Copies<'a> {
 
     pub fn keeps_data(&self) -> bool {
         self.keeps_data
+    }
+
+    /// Notes what the change's server has run so far, and what its pages ran in `results`.
+    pub async fn note_coverage(&mut self, results: &[JourneyResult]) {
+        if let Some((_, change)) = &self.running {
+            self.reach.add(change, results).await;
+        }
     }
 
     /// The copies as they are.
@@ -80,7 +91,7 @@ impl<'a> Copies<'a> {
             return Ok(self.lab.baseline().clone());
         }
         self.lab
-            .historical(&[])
+            .historical(self.reach.on_server())
             .await?
             .map_err(|failure| anyhow!("the app did not start again: {}", describe(&failure)))
     }

@@ -6,6 +6,7 @@ mod explore;
 mod findings;
 mod hypotheses;
 mod issue;
+mod reach;
 mod reviewer;
 mod scripting;
 
@@ -15,8 +16,10 @@ use std::time::Instant;
 use anyhow::Result;
 
 use self::copies::Copies;
+use self::reach::Watch;
 use self::reviewer::Reviewer;
 use super::{Conclusion, Run};
+use crate::base::text::some_of;
 use crate::compare::diff::{Diff, File};
 use crate::compare::judge::Purpose;
 use crate::data::journey::{Journey, Suite};
@@ -24,6 +27,7 @@ use crate::data::patch::Overwrite;
 use crate::data::record::{Event, Review, Stage, Status};
 use crate::explore::{Limits, Login, Round, Survey, WalkPlan, plain_walk};
 use crate::propose::Proposers;
+use crate::source::Source;
 use crate::trial::Lab;
 
 pub use explore::explore;
@@ -48,10 +52,14 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
         run.ledger.record(Event::Reviewed(Review { base: base.to_owned(), ..Review::default() }))?;
         return Ok(Conclusion::healthy(format!("No file of the app differs from {base}: nothing proved.")));
     }
-    let diff = read_diff(run, &to_base);
-    let mut reviewer = Reviewer::open(run, &lab, &diff, Copies::new(&lab, to_base, repair)).await?;
+    let mut diff = read_diff(run, &to_base);
+    diff.is_bisected = diff.hunks.len() > 1;
+    let watch = Watch::new(&lab, &Source::load(&run.config)?, &diff);
+    let mut reviewer = Reviewer::open(run, &lab, &diff, Copies::new(&lab, to_base, watch, repair)).await?;
     let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut reviewer, limits)).await?;
-    let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
+    let (actions, pages, mut changes) = (survey.actions, survey.outline.page_count(), survey.changes);
+    changes.retain(|change| !reviewer.rulings.contains_key(change));
+    changes.extend(reviewer.rulings.iter().filter(|(_, is_meant)| **is_meant).map(|(change, _)| change.clone()));
     let (mut review, journeys) = reviewer.close(base)?;
     let is_cause = |path: &String| review.findings.iter().any(|finding| finding.file.as_ref() == Some(path));
     let restyled = diff.focus.style_sheets.iter().filter(|path| !is_cause(path));
@@ -60,13 +68,23 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
         let more = review.changes.split_off(MAX_CHANGES).len();
         review.changes.push(format!("and {more} more"));
     }
-    let proved = review.findings.len();
+    let (proved, reach) = (review.findings.len(), review.reach.clone());
     run.ledger.record(Event::Reviewed(review))?;
 
     let repeats = run.config.repair.repeats;
     if proved == 0 {
-        let reach = format!("Actions tried: {actions}; pages: {pages}. What was not tried may still be broken.");
-        return Ok(Conclusion::healthy(format!("Nothing proved against the change since {base}. {reach}")));
+        let tried = format!("Actions tried: {actions}; pages: {pages}.");
+        return Ok(match reach {
+            Some(reach) if reach.is_nil() => Conclusion::inconclusive(format!(
+                "The review reached none of the code that changed since {base}: {}. {tried} Add a journey that gets \
+                 there, or raise --max-actions.",
+                some_of(&reach.not_run)
+            )),
+            _ => Conclusion::healthy(format!(
+                "Nothing proved against the change since {base}. {tried} {}What was not tried may still be broken.",
+                reach.map(|reach| format!("{reach} ")).unwrap_or_default()
+            )),
+        });
     }
     let noun = if proved == 1 { "1 regression".to_owned() } else { format!("{proved} regressions") };
     let proof = format!("Proved {noun} since {base}: green there and red here in {repeats} of {repeats} runs.");
@@ -109,7 +127,9 @@ async fn investigate<'a>(run: &Run, reviewer: &mut Reviewer<'a>, limits: &Limits
 
 /// Makes one walk and tries its suspicions. False if it halted at the first, as no later walk will.
 async fn walk(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plan: WalkPlan) -> Result<bool> {
+    survey.watched = reviewer.copies.reach.needs_the_browser().then(Vec::new);
     survey.walk(reviewer.copies.level_pair().await?, plan, FOLLOW_UPS).await?;
+    reviewer.copies.note_coverage(&survey.watched.take().unwrap_or_default()).await;
     let has_halted = survey.has_halted();
     survey.halts &= !has_halted;
     reviewer.copies.note_writes(survey.wrote);

@@ -1,6 +1,6 @@
 //! Puts each claim of a regression to the test. Only what passes it becomes a finding.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
@@ -15,6 +15,7 @@ use crate::data::record::{Review, Stage};
 use crate::explore::{Shows, Suspicion};
 use crate::ledger::Ledger;
 use crate::page::driver::hasty;
+use crate::page::view::Control;
 use crate::page::words::identifier;
 use crate::trial::{Lab, Subject};
 use crate::workflow::Run;
@@ -30,6 +31,8 @@ pub struct SuspectedRegression {
     pub journey: Journey,
     /// A failure before this step is not the one that is claimed.
     pub first_blamed_step: usize,
+    /// See [`Symptom::unless_removed`](crate::compare::judge::Symptom::unless_removed).
+    pub unless_removed: Option<Control>,
 }
 
 pub struct Reviewer<'a> {
@@ -38,6 +41,8 @@ pub struct Reviewer<'a> {
     pub diff: &'a Diff,
     pub copies: Copies<'a>,
     pub withheld: Vec<String>,
+    /// For each change that was traced to its cause, whether that shows it to be meant.
+    pub rulings: BTreeMap<String, bool>,
     /// The `--journey` names.
     chosen: &'a [String],
     own: Vec<Runs>,
@@ -57,6 +62,7 @@ impl<'a> Reviewer<'a> {
             diff,
             copies,
             withheld: Vec::new(),
+            rulings: BTreeMap::new(),
             chosen: &run.plan.settings.journeys,
             own: Vec::new(),
             proved: Vec::new(),
@@ -102,7 +108,12 @@ impl<'a> Reviewer<'a> {
             match lab.suite.journeys.iter().find(|journey| journey.name == name) {
                 _ if !passed_on_base => self.withheld.push(format!("the journey {name} fails on the base too")),
                 Some(journey) => {
-                    let claim = SuspectedRegression { description, journey: journey.clone(), first_blamed_step: 0 };
+                    let claim = SuspectedRegression {
+                        description,
+                        journey: journey.clone(),
+                        first_blamed_step: 0,
+                        unless_removed: None,
+                    };
                     if !self.has_known_cause(journey).await?
                         && let Err(why) = self.prove(&claim).await?
                     {
@@ -116,14 +127,15 @@ impl<'a> Reviewer<'a> {
     }
 
     async fn run_own(&mut self, journeys: &[Journey]) -> Result<Vec<Runs>> {
-        let options = self.lab.options();
+        let (options, watches) = (self.lab.options(), self.copies.reach.needs_the_browser());
         let pair = self.copies.pair().await?;
-        let run = async |subject: &Subject| {
-            let mut results = subject.run_all(journeys, &options).await?;
+        let run = async |subject: &Subject, coverage| {
+            let mut results = subject.run_all(journeys, &RunOptions { coverage, ..options.clone() }).await?;
             results.extend(subject.run_suites(&[], &options).await?);
             anyhow::Ok(results)
         };
-        let (base, mut change) = tokio::try_join!(run(pair.old), run(pair.new))?;
+        let (base, mut change) = tokio::try_join!(run(pair.old, false), run(pair.new, watches))?;
+        self.copies.note_coverage(&change).await;
         crate::trial::reconcile(&base, &mut change, |_| true);
         let with_base = |change: JourneyResult| {
             let missing = || JourneyResult { name: change.name.clone(), ..JourneyResult::default() };
@@ -189,6 +201,7 @@ impl<'a> Reviewer<'a> {
                     description: suspicion.symptom.description.clone(),
                     journey,
                     first_blamed_step,
+                    unless_removed: suspicion.symptom.unless_removed.clone(),
                 })
                 .await?;
             if outcome.is_ok() {
@@ -242,6 +255,14 @@ impl<'a> Reviewer<'a> {
         }
         self.ledger.progress("looking for the hunk that causes it");
         let cause = cause::find(self.lab, self.diff, &claim.journey, &repeats[0].change).await?;
+        if let Some(control) = &claim.unless_removed {
+            let change = format!("{control} was removed");
+            let is_meant = self.diff.only(&cause).removes(control);
+            self.rulings.insert(change, is_meant);
+            if is_meant {
+                return Ok(Ok(()));
+            }
+        }
         let known = self.known_causes();
         if !cause.iter().all(|hunk| known.contains(hunk)) || self.proved.is_empty() {
             let (description, journey) = (claim.description.clone(), Some(claim.journey.clone()));
@@ -261,7 +282,8 @@ impl<'a> Reviewer<'a> {
     /// Records the runs and writes the findings' files. Returns the review and the findings' journeys.
     pub fn close(self, base: &str) -> Result<(Review, Vec<Journey>)> {
         let findings = findings::write(self.ledger, self.diff, base, &self.proved, &self.own)?;
-        let review = Review { base: base.to_owned(), findings, changes: Vec::new(), withheld: self.withheld };
+        let reach = self.copies.reach.into_record();
+        let review = Review { base: base.to_owned(), findings, withheld: self.withheld, changes: Vec::new(), reach };
         Ok((review, self.proved.into_iter().filter_map(|proved| proved.journey).collect()))
     }
 }

@@ -5,6 +5,7 @@ mod cloud;
 mod conformance;
 mod failures;
 mod hostile;
+mod servers;
 mod state;
 
 use std::path::PathBuf;

@@ -52,6 +52,46 @@ fn a_redesign_is_a_change_and_fails_nothing_even_with_one_tab() {
 }
 
 #[test]
+fn a_review_that_runs_none_of_the_changed_code_is_inconclusive() {
+    let server = "import http.server, os\n\ndef refund(amount):\n    return amount\n\n\
+        class Page(http.server.SimpleHTTPRequestHandler):\n    def do_GET(self):\n        super().do_GET()\n\n\
+        http.server.HTTPServer(('127.0.0.1', int(os.environ['PORT'])), Page).serve_forever()\n";
+    let project = Project::new(&[
+        ("proofloop.toml", "app.start = 'python3 server.py'"),
+        ("server.py", server),
+        ("index.html", "<h1>Till</h1><script src='till.js'></script>"),
+        ("till.js", "document.title = 'Till';\n"),
+        ("admin.js", "alert(1);\n"),
+    ]);
+    project.commit("Base");
+    project.replace("server.py", "return amount", "return -amount");
+    project.replace("admin.js", "1", "2");
+    let review = ["review", "--base", "HEAD", "--json"];
+    let report = project.run(&review).exits(1).says("reached none of the code").json();
+    assert_eq!(report["status"], "inconclusive");
+
+    project.replace("server.py", "super().do_GET()", "return super().do_GET()");
+    project.replace("till.js", "'Till'", "'Till'.trim()");
+    let report = project.run(&review).exits(0).says("seen to run in 2 of 4 places").json();
+    assert_eq!(report["change_review"]["reach"]["not_run"], serde_json::json!(["admin.js:1", "server.py:4"]));
+}
+
+#[test]
+fn a_control_that_is_gone_was_meant_to_go_only_if_the_hunk_that_causes_it_says_so() {
+    let project = picnic();
+    project.write("about.html", "<h1>About</h1>\n<p>Since <b>1999</b></p>\n");
+    project.write("menu.js", "const stage = 2;\n\n\nif (stage < 2) document.querySelector('nav').remove();\n");
+    project.write("index.html", project.read("index.html") + "<script src='menu.js'></script>\n");
+    project.commit("Base");
+    project.replace("about.html", "<b>1999</b>", "1999");
+    project.replace("menu.js", "stage = 2", "stage = 1");
+    let report = project.run(&["review", "--base", "HEAD", "--json"]).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["description"].as_str().unwrap().contains("is gone") && finding["file"] == "menu.js", "{finding}");
+    assert!(!report["change_review"]["changes"].to_string().contains("was removed"));
+}
+
+#[test]
 fn a_login_flow_leads_to_the_pages_behind_it() {
     let project = Project::copy_of("cases/sites/notes");
     let flow = r#"[[flow]]

@@ -7,7 +7,7 @@ use crate::support::Ran;
 
 /// With a screenshot, so that the vendor's form for pictures is checked too.
 fn is_refused_by_the_gate_and_then_verified(vendor: Vendor) -> ModelServer {
-    let project = broken_site("model.screenshot = true");
+    let project = broken_site("model.screenshot = true\nmodel.effort = 'low'");
     let busy = Answer::Error { status: 429, message: "Slow down", retry_after: Some("0") };
     let model = ModelServer::start(vendor, [busy, unsafe_edit(), right_edit()]);
 
@@ -16,6 +16,7 @@ fn is_refused_by_the_gate_and_then_verified(vendor: Vendor) -> ModelServer {
     assert_eq!(report["status"], VERIFIED);
     assert_eq!(attempts(&report), ["model gate_refused", "model verified"]);
     assert!(model.requests()[0].to_string().contains("iVBORw0KGgo"), "no PNG was sent");
+    assert!(model.requests()[0].to_string().contains(r#"effort":"low""#));
     let refusal = &events(&project, "run", "gate_refused")[0]["refusal"];
     assert!(model.prompts()[2].contains(refusal["message"].as_str().unwrap()));
     let reply = &events(&project, "run", "model_replied")[1];
@@ -80,6 +81,50 @@ fn a_model_that_takes_no_schema_is_given_it_in_the_prompt() {
     let second = &model.requests()[1];
     assert!(second["outputConfig"].is_null());
     assert!(second["system"][0]["text"].as_str().unwrap().contains("\"additionalProperties\":false"));
+}
+
+#[test]
+fn a_limit_that_the_model_cannot_reach_is_lowered_and_an_unknown_effort_is_named() {
+    let message = "max_tokens: 16000 > 8192, which is the maximum allowed number of output tokens";
+    let model = ModelServer::scripted([Answer::Error { status: 400, message, retry_after: None }, right_edit()]);
+    model.run(&broken_site(""), REPAIR).exits(0);
+    assert_eq!([&model.requests()[0]["max_tokens"], &model.requests()[1]["max_tokens"]], [16_000, 4096]);
+
+    model.run(&broken_site("model.effort = 'minimal'"), REPAIR).exits(3).says("Change model.effort");
+}
+
+#[test]
+fn a_model_that_declines_is_asked_once_and_its_cause_is_shown() {
+    let project = broken_site("");
+    (0..400).for_each(|number| project.write(&format!("archive/issue-{number}.txt"), ""));
+    project.write("zone/hepl.htm", "");
+    let model = ModelServer::start(Vendor::Ollama, [Answer::edit("", "", "")]);
+
+    let report = model.run(&project, REPAIR).exits(1).json();
+
+    assert_eq!(attempts(&report), ["model declined"]);
+    assert!(report["summary"].as_str().unwrap().ends_with("gives this cause: A scripted cause."));
+    assert!(model.prompts()[0].contains("zone/hepl.htm") && !model.prompts()[0].contains("issue-399"));
+    assert_eq!(model.requests()[0]["reasoning_effort"], "none", "a small context has no room for reasoning");
+}
+
+#[test]
+fn a_change_too_large_to_take_back_is_handed_to_the_model() {
+    let project = broken_site("gate.max_chars = 20");
+    project.replace("index.html", "/hepl.html", "/help.html");
+    project.write(
+        "help.html",
+        "<!doctype html>\n<title>Help</title>\n<h1>How to order, from your first loaf to a standing order</h1>\n",
+    );
+    project.commit("good");
+    project.write("help.html", "<!doctype html>\n<title>Help</title>\n<p>Soon</p>\n");
+    let model = ModelServer::scripted([Answer::edit("", "", "")]);
+
+    let report = model.run(&project, &[REPAIR, &["--base", "HEAD"]].concat()).exits(1).json();
+
+    let first = &report["diagnosis"]["suspects"][0];
+    assert!(first["file"] == "help.html" && first["first_line"] == 3, "{first}");
+    assert!(model.prompts()[0].contains("undone: `") && model.prompts()[0].contains("from your first loaf"));
 }
 
 #[test]

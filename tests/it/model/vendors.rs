@@ -14,6 +14,8 @@ pub const OUTPUT_TOKENS: u64 = 60;
 
 const KEY_ID: &str = "STANDINKEYID";
 const SESSION_TOKEN: &str = "stand-in-session-token";
+const WORKSPACE: &str = "wrkspc_stand_in";
+const CLAUDES_EFFORTS: &[&str] = &["low", "medium", "high", "xhigh", "max"];
 const REGION: &str = "eu-west-1";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +38,10 @@ impl Vendor {
         let signing =
             [("AWS_ACCESS_KEY_ID", KEY_ID), ("AWS_SECRET_ACCESS_KEY", KEY), ("AWS_SESSION_TOKEN", SESSION_TOKEN)];
         let (model, variables): (&str, Vec<(&'static str, &str)>) = match self {
-            Anthropic => ("anthropic:claude-test", vec![("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", KEY)]),
+            Anthropic => (
+                "anthropic:claude-test",
+                vec![("ANTHROPIC_BASE_URL", url), ("ANTHROPIC_API_KEY", KEY), ("ANTHROPIC_WORKSPACE_ID", WORKSPACE)],
+            ),
             BedrockKey => ("bedrock:eu.test-v1:0", [&bedrock[..], &[("AWS_BEARER_TOKEN_BEDROCK", KEY)]].concat()),
             BedrockSigned => ("bedrock:eu.test-v1:0", [&bedrock[..], &signing].concat()),
             OpenAi => ("openai:gpt-test", vec![("OPENAI_BASE_URL", versioned), ("OPENAI_API_KEY", KEY)]),
@@ -90,7 +95,10 @@ impl Vendor {
             Ollama => ("test:7b", "max_tokens", "model"),
             _ => ("test", "max_tokens", "model"),
         };
-        only_fields(body, &["model", "messages", "response_format", limit, own_field])?;
+        let effort_field = if self == OpenRouter { "reasoning" } else { "reasoning_effort" };
+        only_fields(body, &["model", "messages", "response_format", limit, own_field, effort_field])?;
+        let effort = if self == OpenRouter { &body["reasoning"]["effort"] } else { &body[effort_field] };
+        check_effort(effort, &["none", "minimal", "low", "medium", "high", "xhigh"])?;
         require(body["model"] == model && body[limit].is_u64(), "the model or the limit is wrong")?;
         require(self != OpenAi || body["store"] == false, "the prompt would be stored")?;
         let pin = json!({ "require_parameters": true, "only": ["pinned"], "allow_fallbacks": false });
@@ -146,6 +154,8 @@ impl Vendor {
 fn check_messages(request: &Request) -> Result<(), String> {
     let body = &request.json();
     require(request.header("anthropic-version") == "2026-10-21", "anthropic-version is wrong")?;
+    // The stand-in's key is one that spans workspaces.
+    require(request.header("anthropic-workspace-id") == WORKSPACE, "anthropic-workspace-id is required")?;
     only_fields(body, &["model", "max_tokens", "system", "messages", "output_config"])?;
     require(
         body["model"].as_str().is_some_and(|id| id.starts_with("claude-")) && body["max_tokens"].is_u64(),
@@ -158,6 +168,8 @@ fn check_messages(request: &Request) -> Result<(), String> {
         require(is_text(part) || (is_image && is_png(source["data"].as_str())), "invalid content block")?;
     }
     let Some(output) = body.get("output_config") else { return Ok(()) };
+    only_fields(output, &["format", "effort"])?;
+    check_effort(&output["effort"], CLAUDES_EFFORTS)?;
     only_fields(&output["format"], &["type", "schema"])?;
     require(output["format"]["type"] == "json_schema", "unknown format")?;
     check_schema(&output["format"]["schema"])
@@ -173,9 +185,15 @@ fn check_converse(body: &Value) -> Result<(), String> {
         require(part["text"].is_string() != is_image, "a block holds one member")?;
     }
     let Some(output) = body.get("outputConfig") else { return Ok(()) };
+    only_fields(output, &["textFormat", "effort"])?;
+    check_effort(&output["effort"], CLAUDES_EFFORTS)?;
     require(output["textFormat"]["type"] == "json_schema", "unknown format")?;
     let schema = output["textFormat"]["structure"]["jsonSchema"]["schema"].as_str().ok_or("a string was expected")?;
     check_schema(&serde_json::from_str(schema).map_err(|error| error.to_string())?)
+}
+
+fn check_effort(effort: &Value, known: &[&str]) -> Result<(), String> {
+    require(effort.is_null() || known.iter().any(|level| effort == level), "output_config.effort: unknown value")
 }
 
 /// The parts of the last message, which must be the user's: not every model takes a prefilled reply.

@@ -103,13 +103,14 @@ pub fn function_of(rule: &str, functions: Functions) -> Option<&'static Function
     functions.iter().find(|(name, _)| name.replace('_', "-") == rule).map(|(_, function)| function)
 }
 
-/// Every edit that a rule suggests for these results, best first.
+/// Every edit that a rule suggests for these results, best first. No rule is asked once the time is up.
 pub fn candidates(
     config: &Config,
     source: &Source,
     journeys: &[Journey],
     results: &[JourneyResult],
     issue: Option<&str>,
+    has_time: impl Fn() -> bool,
 ) -> Vec<Candidate> {
     let observations = Observations::new(source, journeys, results, issue);
     let facts = Facts::new(config, &observations);
@@ -118,13 +119,17 @@ pub fn candidates(
     let mut candidates = Vec::new();
     for (family, functions) in FAMILIES.iter() {
         let relevance = if family.changes_numbers && !facts.expects_a_number() { 0.6 } else { 1.0 };
-        for rule in &family.rules {
-            let by_rows = code.iter().flat_map(|node| rule.offers_by_rows(*node, &facts));
+        for rule in family.rules.iter().take_while(|_| has_time()) {
+            let by_rows = in_time(&code, &has_time).flat_map(|node| rule.offers_by_rows(*node, &facts));
             let by_function = match function_of(&rule.name, functions) {
                 Some(Function::Project(offers)) => offers(&facts),
-                Some(Function::Tag(offers)) => tags.iter().flat_map(|tag| offers(*tag, &facts)).collect(),
-                Some(Function::Code(offers)) => code.iter().flat_map(|node| offers(*node, &facts)).collect(),
-                Some(Function::Style(offers)) => styles.iter().flat_map(|node| offers(*node, &facts)).collect(),
+                Some(Function::Tag(offers)) => in_time(&tags, &has_time).flat_map(|tag| offers(*tag, &facts)).collect(),
+                Some(Function::Code(offers)) => {
+                    in_time(&code, &has_time).flat_map(|node| offers(*node, &facts)).collect()
+                }
+                Some(Function::Style(offers)) => {
+                    in_time(&styles, &has_time).flat_map(|node| offers(*node, &facts)).collect()
+                }
                 None => Vec::new(),
             };
             for Offer { grounds, weight, rewrite, why } in by_rows.chain(by_function) {
@@ -133,6 +138,10 @@ pub fn candidates(
         }
     }
     candidate::ranked(candidates, &facts)
+}
+
+fn in_time<'a, T>(all: &'a [T], has_time: &impl Fn() -> bool) -> impl Iterator<Item = &'a T> {
+    all.iter().take_while(move |_| has_time())
 }
 
 /// The nodes of the suspect files, or of their most suspect lines if there are too many.
