@@ -3,6 +3,8 @@
 //! Secrets come from the process's environment, so the registry is process-wide: no writer can lack one that another
 //! part of the program has read.
 
+use std::collections::BTreeSet;
+
 use base64::Engine;
 use encoding_rs::WINDOWS_1252;
 use parking_lot::RwLock;
@@ -15,15 +17,36 @@ pub const MASK: &str = "[redacted]";
 /// Shorter secrets are masked only as whole words, or they would shred all other text.
 const SHORT: usize = 6;
 
+/// So many characters in a row of a token give it away, wherever they are cut from.
+const PIECE: usize = 12;
+
 /// Keys whose values are proofloop's own vocabulary, hashes and times. A record must still parse when a secret happens
 /// to be a word such as `test`.
 const STRUCTURAL_KEYS: &[&str] = &["type", "kind", "status", "outcome", "stage", "side", "decision", "at", "run_id"];
 
-static SECRETS: RwLock<Secrets> = RwLock::new(Secrets { values: Vec::new(), pattern: None });
+static SECRETS: RwLock<Secrets> = RwLock::new(Secrets { values: Vec::new(), pattern: None, pieces: BTreeSet::new() });
 
 struct Secrets {
     values: Vec<String>,
     pattern: Option<Regex>,
+    /// Each stretch of [`PIECE`] characters in the secrets' tokens.
+    pieces: BTreeSet<String>,
+}
+
+impl Secrets {
+    /// The words of a text that hold a piece of a token.
+    fn pieces_in<'t>(&self, text: &'t str) -> impl Iterator<Item = regex::Match<'t>> {
+        let text = if self.pieces.is_empty() { "" } else { text };
+        long_words(text).filter(|word| stretches(word.as_str()).any(|stretch| self.pieces.contains(stretch)))
+    }
+}
+
+fn long_words(text: &str) -> regex::Matches<'static, '_> {
+    pattern!("[A-Za-z0-9]{12,}").find_iter(text)
+}
+
+fn stretches(word: &str) -> impl Iterator<Item = &str> {
+    (PIECE..=word.len()).map(|end| &word[end - PIECE..end])
 }
 
 pub fn register(secret: &str) {
@@ -33,6 +56,10 @@ pub fn register(secret: &str) {
         return;
     }
     secrets.values.push(secret.to_owned());
+    // A plain word, as in `postgresql://localhost`, is no secret by itself.
+    let is_token = |word: &&str| word.contains(|c: char| c.is_ascii_digit()) && word.contains(char::is_alphabetic);
+    let tokens = long_words(secret).map(|word| word.as_str()).filter(is_token);
+    secrets.pieces.extend(tokens.flat_map(stretches).map(str::to_owned));
     secrets.values.sort_by_key(|value| std::cmp::Reverse(value.len()));
     let alternatives: Vec<String> = secrets.values.iter().flat_map(|value| patterns(value)).collect();
     let pattern = regex::RegexBuilder::new(&alternatives.join("|")).size_limit(usize::MAX).build();
@@ -47,10 +74,12 @@ pub fn env_secret(name: &str) -> Option<String> {
 }
 
 pub fn text(text: &str) -> String {
-    match &SECRETS.read().pattern {
-        Some(pattern) => pattern.replace_all(text, MASK).into_owned(),
-        None => text.to_owned(),
-    }
+    let secrets = SECRETS.read();
+    let Some(pattern) = &secrets.pattern else { return text.to_owned() };
+    let mut masked = pattern.replace_all(text, MASK).into_owned();
+    let pieces: Vec<_> = secrets.pieces_in(&masked).map(|word| word.range()).collect();
+    pieces.into_iter().rev().for_each(|piece| masked.replace_range(piece, MASK));
+    masked
 }
 
 /// Masks one secret that is not registered.
@@ -65,7 +94,8 @@ pub fn is_active() -> bool {
 }
 
 pub fn holds_secret(text: &str) -> bool {
-    SECRETS.read().pattern.as_ref().is_some_and(|it| it.is_match(text))
+    let secrets = SECRETS.read();
+    secrets.pattern.as_ref().is_some_and(|it| it.is_match(text)) || secrets.pieces_in(text).next().is_some()
 }
 
 /// Masks secrets in every string of a JSON document.
@@ -102,6 +132,7 @@ fn patterns(secret: &str) -> Vec<String> {
 }
 
 /// One character as URLs, forms, HTML and JSON write it. Each encoder escapes a different set, so any mix must match.
+/// Text may also be escaped again and again, as in JSON within JSON.
 fn spellings(c: char) -> String {
     if c.is_ascii_alphanumeric() {
         // Host names and some headers come back in another case.
@@ -117,19 +148,21 @@ fn spellings(c: char) -> String {
         percent += &format!("|{}|%26%23{code}%3b", escaped(&WINDOWS_1252.encode(&own).0));
         garbled = format!("|{}|\u{fffd}", regex::escape(&WINDOWS_1252.decode_without_bom_handling(own.as_bytes()).0));
     }
-    let unicode: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\u{unit:04x}")).collect();
+    let unicode: String = c.encode_utf16(&mut [0; 2]).iter().map(|unit| format!(r"\\+u{unit:04x}")).collect();
     let named = match c {
         ' ' => r"|\+",
-        '&' => "|&amp;",
-        '<' => "|&lt;",
-        '>' => "|&gt;",
-        '"' => "|&quot;",
-        '\'' => "|&apos;",
-        '\n' => r"|\\n|\r\n| ",
+        '&' => "|&(?:amp;)+",
+        '<' => "|&(?:amp;)*lt;",
+        '>' => "|&(?:amp;)*gt;",
+        '"' => "|&(?:amp;)*quot;",
+        '\'' => "|&(?:amp;)*apos;",
+        '\n' => r"|\\+n|\r\n| ",
         _ => "",
     };
     let literal = regex::escape(&own);
-    format!(r"(?:(?i-u:{percent}|{unicode}|&#0*{code};|&#x0*{code:x};){named}{garbled}|\\?{literal})")
+    format!(
+        r"(?:(?i-u:{percent}|{unicode}|&(?:amp;)*#(?:0*{code}|x0*{code:x});){named}{garbled}|(?:\\|%5[Cc])*{literal})"
+    )
 }
 
 /// The base64 characters that depend on the secret alone, when it starts `offset` bytes into a group of three.
@@ -157,10 +190,21 @@ mod tests {
             "p@ss wÃ¶rd&\"Q7",
             "p@ss wörd&amp;&#34;Q7",
             r#"p@ss w\u00f6rd&\"Q7"#,
+            r#"p@ss w\\u00f6rd&\\\"Q7"#,
+            "p@ss wörd&amp;amp;&amp;quot;Q7",
         ] {
             assert_eq!(text(&format!("a={spelled};")), "a=[redacted];", "{spelled}");
         }
         assert!(text(&basic_auth).contains(MASK));
+    }
+
+    #[test]
+    fn a_piece_of_a_token_is_masked_but_not_a_plain_word_of_a_secret() {
+        register("postgresql://administrator:Zq7vK9wXp2Lm4Rt8Yb6N@localhost");
+        assert_eq!(
+            text("key Zq7vK9wXp2Lm4… of the administrator, …wXp2Lm4Rt8Yb6N"),
+            "key [redacted]… of the administrator, …[redacted]"
+        );
     }
 
     #[test]

@@ -28,11 +28,21 @@ pub struct Args {
     /// Check a sandbox copy of the checkout instead of a deploy
     #[arg(long, conflicts_with = "url")]
     no_preview: bool,
+    /// Check a production deploy too; its journeys send forms to the live site
+    #[arg(long)]
+    production: bool,
+    /// What the host calls this app; deploys of its other projects are skipped [default: the folder's name]
+    #[arg(long, value_name = "NAME")]
+    project: Option<String>,
     /// How long the preview may take to come up
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     wait: u64,
 }
 
-pub async fn run(Args { url, commit, base, no_preview, wait }: Args, settings: Settings) -> anyhow::Result<u8> {
-    ci::run(Request { url, commit, base, no_preview, wait: Duration::from_secs(wait) }, settings).await
+pub async fn run(
+    Args { url, commit, base, no_preview, production, project, wait }: Args,
+    settings: Settings,
+) -> anyhow::Result<u8> {
+    ci::run(Request { url, commit, base, no_preview, production, project, wait: Duration::from_secs(wait) }, settings)
+        .await
 }

@@ -3,6 +3,7 @@
 //! Any page in the user's browser can send requests to loopback, and a decision can write to the project. So every
 //! address starts with a random token, the `Host` must be ours, and a decision must come from our own origin.
 
+use std::collections::HashMap;
 use std::net::Ipv4Addr;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
@@ -23,7 +24,7 @@ use crate::data::record::Decision;
 use crate::data::settings::Settings;
 use crate::report::html::{self, Listed, Served};
 use crate::report::tone::Tone;
-use crate::report::{self, HTML_FILE, RunReport};
+use crate::report::{self, Choice, HTML_FILE, RunReport, State as RunState};
 use crate::{ledger, workflow};
 
 const LISTED_RUNS: usize = 50;
@@ -41,7 +42,7 @@ const RESPONSE_HEADERS: [(HeaderName, &str); 4] = [
     after_help = "Examples:\n  proofloop show --open\n  proofloop show artifacts/suite/contact-button --port 8800"
 )]
 pub struct Args {
-    /// A run's folder or id [default: the latest]
+    /// A run's folder or id, or `suite` [default: the latest]
     #[arg(value_name = "RUN")]
     run: Option<PathBuf>,
     /// The port to listen on [default: a free one]
@@ -60,24 +61,32 @@ struct Site {
     port: u16,
     /// Two clicks at once must not both append to a ledger.
     deciding: tokio::sync::Mutex<()>,
+    /// For each run, why a decision was refused. Its page says so once.
+    refusals: parking_lot::Mutex<HashMap<String, String>>,
 }
 
 pub async fn run(args: Args, settings: Settings) -> Result<u8> {
-    let first = workflow::find_run(&settings, args.run.as_deref())?.canonicalize()?;
+    let suite = args.run.as_deref().and_then(workflow::find_suite);
+    let (run, settings) =
+        (args.run.filter(|_| suite.is_none()), Settings { out: suite.clone().or(settings.out), ..settings });
+    let first = workflow::find_run(&settings, run.as_deref())?.canonicalize()?;
     load(&first)?;
     let port = args.port.unwrap_or(0);
     let listener = tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port))
         .await
         .map_err(|cause| usage!("cannot listen on port {port}: {cause}. Name another with --port"))?;
     let (token, port) = (uuid::Uuid::new_v4().simple().to_string(), listener.local_addr()?.port());
-    let url = format!("http://127.0.0.1:{port}/{token}/{}/{HTML_FILE}", url_segment(&name_of(&first)));
+    let first_page =
+        if suite.is_some() { String::new() } else { format!("{}/{HTML_FILE}", url_segment(&name_of(&first))) };
+    let url = format!("http://127.0.0.1:{port}/{token}/{first_page}");
     report::say(if settings.json { text::json(&serde_json::json!({ "url": url })) } else { url.clone() });
     eprintln!("Anyone on this machine who has the address can approve. Press Ctrl-C to stop.");
     if args.open {
         open_in_browser(&url);
     }
 
-    let site = Arc::new(Site { settings, first, token, port, deciding: Default::default() });
+    let site =
+        Arc::new(Site { settings, first, token, port, deciding: Default::default(), refusals: Default::default() });
     let router = axum::Router::new()
         .route("/{token}/", get(index))
         .route("/{token}/{run}/report.html", get(page))
@@ -104,7 +113,11 @@ fn name_of(folder: &FilePath) -> String {
 
 /// Pages are drawn afresh from the record, so that a stored `report.html` never runs beside the token.
 fn load(folder: &FilePath) -> Result<RunReport> {
-    Ok(report::build(folder, &ledger::read(folder)?))
+    let mut report = report::build(folder, &ledger::read(folder)?);
+    if !report.finished && ledger::is_held(folder) {
+        report.mark_as_running();
+    }
+    Ok(report)
 }
 
 impl Site {
@@ -175,11 +188,8 @@ async fn index(State(site): State<Arc<Site>>) -> Result<Html<String>, Problem> {
 }
 
 async fn page(State(site): State<Arc<Site>>, Path((_, run)): Path<(String, String)>) -> Result<Html<String>, Problem> {
-    Ok(draw(&site.folder(&run)?, Served::default())?)
-}
-
-fn draw(folder: &FilePath, served: Served) -> Result<Html<String>> {
-    Ok(Html(html::run_page(folder, &load(folder)?, Some(&served))?))
+    let (folder, refusal) = (site.folder(&run)?, site.refusals.lock().remove(&run));
+    Ok(Html(html::run_page(&folder, &load(&folder)?, Some(&Served { refusal }))?))
 }
 
 #[derive(Deserialize)]
@@ -187,14 +197,6 @@ struct Answer {
     choice: Choice,
     #[serde(default)]
     note: String,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Choice {
-    Apply,
-    Approve,
-    Reject,
 }
 
 async fn decide(
@@ -207,14 +209,18 @@ async fn decide(
     let note = Some(note.trim().to_owned()).filter(|note| !note.is_empty());
     let _one_at_a_time = site.deciding.lock().await;
     let (config, apply) = (site.settings.config.as_deref(), choice == Choice::Apply);
-    Ok(match workflow::decide_for(&folder, config, decision, note, apply).await {
-        Ok(outcome) => {
-            eprintln!("{}", text::printable(&outcome));
-            Redirect::to(HTML_FILE).into_response()
+    // The page may have been drawn before someone decided in another tab or in a terminal.
+    let report = load(&folder)?;
+    let outcome = match report.state() {
+        RunState::Decided(_) | RunState::Applied(_) if !report.choices().contains(&choice) => {
+            Err(usage!("This run has been decided since that page was drawn, so nothing was done."))
         }
-        Err(error) => {
-            let refusal = Some(text::printable(&format!("{error:#}")));
-            (StatusCode::CONFLICT, draw(&folder, Served { refusal })?).into_response()
-        }
-    })
+        _ => workflow::decide_for(&folder, config, decision, note, apply).await,
+    };
+    match outcome {
+        Ok(outcome) => eprintln!("{}", text::printable(&outcome)),
+        Err(error) => drop(site.refusals.lock().insert(run, text::printable(&format!("{error:#}")))),
+    }
+    // Also after a refusal, so that a reload does not send the form again.
+    Ok(Redirect::to(HTML_FILE).into_response())
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::api::Api;
 use super::suggestion::{ChangedFile, Suggestion};
-use super::{Forge, Pull, text};
+use super::{CommitStatus, Forge, Pull, text};
 use crate::base::error::usage;
 use crate::base::http::{self, variable};
 
@@ -32,6 +32,19 @@ pub async fn open_pulls(forge: &Forge, commit: &str) -> Result<Vec<Pull>> {
 pub async fn own_comment(forge: &Forge, notes: Vec<Value>) -> Result<Option<Value>> {
     let user = forge.api.get("user").await?;
     Ok(notes.into_iter().find(|note| note["author"]["id"] == user["id"]))
+}
+
+/// Fits a status to the pipeline that this job is part of, and returns the commit to post it on.
+pub fn within_pipeline(status: &CommitStatus, body: &mut Value) -> String {
+    // GitLab lists a status among the jobs, and refuses one that has a job's name.
+    body["name"] = format!("{} verdict", status.name).into();
+    let (own, pipeline) = (variable("CI_COMMIT_SHA"), variable("CI_PIPELINE_ID").and_then(|id| id.parse::<u64>().ok()));
+    // A pipeline for merged results is of another commit than the request's head, which would get a pipeline of its own.
+    let is_of_commit =
+        [own.clone(), variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA")].contains(&Some(status.commit.into()));
+    let Some((own, pipeline)) = own.zip(pipeline).filter(|_| is_of_commit) else { return status.commit.to_owned() };
+    body["pipeline_id"] = pipeline.into();
+    own
 }
 
 fn request_path(forge: &Forge, pull: &Pull) -> String {

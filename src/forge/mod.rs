@@ -221,9 +221,11 @@ impl Forge {
         if let Some(link) = status.link {
             body["target_url"] = link.into();
         }
-        self.api
-            .post(&format!("{}/statuses/{}", self.repository, crate::base::http::segment(status.commit)), body)
-            .await?;
+        let commit = match self.vendor {
+            Vendor::GitHub => status.commit.to_owned(),
+            Vendor::GitLab => gitlab::within_pipeline(status, &mut body),
+        };
+        self.api.post(&format!("{}/statuses/{}", self.repository, crate::base::http::segment(&commit)), body).await?;
         Ok(())
     }
 }

@@ -187,6 +187,12 @@ pub fn lock(folder: &Path) -> Result<File> {
     locked(file.map_err(|cause| usage!("cannot open the run in {}: {cause}", folder.display()))?, folder)
 }
 
+/// Whether a process is at work in the run's folder.
+pub fn is_held(folder: &Path) -> bool {
+    File::open(folder.join(FILE_NAME))
+        .is_ok_and(|file| matches!(file.try_lock_shared(), Err(fs::TryLockError::WouldBlock)))
+}
+
 fn locked(file: File, folder: &Path) -> Result<File> {
     match file.try_lock() {
         Err(fs::TryLockError::WouldBlock) => Err(usage!("another proofloop is still at work in {}", folder.display())),

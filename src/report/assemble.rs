@@ -139,6 +139,8 @@ fn unfinished(records: &[Record]) -> RunReport {
         warnings: Vec::new(),
         review: Review::default(),
         decision: None,
+        earlier_decisions: Vec::new(),
+        is_running: false,
         changed_tests: Vec::new(),
         dispute: None,
         files: Vec::new(),
@@ -222,8 +224,12 @@ fn note_run(report: &mut RunReport, record: &Record) {
         Event::Disputed { reason } => report.dispute = Some(reason.clone()),
         Event::Decided { decision, by, note, applied } => {
             let (by, note) = (by.clone(), note.clone());
-            let decision = HumanDecision { decision: *decision, by, note, applied: *applied, at: record.at };
-            report.decision = Some(cite(record, decision));
+            let applied = *applied || report.decision.as_ref().is_some_and(|earlier| earlier.applied);
+            let decision = HumanDecision { decision: *decision, by, note, applied, at: record.at };
+            report.earlier_decisions.extend(report.decision.replace(cite(record, decision)));
+            if applied {
+                report.summary = report.summary.replace(super::NOT_APPLIED, "");
+            }
         }
         _ => {}
     }
@@ -254,6 +260,7 @@ fn note_attempt(report: &mut RunReport, record: &Record) {
             // A resumed run starts an unfinished attempt over.
             *attempt = Attempt { number, evidence_id: record.id.clone(), ..Attempt::default() };
             attempt.proposer = proposal.proposer.to_string();
+            attempt.proposal_evidence_id = Some(record.id.clone());
             attempt.proposal = Some(Proposal { confidence: proposal.confidence.map(rounded), ..proposal.clone() });
             if proposal.proposer == Proposer::Model {
                 attach_reply(attempt, source_reply(&report.model_replies, proposal));

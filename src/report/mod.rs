@@ -16,25 +16,27 @@ mod review;
 mod run_report;
 #[cfg(test)]
 mod sample;
+mod state;
 mod suite;
 mod summary;
 #[cfg(test)]
 mod tests;
 pub mod tone;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result};
 
 use crate::base::text;
-use crate::data::record::Event;
+use crate::data::record::{Event, Status};
 use crate::data::settings::Settings;
 use crate::ledger::{self, Record};
 
 pub use progress::progress;
 pub use run_report::*;
-pub use suite::finish_suite;
+pub use state::{Choice, NOT_APPLIED, State};
+pub use suite::{finish_suite, is_suite, refresh_suite};
 
 pub const JSON_FILE: &str = "run_report.json";
 pub const JUNIT_FILE: &str = "junit.xml";
@@ -75,8 +77,18 @@ pub fn write(folder: &Path, records: &[Record]) -> Result<RunReport> {
     Ok(report)
 }
 
+/// What to do next, with the run's folder named as a shell needs it.
+pub fn next_action(report: &RunReport, folder: &Path) -> String {
+    report.review.human_review_action.replace(" RUN`", &format!(" {}`", text::quoted(&text::nearby(folder))))
+}
+
 /// Prints a finished run on stdout: as JSON, as a brief, or as a summary with what to do next.
 pub fn print(folder: &Path, report: &RunReport, settings: &Settings) {
+    // A script that keeps stdout would otherwise fail without a word.
+    let is_in_sight = std::io::stdout().is_terminal() && !settings.json;
+    if report.status == Status::Error && !is_in_sight {
+        eprintln!("error: {}", text::printable(&report.summary));
+    }
     say(match settings {
         Settings { json: true, .. } => text::json(report),
         Settings { brief: true, .. } => brief::render(folder, report, brief::SHORT),

@@ -4,7 +4,7 @@ use super::assemble::attempt_of;
 use super::run_report::{Attempt, Observed, Performed, Review, RunReport};
 use super::{evidence, readiness};
 use crate::base::text::some_of;
-use crate::data::record::{AttemptOutcome, Decision, Event, ProbeOutcome, Side, Status};
+use crate::data::record::{AttemptOutcome, Event, ProbeOutcome, Side, Status};
 use crate::ledger::Record;
 
 /// Where a run keeps the journey that a model or agent wrote from a bug report.
@@ -109,19 +109,8 @@ fn remaining_risk(report: &RunReport) -> Vec<String> {
 fn action(report: &RunReport, ready: bool) -> &'static str {
     let only_live = || report.baseline.failures().all(|journey| report.fails_only_live(&journey.name));
     let is_undecided = report.main_attempt().is_some_and(|it| it.outcome == Some(AttemptOutcome::Inconclusive));
-    if let Some(decided) = &report.decision {
-        return match (decided.decision, decided.applied) {
-            (Decision::Rejected, _) if report.since.is_some() => {
-                "The change was rejected, and is still in the working tree."
-            }
-            (Decision::Approved, _) if report.since.is_some() => {
-                "The change is approved. Commit it when you are ready."
-            }
-            (Decision::Approved, true) => "The patch is in the working tree. Commit it when you are ready.",
-            (Decision::Approved, false) if report.scenario.is_some() => "The patch is approved.",
-            (Decision::Approved, false) => "The patch is approved. Apply it with `proofloop approve --apply RUN`.",
-            (Decision::Rejected, _) => "The patch was rejected. Nothing was applied.",
-        };
+    if let Some(action) = report.action_of_state() {
+        return action;
     }
     match report.status {
         Status::VerifiedAwaitingHumanApproval if ready && report.since.is_some() => {
@@ -171,6 +160,9 @@ fn action(report: &RunReport, ready: bool) -> &'static str {
             "No patch was proved. Start from the suspect lines, and prove your own fix with `proofloop verify --patch`."
         }
         Status::Rejected => "Do not apply this patch. Change it in the light of the refusal, and verify it again.",
+        Status::Inconclusive if report.change_review.is_some() && report.findings().is_empty() => {
+            "Nothing was proved either way. Write a journey that reaches the changed code, and review again."
+        }
         Status::Inconclusive => {
             "Nothing was proved either way. A repair needs a journey that fails on the project every time."
         }

@@ -72,7 +72,13 @@ pub struct RunReport {
     pub timings_ms: Timings,
     pub warnings: Vec<String>,
     pub review: Review,
+    /// The latest decision.
     pub decision: Option<Cited<HumanDecision>>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub earlier_decisions: Vec<Cited<HumanDecision>>,
+    /// Known only to `show`, since a record alone cannot tell a live run from a killed one.
+    #[serde(skip)]
+    pub is_running: bool,
     /// What a working tree edits or deletes of the config, the journeys and the tests' files.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub changed_tests: Vec<String>,
@@ -146,6 +152,9 @@ pub struct Attempt {
     /// Why it ended so.
     pub detail: String,
     pub proposal: Option<Proposal>,
+    /// The record that holds the proposal.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub proposal_evidence_id: Option<EvidenceId>,
     /// The model's reply that the proposal was read from, as it came.
     pub raw_reply: Option<String>,
     pub tokens: Option<Tokens>,
@@ -232,7 +241,7 @@ pub struct HumanDecision {
     pub decision: Decision,
     pub by: String,
     pub note: Option<String>,
-    /// Whether the patch was written to the project.
+    /// Whether the patch has been written to the project, with this decision or an earlier one.
     pub applied: bool,
     pub at: DateTime<Utc>,
 }
@@ -263,6 +272,9 @@ impl RunReport {
 
     /// The status as a heading.
     pub fn headline(&self) -> &'static str {
+        if let Some(headline) = self.headline_of_state().filter(|_| !self.is_doubted()) {
+            return headline;
+        }
         match self.status {
             _ if self.is_doubted() => "The record does not support this fix",
             Status::Healthy if self.change_review.is_some() => "No regression proved",

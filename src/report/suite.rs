@@ -14,7 +14,7 @@ use super::{JUNIT_FILE, html, junit, replace_file, say};
 use crate::base::text::{self, count, duration, nearby, one_line, printable};
 use crate::data::record::{ProofStrength, Status};
 use crate::data::settings::Shard;
-use crate::ledger::SCHEMA_VERSION;
+use crate::ledger::{self, SCHEMA_VERSION};
 
 pub const SUMMARY_FILE: &str = "suite_summary.json";
 const INDEX_FILE: &str = "index.html";
@@ -78,6 +78,22 @@ pub fn publish(folder: &Path, summary: &SuiteSummary, runs: &[(String, RunReport
     replace_file(folder, INDEX_FILE, &html::suite_page(folder, summary, runs)?)?;
     say(if json { summary_json } else { table(folder, summary) });
     Ok(())
+}
+
+pub fn is_suite(folder: &Path) -> bool {
+    folder.join(SUMMARY_FILE).is_file()
+}
+
+/// Draws the index again of the suite that the run in `run_folder` belongs to, if there is one.
+pub fn refresh_suite(run_folder: &Path) -> Result<()> {
+    let Some(folder) = run_folder.parent().filter(|folder| is_suite(folder)) else { return Ok(()) };
+    let summary: SuiteSummary = serde_json::from_slice(&std::fs::read(folder.join(SUMMARY_FILE))?)?;
+    let run = |Scenario { name, .. }: &Scenario| {
+        let records = ledger::read(&folder.join(name)).ok()?;
+        Some((name.clone(), super::build(&folder.join(name), &records)))
+    };
+    let runs: Vec<_> = summary.scenarios.iter().filter_map(run).collect();
+    replace_file(folder, INDEX_FILE, &html::suite_page(folder, &summary, &runs)?)
 }
 
 impl SuiteSummary {

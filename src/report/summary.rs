@@ -259,6 +259,6 @@ fn verdict(page: &mut Page, folder: &Path, report: &RunReport) {
             page.labelled(2, "reject", &format!("proofloop reject {run}"));
         }
     } else if !matches!(report.status, Status::Healthy | Status::Error) {
-        page.labelled(2, "next", &report.review.human_review_action.replace(" RUN`", &format!(" {run}`")));
+        page.labelled(2, "next", &super::next_action(report, folder));
     }
 }

@@ -3,6 +3,7 @@
 use console::Style;
 use serde::Serialize;
 
+use super::State;
 use super::run_report::RunReport;
 use crate::data::record::{AttemptOutcome, Decision, ProbeOutcome, Status};
 
@@ -75,9 +76,10 @@ impl From<AttemptOutcome> for Tone {
 /// A verified status is good news only while its record holds up and nobody has rejected it.
 impl From<&RunReport> for Tone {
     fn from(report: &RunReport) -> Tone {
-        match &report.decision {
+        match report.state() {
             _ if report.is_doubted() => Tone::Doubtful,
-            Some(decided) if decided.decision == Decision::Rejected => Tone::Neutral,
+            State::Applied(Decision::Rejected) => Tone::Doubtful,
+            State::Running | State::Decided(Decision::Rejected) => Tone::Neutral,
             _ => Tone::from(report.status),
         }
     }

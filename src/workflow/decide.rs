@@ -60,19 +60,19 @@ pub async fn decide_for(
     };
     let by = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or("unknown".into());
     ledger.record(Event::Decided { decision, by, note, applied: apply })?;
-    report::write(folder, &ledger.records())?;
+    let report = report::write(folder, &ledger.records())?;
 
-    let mut lines = vec![match decision {
+    let done = match decision {
         Decision::Approved if apply => {
             format!("Approved run {id} and changed {}. Nothing was committed.", listed(&changed))
         }
-        Decision::Approved if start.since.is_some() => format!("Approved run {id}. Nothing was committed."),
-        Decision::Rejected if start.since.is_some() => {
-            format!("Rejected run {id}. Its change is still in the working tree.")
-        }
-        Decision::Approved => format!("Approved run {id}. Nothing was applied; `proofloop approve --apply` does that."),
-        Decision::Rejected => format!("Rejected run {id}. The project was not changed."),
-    }];
+        Decision::Approved => format!("Approved run {id}."),
+        Decision::Rejected => format!("Rejected run {id}."),
+    };
+    let mut lines = vec![format!("{done} {}", report::next_action(&report, folder))];
+    lines.extend(
+        report::refresh_suite(folder).err().map(|cause| format!("The suite's index is out of date: {cause:#}")),
+    );
     if let Ok(project) = project
         && !start.settings.no_memory
     {

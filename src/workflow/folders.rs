@@ -90,6 +90,12 @@ pub fn find_run(settings: &Settings, run: Option<&Path>) -> Result<PathBuf> {
         .ok_or_else(|| usage!("{} is not a run's folder or id: it has no {}", run.display(), ledger::FILE_NAME))
 }
 
+/// The folder of a whole suite that `name` names, as a path or as `suite`.
+pub fn find_suite(name: &Path) -> Option<PathBuf> {
+    let places = [Some(name), (name == Path::new("suite")).then_some(Path::new(SUITE))];
+    places.into_iter().flatten().find(|folder| report::is_suite(folder)).map(Path::to_owned)
+}
+
 /// The folders of the project's runs, newest first.
 pub fn list_runs(settings: &Settings) -> Result<Vec<PathBuf>> {
     let here = std::env::current_dir()?;

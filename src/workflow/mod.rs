@@ -35,7 +35,7 @@ use crate::report::RunReport;
 
 pub use check::check;
 pub use decide::{decide_for, dispute};
-pub use folders::{find_run, list_runs, prune};
+pub use folders::{find_run, find_suite, list_runs, prune};
 pub use repair::repair;
 pub use run::{Run, execute};
 pub use session::Session;
@@ -110,7 +110,7 @@ impl Conclusion {
 
     fn verified(proof: &Proof, is_in_working_tree: bool) -> Conclusion {
         let record = proof.record();
-        let whereabouts = if is_in_working_tree { "" } else { " Nothing was applied." };
+        let whereabouts = if is_in_working_tree { "" } else { crate::report::NOT_APPLIED };
         let summary = format!(
             "{} went from red to green in {} of {1} runs, and no journey got worse.{whereabouts}",
             listed(&record.fixed),

@@ -1,7 +1,7 @@
 // Gets an element ready for input. The input itself comes from the browser, as a user's would.
 
 /* global playwright, injected, subject, Obstructed, describe, locateOne, ancestry, requireState */
-/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, watchDragging, isDragging, fill, select, focusTarget, checkedState, fileInput, setFiles */
+/* exported ready, aim, throughFrame, guard, unguard, pointerArrived, watchDragging, isDragging, fill, heldValue, select, focusTarget, checkedState, fileInput, setFiles */
 
 /** Scrolling to each in turn gets an element out from under a sticky header or footer. */
 const ALIGNMENTS = /** @type {const} */ (["end", "center", "start"]);
@@ -214,6 +214,11 @@ function unguard() {
  */
 function fill(value) {
   return injected.fill(target(), value) === "needsinput";
+}
+
+/** @returns {string} */
+function heldValue() {
+  return injected.retarget(target(), "follow-label").value ?? "";
 }
 
 /** @param {string} value */

@@ -2,7 +2,7 @@
 
 /* global playwright, subject, Obstructed, locate, expectElement, expectText, expectNoText */
 /* global ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles */
-/* global watchDragging, isDragging, summary, describeSubject, refusedField, explain, accessibilityTree, shownTexts, concealTexts, revealTexts */
+/* global watchDragging, isDragging, heldValue, summary, describeSubject, refusedField, explain, accessibilityTree, shownTexts, concealTexts, revealTexts */
 
 /** What `Tab::evaluate` hands to its function. */
 const toolkit = {
@@ -18,7 +18,7 @@ const toolkit = {
 const methods = {
   ...{ expectElement, expectText, expectNoText },
   ...{ ready, aim, throughFrame, guard, unguard, pointerArrived, fill, select, focusTarget, checkedState, fileInput, setFiles },
-  ...{ watchDragging, isDragging },
+  ...{ watchDragging, isDragging, heldValue },
   ...{ summary, describeSubject, refusedField, explain, accessibilityTree, shownTexts, concealTexts, revealTexts },
   title: () => document.title.slice(0, 20_000),
   isSubjectVisible: () => playwright.isElementVisible(subject.target),

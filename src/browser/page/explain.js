@@ -186,12 +186,18 @@ function explain(locator, kind) {
 /** Every text that a picture could show, for proofloop to look for secrets in. */
 function shownTexts() {
   /** @type {(element: Element) => string} */
-  const textOf = (element) => {
+  const contentOf = (element) => {
     if (element instanceof HTMLInputElement) return element.type === "password" ? "" : element.value;
     if (element instanceof HTMLTextAreaElement) return element.value;
     if (element instanceof HTMLSelectElement) return element.selectedOptions[0]?.label ?? "";
-    const hasOwnText = [...element.childNodes].some((node) => node instanceof Text && node.data.trim());
-    return hasOwnText && !element.matches("script, style") ? (element.textContent ?? "") : "";
+    if (element.matches("script, style")) return "";
+    const hasOwnText = (/** @type {Node} */ it) => [...it.childNodes].some((node) => node instanceof Text && node.data.trim());
+    return [element, element.shadowRoot].map((it) => (it && hasOwnText(it) ? it.textContent : "")).join("");
+  };
+  /** @type {(element: Element) => string} */
+  const textOf = (element) => {
+    const generated = ["::before", "::after"].map((part) => getComputedStyle(element, part).content).filter((it) => it.includes('"'));
+    return [contentOf(element), element.getAttribute("placeholder"), element.getAttribute("alt"), ...generated].filter(Boolean).join("\n");
   };
   textHolders = everyElement().filter(textOf);
   return textHolders.map((element) => textOf(element).slice(0, 20_000));

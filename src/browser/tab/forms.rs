@@ -10,8 +10,11 @@ use serde_json::{Value, json};
 use super::Tab;
 use super::obstruction::{Attempt, Stop};
 use crate::base::error::usage;
+use crate::base::redact;
 use crate::data::journey::Locator;
 
+/// Less of a secret than this says little, and masking it would shred other text.
+const SHORTEST_REMAINS: usize = 4;
 /// A remote browser gets the contents of a file in one message.
 const LARGEST_REMOTE_UPLOAD: u64 = 50 << 20;
 
@@ -23,6 +26,14 @@ impl Tab {
             self.strike("Delete").await?;
         } else if needs_typing {
             self.page().session.call(InsertTextParams::new(value)).await?;
+        }
+        // A field may cut a secret short or put dashes in it, and what it then holds is as secret.
+        if redact::holds_secret(value)
+            && let Ok(held) = world.call::<String>("heldValue", ()).await
+            && held.len() >= SHORTEST_REMAINS
+            && held != value
+        {
+            redact::register(&held);
         }
         Ok(())
     }

@@ -20,6 +20,7 @@ use crate::data::patch::Overwrite;
 const LARGEST_FILE: u64 = 8 * MEGABYTE;
 /// Flows that use flows can multiply.
 const MOST_STEPS: usize = 10_000;
+const DEEPEST_FLOW: usize = 64;
 
 struct File {
     document: Document,
@@ -120,14 +121,14 @@ fn assemble(files: &[File]) -> Result<Suite> {
     let flows = Flows(flows.map(|(file, flow)| (flow.name.get_ref().as_str(), (file, flow))).collect());
     let mut suite = Suite::default();
     for (name, (file, flow)) in &flows.0 {
-        let steps = flows.splice(file, &flow.steps, &mut vec![name])?;
+        let steps = flows.splice(file, &flow.steps, &mut vec![name], &mut 0)?;
         if !file.hidden {
             suite.flows.insert(name.to_string(), steps);
         }
     }
     for file in files {
         for written in &file.written.journey {
-            suite.journeys.push(file.journey(written, flows.splice(file, &written.steps, &mut Vec::new())?)?);
+            suite.journeys.push(file.journey(written, flows.splice(file, &written.steps, &mut Vec::new(), &mut 0)?)?);
         }
     }
     suite.sha256 = fingerprint(files, &suite.journeys);
@@ -165,8 +166,15 @@ fn refuse_duplicates<'a>(noun: &str, names: impl Iterator<Item = (&'a File, &'a 
 struct Flows<'a>(BTreeMap<&'a str, (&'a File, &'a WrittenFlow)>);
 
 impl<'a> Flows<'a> {
-    /// `open` holds the flows that are being spliced, outermost first.
-    fn splice(&self, file: &File, written: &[Spanned<WrittenStep>], open: &mut Vec<&'a str>) -> Result<Vec<Step>> {
+    /// `open` holds the flows that are being spliced, outermost first. `uses` counts those spliced so far, since a flow
+    /// that is empty adds no step to count.
+    fn splice(
+        &self,
+        file: &File,
+        written: &[Spanned<WrittenStep>],
+        open: &mut Vec<&'a str>,
+        uses: &mut usize,
+    ) -> Result<Vec<Step>> {
         let mut steps = Vec::new();
         for step in written {
             let mistake = |message: String| file.document.error(step.span(), message);
@@ -180,12 +188,16 @@ impl<'a> Flows<'a> {
                     if open.contains(name) {
                         return Err(mistake(format!("the flow `{name}` uses itself: {} > {name}", open.join(" > "))));
                     }
+                    if open.len() == DEEPEST_FLOW {
+                        return Err(mistake(format!("flows may use each other only {DEEPEST_FLOW} deep")));
+                    }
                     open.push(name);
-                    steps.extend(self.splice(home, &flow.steps, open)?);
+                    *uses += 1;
+                    steps.extend(self.splice(home, &flow.steps, open, uses)?);
                     open.pop();
                 }
             }
-            if steps.len() > MOST_STEPS {
+            if steps.len().max(*uses) > MOST_STEPS {
                 return Err(mistake(format!("with its flows, this has more than the limit of {MOST_STEPS} steps")));
             }
         }
@@ -283,6 +295,20 @@ mod tests {
             let message = mistake(step);
             assert!(message.starts_with("a.toml:4:") && message.contains(words), "{step}: {message}");
         }
+    }
+
+    #[test]
+    fn flows_may_neither_nest_nor_multiply_without_bound() {
+        let chain = |count: usize, uses: usize| {
+            let flow = |n: usize| {
+                format!("[[flow]]\nname = 'f{n}'\nsteps = [{}]\n", format!("{{ use = 'f{}' }},", n + 1).repeat(uses))
+            };
+            let text = (0..count).map(flow).collect::<String>() + &format!("[[flow]]\nname = 'f{count}'\nsteps = []");
+            parse(&text, Path::new("a.toml")).err().map(|error| error.to_string()).unwrap_or_default()
+        };
+        assert_eq!(chain(60, 1), "");
+        assert!(chain(5000, 1).contains("only 64 deep"));
+        assert!(chain(60, 2).contains("limit of 10000 steps"));
     }
 
     #[test]

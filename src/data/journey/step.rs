@@ -150,7 +150,6 @@ pub struct Conditions {
 }
 
 impl Action {
-    #[cfg(test)]
     pub fn click(target: Locator) -> Self {
         Action::Click { target, position: None, dialog: None, popup: false, modifiers: Vec::new() }
     }

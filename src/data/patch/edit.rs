@@ -8,6 +8,9 @@ use super::{Edit, Place, places};
 /// Context goes on to the ends of its lines if they are this near, so that an edit is readable.
 const LINE_REACH: usize = 120;
 
+/// Each edit is looked for in the whole text, so more places than this become one edit.
+const MOST_EDITS: usize = 200;
+
 /// Why an edit does not apply.
 #[derive(Debug, PartialEq, Eq)]
 pub enum Miss {
@@ -31,6 +34,11 @@ impl Edit {
     /// One edit for each of some places, in order. Where the text allows it, no edit's context reaches into another
     /// place, so that each also applies without the others.
     pub fn for_places(path: &str, before: &str, after: &str, places: &[Place]) -> Vec<Edit> {
+        if let [first, .., last] = places
+            && places.len() > MOST_EDITS
+        {
+            return Edit::for_places(path, before, after, &[first.through(last)]);
+        }
         let mut text = before.to_owned();
         let mut edits = Vec::new();
         let mut free_from = 0;

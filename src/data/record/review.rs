@@ -19,6 +19,7 @@ pub struct Review {
     /// Suspicions that the runs did not bear out.
     pub withheld: Vec<String>,
     /// Absent if no code changed.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub reach: Option<Reach>,
 }
 

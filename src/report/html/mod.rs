@@ -62,7 +62,10 @@ pub fn run_page(folder: &Path, report: &RunReport, served: Option<&Served>) -> R
     let context = json!({
         "run": report,
         "tone": Tone::from(report),
-        "headline": headline(report),
+        "headline": report.headline(),
+        "is_running": report.is_running,
+        "choices": report.choices(),
+        "action": served.map_or(report.review.human_review_action.clone(), |_| super::next_action(report, folder)),
         "started": report.started_at.format("%-d %b %Y, %H:%M UTC").to_string(),
         "place": evidence::place(report.baseline.side.unwrap_or(Side::Baseline)),
         "journeys": journeys,
@@ -98,7 +101,7 @@ pub fn index_page<'a>(headline: &str, tone: Tone, runs: impl Iterator<Item = Lis
             "command": report.command,
             "started": report.started_at.format("%-d %b, %H:%M UTC").to_string(),
             "tone": Tone::from(report),
-            "headline": self::headline(report),
+            "headline": report.headline(),
             "strength": report.strength(),
             "before": picture(BASELINE_PICTURE),
             "after": report.proof.as_ref().and_then(|_| picture(CANDIDATE_PICTURE)),
@@ -106,16 +109,6 @@ pub fn index_page<'a>(headline: &str, tone: Tone, runs: impl Iterator<Item = Lis
     });
     let context = json!({ "headline": headline, "tone": tone, "cards": cards.collect::<Vec<_>>() });
     render("index.html", Path::new(""), &context)
-}
-
-fn headline(report: &RunReport) -> String {
-    match &report.decision {
-        Some(decided) if !report.is_doubted() => {
-            let applied = if decided.applied { " and applied" } else { "" };
-            format!("Fix {}{applied}", text::words(decided.decision))
-        }
-        _ => report.headline().to_owned(),
-    }
 }
 
 fn journey(result: &JourneyResult) -> serde_json::Value {

@@ -58,6 +58,7 @@ function shownTexts() {
   const within = (root) =>
     [...root.querySelectorAll("*")].flatMap((/** @type {any} */ it) => [
       ...(it.matches("input:not([type=password], [type=hidden]), textarea") ? [it.value] : []),
+      ...["placeholder", "alt"].flatMap((name) => it.getAttribute(name) ?? []),
       ...(it.shadowRoot ? [it.shadowRoot.textContent, ...within(it.shadowRoot)] : []),
     ]);
   return { text: document.body?.innerText ?? "", entered: within(document).join("\n") };

@@ -20,6 +20,8 @@ pub struct DraftStep {
     /// The one element that the step is about.
     pub element: Option<Element>,
     pub types_a_secret: bool,
+    /// A replay has found the element, so its kind is known.
+    pub is_identified: bool,
 }
 
 impl Default for Draft {
@@ -31,6 +33,13 @@ impl Default for Draft {
 impl DraftStep {
     pub fn is_field(&self) -> bool {
         matches!(self.action, Action::Fill { .. } | Action::Select { .. })
+    }
+
+    /// The recorder notes a click on a checkbox or radio button as a change of its value.
+    pub fn take_as_toggle(&mut self) {
+        if let Action::Fill { target, .. } = &self.action {
+            (self.action, self.types_a_secret) = (Action::click(target.clone()), false);
+        }
     }
 
     pub fn aim_at(&mut self, locator: Locator) {
@@ -60,6 +69,9 @@ impl Draft {
 
     /// The journey with variables in place of passwords, and the notes on it.
     pub fn finish(mut self, name: &str) -> (Journey, Vec<String>) {
+        // "on" is the value of a box that names none.
+        let boxes = self.steps.iter_mut().filter(|step| !step.is_identified && step.action.entry() == Some("on"));
+        boxes.for_each(DraftStep::take_as_toggle);
         for (index, secret) in self.secrets().iter().enumerate() {
             let variable = if index == 0 { "PASSWORD".to_owned() } else { format!("PASSWORD_{}", index + 1) };
             let placeholder = format!("{{{{env.{variable}}}}}");

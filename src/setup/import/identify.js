@@ -19,7 +19,8 @@ function identify(engine, { guesses, css }) {
   for (const [index, guess] of guesses.entries()) {
     const element = only(guess);
     if (!element || (anchor && !element.contains(anchor) && !anchor.contains(element))) continue;
-    return { index, is_select: element.matches("select"), is_password: element.matches("input[type=password]") };
+    const [is_select, is_password, is_toggle] = ["select", "input[type=password]", "input[type=checkbox], input[type=radio]"].map((kind) => element.matches(kind));
+    return { index, is_select, is_password, is_toggle };
   }
   return null;
 }

@@ -14,6 +14,7 @@ struct Identified {
     index: usize,
     is_select: bool,
     is_password: bool,
+    is_toggle: bool,
 }
 
 /// Returns how the replay failed, if it did.
@@ -48,6 +49,10 @@ async fn identify(visit: &mut Visit, step: &mut DraftStep) -> Result<bool> {
     if let (true, Action::Fill { target, value }) = (found.is_select, step.action.clone()) {
         (step.action, step.types_a_secret) = (Action::Select { target, value }, false);
     }
+    if found.is_toggle {
+        step.take_as_toggle();
+    }
+    step.is_identified = true;
     step.types_a_secret |= found.is_password && step.is_field();
     step.aim_at(guesses.swap_remove(found.index));
     Ok(true)

@@ -205,7 +205,7 @@ impl Translator {
     fn push(&mut self, action: Action, element: Option<Element>) {
         let types_a_secret =
             matches!(action, Action::Fill { .. }) && element.as_ref().is_some_and(Element::takes_a_secret);
-        self.draft.steps.push(DraftStep { number: self.number, action, element, types_a_secret });
+        self.draft.steps.push(DraftStep { number: self.number, action, element, types_a_secret, is_identified: false });
     }
 
     fn drop_last(&mut self, is_needless: impl Fn(&DraftStep) -> bool) {

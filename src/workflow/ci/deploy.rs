@@ -7,6 +7,7 @@ use serde_json::Value;
 use url::Url;
 
 use super::Request;
+use super::target::Target;
 use crate::base::error::usage;
 use crate::base::http::parse_address;
 use crate::base::input::{MEGABYTE, read_text};
@@ -23,7 +24,7 @@ const COMMIT_VARIABLES: [&str; 5] =
 /// Statuses link to these hosts' logs when they have no site to link to.
 const DASHBOARDS: [&str; 4] = ["github.com", "vercel.com", "app.netlify.com", "dash.cloudflare.com"];
 
-type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
+pub type Variables<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 #[derive(Debug)]
 pub enum Trigger {
@@ -41,6 +42,8 @@ pub struct Deploy {
     pub merge_commit: Option<String>,
     pub pull: Option<Pull>,
     pub default_branch: Option<String>,
+    /// What the host calls the app, if the event says.
+    pub project: Option<String>,
 }
 
 /// What an event says: its commit, and the site's address or why it has none.
@@ -62,6 +65,9 @@ fn interpret(request: &Request, event: &Value, variable: Variables) -> Result<Tr
     let announced = variable("GITHUB_EVENT_NAME").map(|name| announcement(&name, event));
     let given = request.url.as_deref().map(str::trim).filter(|url| !url.is_empty());
     let named = ADDRESS_VARIABLES.iter().find_map(|name| Some((*name, variable(name)?)));
+    let target = Target::of(event, variable);
+    // An address that is passed in was asked for.
+    let is_announced = given.is_none() && !request.no_preview;
     let url = match (given, announced.as_ref().map(|announced| &announced.address), named) {
         _ if request.no_preview => None,
         (Some(url), ..) => Some(parse_address("--url", url)?),
@@ -75,6 +81,11 @@ fn interpret(request: &Request, event: &Value, variable: Variables) -> Result<Tr
             ));
         }
     };
+    if is_announced && target.is_production && !request.production {
+        return Ok(Trigger::Skip(
+            "this is a production deploy, and journeys send forms; --production checks it".into(),
+        ));
+    }
     let pull = Pull::from_github(&event["pull_request"]).or_else(|| merge_request(variable));
     let commit = request.commit.clone().filter(|commit| !commit.is_empty());
     let commit = commit.or(announced.and_then(|announced| announced.commit));
@@ -84,6 +95,7 @@ fn interpret(request: &Request, event: &Value, variable: Variables) -> Result<Tr
         commit: commit.or_else(|| COMMIT_VARIABLES.into_iter().find_map(variable)),
         merge_commit: variable("GITHUB_SHA").or(variable("CI_COMMIT_SHA")).filter(|_| merges && pull.is_some()),
         pull,
+        project: target.project.filter(|_| is_announced),
         default_branch: text(&event["repository"]["default_branch"]).or(variable("CI_DEFAULT_BRANCH")),
     })))
 }

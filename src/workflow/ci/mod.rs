@@ -4,6 +4,7 @@ mod deploy;
 mod job;
 mod preview;
 mod pull;
+mod target;
 
 use std::path::Path;
 use std::time::Duration;
@@ -33,6 +34,10 @@ pub struct Request {
     pub base: Option<String>,
     /// There is no deploy: work on the checkout alone.
     pub no_preview: bool,
+    /// Check a production deploy too.
+    pub production: bool,
+    /// What the host calls this app.
+    pub project: Option<String>,
     pub wait: Duration,
 }
 
@@ -52,6 +57,12 @@ async fn hook(request: Request, settings: Settings) -> Result<u8> {
     };
     let config_file = config::locate(&settings)?;
     let project = config_file.parent().unwrap_or(Path::new("."));
+    if let Some(deployed) = &deploy.project
+        && let Some(why) = target::other_app(deployed, request.project.as_deref(), project)?
+    {
+        job::skipped(&why, settings.json);
+        return Ok(0);
+    }
     // The services take a whole hash only.
     let whole = |commit: String| git::resolve(project, &commit).unwrap_or(commit);
     deploy.commit = deploy.commit.map(whole).or_else(|| git::head(project));

@@ -121,6 +121,7 @@ async fn investigate<'a>(run: &Run, reviewer: &mut Reviewer<'a>, limits: &Limits
     }
     if let Some(model) = proposers.model().filter(|_| !reviewer.has_explained_every_hunk()) {
         hypotheses::pursue(model, reviewer, &survey.outline).await?;
+        reviewer.copies.note_coverage(&[]).await;
     }
     Ok(survey)
 }

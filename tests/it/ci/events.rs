@@ -54,6 +54,25 @@ fn an_event_that_is_no_finished_deploy_is_skipped_without_a_run() {
 }
 
 #[test]
+fn production_is_checked_only_when_asked_for_and_another_apps_deploy_never() {
+    let change = Change::on_github(site(""));
+    change.project.write("docs/proofloop.toml", "");
+    let sha = change.push("index.html", "<h1>Bakery", "<h1>The bakery");
+    let preview = change.deploy();
+    let job = |environment: &str, project: &str, flags: &[&str]| {
+        let mut event = vercel("success", &preview.url, &sha);
+        event["client_payload"]["environment"] = environment.into();
+        event["client_payload"]["project"] = json!({ "name": project });
+        change.on("repository_dispatch", event, flags, &[])
+    };
+    job("production", "bakery", &["--project", "bakery"]).ends("skipped", 0).says("this is a production deploy");
+    job("preview", "docs", &[]).ends("skipped", 0).says("another app of this repository");
+    job("preview", "blog", &["--project", "bakery"]).ends("skipped", 0).says("not of `bakery`");
+    job("preview", "bakery", &[]).ends("error", 2).says("has several apps");
+    job("production", "bakery", &["--project", "bakery", "--production"]).ends("healthy", 0);
+}
+
+#[test]
 fn bad_input_is_a_usage_error_that_later_steps_can_read() {
     let change = Change::on_github(site(""));
     change.job(&[], &[]).ends("error", 2).says("there is no preview to check");

@@ -8,6 +8,8 @@ use crate::model::server::{Request, json_response};
 
 const LONGEST_NOTE: usize = 1_000_000;
 const OWN_USER: u64 = 31;
+pub const PIPELINE: u64 = 88;
+const JOBS: [&str; 2] = ["proofloop", "proofloop/apps/web"];
 
 pub fn answer(state: &mut State, request: &Request) -> Result<Response, Refusal> {
     refuse_unless(request.header("private-token") == TOKEN, 401, "401 Unauthorized")?;
@@ -37,6 +39,9 @@ pub fn answer(state: &mut State, request: &Request) -> Result<Response, Refusal>
             let states = ["pending", "running", "success", "failed", "canceled", "skipped"];
             let known = states.iter().any(|name| request.json()["state"] == *name);
             refuse_unless(known, 400, "state does not have a valid value")?;
+            let is_a_job = JOBS.iter().any(|job| request.json()["name"] == *job);
+            refuse_unless(!is_a_job, 400, "name has already been taken")?;
+            refuse_unless(request.json()["pipeline_id"] == PIPELINE, 404, "404 Pipeline Not Found")?;
             state.add_status(sha, request.json())
         }
         _ => Err((404, "404 Not Found".to_owned())),

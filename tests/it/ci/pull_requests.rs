@@ -71,6 +71,7 @@ fn a_review_app_in_a_monorepo_gets_the_same_on_gitlab() {
             ("GITLAB_TOKEN", TOKEN),
             ("CI_API_V4_URL", &api),
             ("CI_PROJECT_ID", "12"),
+            ("CI_PIPELINE_ID", &gitlab::PIPELINE.to_string()),
             ("CI_PROJECT_DIR", checkout.to_str().unwrap()),
             ("CI_COMMIT_SHA", commit),
             ("CI_ENVIRONMENT_URL", &preview.url),
@@ -82,7 +83,7 @@ fn a_review_app_in_a_monorepo_gets_the_same_on_gitlab() {
     let request = [("CI_MERGE_REQUEST_IID", "7"), ("CI_MERGE_REQUEST_TARGET_BRANCH_NAME", "main")];
     let job = pipeline(&broken, &request).ends(VERIFIED, 1);
     holds(&forge.comment(), "commit the suggestion");
-    assert_eq!(forge.status(), format!("proofloop/apps/web failed {broken}"));
+    assert_eq!(forge.status(), format!("proofloop/apps/web verdict failed {broken}"));
     assert_eq!(attachments(&job, &checkout), 1);
     assert!(!job.ran.stdout.contains("::error"));
 
@@ -91,7 +92,7 @@ fn a_review_app_in_a_monorepo_gets_the_same_on_gitlab() {
     // A branch's pipeline does not name its merge request.
     pipeline(&mended, &[]).ends("healthy", 0);
     holds(&forge.comment(), "Healthy");
-    assert_eq!(forge.status(), format!("proofloop/apps/web success {mended}"));
+    assert_eq!(forge.status(), format!("proofloop/apps/web verdict success {mended}"));
 }
 
 #[test]

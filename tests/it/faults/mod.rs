@@ -6,6 +6,7 @@ use std::fs;
 use std::path::Path;
 use std::process::Stdio;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 
 use axum::response::IntoResponse;
 use nix::sys::signal::{Signal, kill};
@@ -136,6 +137,54 @@ fn a_guess_stays_one_in_memory_and_when_it_is_proved_again() {
         let proposal = &events(&project, run, "proposed")[0]["proposal"];
         assert!(proposal["proposer"] == proposer && proposal["rests_on_guess"] == true, "{proposal}");
     }
+}
+
+#[test]
+fn a_rewrite_of_every_other_line_of_a_long_file_is_refused_for_its_size() {
+    let project = broken_site("");
+    let line = |word: &str, number: usize| format!("<p>{word} {number}</p>\n");
+    project.write("long.html", (0..20_000).map(|number| line("old", number)).collect::<String>());
+    let change = |number| match number % 2 {
+        0 => format!("-{}+{}", line("old", number), line("new", number)),
+        _ => format!(" {}", line("old", number)),
+    };
+    let header = "--- a/long.html\n+++ b/long.html\n@@ -1,20000 +1,20000 @@\n";
+    fs::write(project.beside("patch.diff"), header.to_owned() + &(0..20_000).map(change).collect::<String>()).unwrap();
+    assert_ends(&project.run(VERIFY).json(), "rejected", "gate.max_");
+}
+
+#[test]
+fn an_app_that_reloads_is_searched_without_restarts_and_started_afresh_for_the_verdict() {
+    let starts = Arc::new(Mutex::new(Vec::new()));
+    let noted = Arc::clone(&starts);
+    let server = Server::start(move |request| {
+        noted.lock().unwrap().push(request.query.clone());
+        Some("".into_response())
+    });
+    let app = "import fs from 'node:fs'; import http from 'node:http';
+        await fetch(`${process.env.TEST_URL}/?${fs.readFileSync('index.html', 'utf8').match(/href=.(.*?)\"/)[1]}`);
+        http.createServer((request, response) => fs.readFile(request.url === '/' ? 'index.html' : request.url.slice(1),
+            (error, page) => response.writeHead(error ? 404 : 200, { 'content-type': 'text/html' }).end(page)))
+            .listen(process.env.PORT, '127.0.0.1');";
+    let project = broken_site("");
+    let (url, address) = (&server.url, server.url.trim_start_matches("http://"));
+    let config = format!(
+        "app.start = 'node app.mjs'\napp.hot_reload = true\napp.services = ['{address}']\napp.env.TEST_URL = '{url}'"
+    );
+    project.replace("proofloop.toml", "app.static = \".\"", &config);
+    project.write("app.mjs", app);
+    project.replace("index.html", "/hepl.html", "/help.html");
+    project.commit("Good");
+    project.replace("index.html", "/help.html", "/hepl.html");
+    project.replace("help.html", "<title>Help", "<title>Orders");
+
+    let report = project.run(&["repair", "--json", "--no-memory"]).exits(0).json();
+
+    assert_eq!(attempts(&report), ["history verified"]);
+    assert!(report["trials"].as_u64().unwrap() >= 2, "{}", report["searches"]);
+    let starts = starts.lock().unwrap();
+    assert_eq!(starts[..3], ["/hepl.html", "/hepl.html", "/help.html"], "the baseline, a warm copy, the candidate");
+    assert!(starts.len() <= 4, "{starts:?}");
 }
 
 #[test]

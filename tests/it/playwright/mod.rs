@@ -98,6 +98,28 @@ fn a_test_that_cannot_be_turned_says_why_and_weakens_the_proof() {
 }
 
 #[test]
+fn a_guard_that_keeps_the_code_from_ever_running_is_refused_as_it_is_for_a_journey() {
+    let project = till();
+    project.write("proofloop.toml", format!("app.static = 'site'\n{}", CONFIG.replace("lib/*", "site/*.js")));
+    project.write(
+        "playwright.config.ts",
+        "export default { testDir: 'checks', use: { baseURL: 'http://localhost:3000' }, expect: { timeout: 1500 } };",
+    );
+    project.write("site/index.html", "<form><button>Send</button></form><p></p><script src='form.js'></script>");
+    let script = "document.forms[0].onsubmit = async (event) => {\n  event.preventDefault();\n  await fetch('/');\n  \
+        event.currentTarget.reset();\n  document.querySelector('p').textContent = 'Sent';\n};\n";
+    project.write("site/form.js", script);
+    let test = "import { expect, test } from '@playwright/test';
+        test('sends', async ({ page }) => {
+            await page.goto('/');
+            await page.getByRole('button').click();
+            await expect(page.getByText('Sent')).toBeVisible();
+        });";
+    project.write("checks/a.spec.ts", test);
+    verify(&project, "site/form.js", ".reset", "?.reset").exits(1).says("nothing ever runs it");
+}
+
+#[test]
 fn a_running_site_gets_the_suites_requests_with_its_headers() {
     let server = axum::Router::new().fallback(async |headers: axum::http::HeaderMap| {
         axum::response::Html(if headers.contains_key("x-pass") { "<h1>Inside</h1>" } else { "<h1>Wall</h1>" })

@@ -38,7 +38,7 @@ async function useKeyboard() {
   await expect(page.getByRole("link", { name: "Skip to the verdict" })).toBeInViewport();
   // Past the count of probes, to the record of the cause.
   for (const key of ["Enter", "Tab", "Tab", "Enter"]) await page.keyboard.press(key);
-  await expect(page.locator(".ledger :target")).toContainText("Ended attempt");
+  await expect(page.locator(".ledger :target")).toContainText("Took attempt");
   await expect(page.locator(".ledger :target")).toBeInViewport();
 
   await button("Enlarge: Before").press("Enter");
@@ -64,6 +64,12 @@ async function fitEveryScreen() {
   await page.setViewportSize({ width: 360, height: 740 });
   await page.$$eval("details", (lists) => lists.forEach((list) => (list.open = true)));
   assert.equal(await page.$eval("html", (html) => html.scrollWidth), 360);
+  for (const link of await page.getByRole("navigation").getByRole("link").all()) {
+    const box = await link.boundingBox();
+    assert(box.x + box.width <= 360, `${await link.textContent()} is out of sight`);
+  }
+  await button("Enlarge: Before").click();
+  assert((await page.getByRole("dialog").getByRole("img").boundingBox()).width > 1000);
 }
 
 async function decide() {
@@ -71,6 +77,8 @@ async function decide() {
   await button("Win").click();
   await expect(page.locator("body")).toHaveText("A decision must come from the review page itself.");
 
+  const earlierTab = await browser.newPage();
+  await earlierTab.goto(served);
   await page.goto(served);
   await page.getByLabel("Note").fill("Not <b>this</b>");
   await page.getByLabel("Note").press("Enter");
@@ -78,12 +86,21 @@ async function decide() {
   await expect(verdict).toHaveText("Fix rejected");
   await expect(page.locator(".next q")).toHaveText("Not <b>this</b>");
 
+  await earlierTab.getByRole("button", { name: "Approve and apply" }).click();
+  await expect(earlierTab.getByRole("alert")).toContainText("has been decided since");
+  await expect(earlierTab.getByRole("heading", { level: 1 })).toHaveText("Fix rejected");
+  assert.equal((await earlierTab.reload()).request().method(), "GET");
+  await expect(earlierTab.getByRole("alert")).toHaveCount(0);
+
   await page.getByRole("link", { name: "proofloop", exact: true }).click();
   await page.getByRole("link", { name: "second" }).click();
+  await page.getByLabel("Note").fill("Looks right");
   await button("Approve").click();
   await expect(verdict).toHaveText("Fix approved");
   await button("Apply").click();
   await expect(verdict).toHaveText("Fix approved and applied");
+  await expect(page.locator(".verdict, .next").filter({ hasText: /Nothing (was|has been) applied/ })).toHaveCount(0);
+  await expect(page.locator(".next q")).toHaveText("Looks right");
 }
 
 try {

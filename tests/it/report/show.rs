@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use crate::model::server::Server;
 use crate::model::site::broken_site;
 use crate::support::{Project, Ran, repository};
+use crate::workflow::wait_until;
 
 struct Shown {
     process: Child,
@@ -99,5 +100,39 @@ fn a_person_reviews_rejects_and_applies_in_the_browser_and_nobody_else_can() {
     );
     assert_eq!(json!([second["decision"], second["applied"]]), json!(["approved", true]));
     assert!(project.read("index.html").contains("/help.html"));
+    project.run(&["reject", "artifacts/runs/second"]).exits(0).says("is still in the working tree");
+    assert!(project.read("artifacts/runs/second/report.html").contains("Fix rejected after it was applied"));
     project.run(&["audit", "artifacts/runs/second"]).exits(0);
+}
+
+fn page_at(url: url::Url) -> String {
+    #[allow(deprecated, reason = "it is the provider that the binary is built with")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    reqwest::blocking::Client::builder().no_proxy().build().unwrap().get(url).send().unwrap().text().unwrap()
+}
+
+#[test]
+fn a_live_run_is_shown_as_running_and_a_killed_one_as_interrupted() {
+    let project = broken_site("");
+    project.replace("acceptance/journeys.toml", "{ goto", "{ wait_ms = 600000 }, { goto");
+    let mut check =
+        project.command(&["check", "--out", "live"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    let ledger = project.folder().join("live/events.jsonl");
+    wait_until("the run has begun", || std::fs::read_to_string(&ledger).is_ok_and(|text| text.contains("provisioned")));
+    let shown = Shown::start(&project, "live");
+    assert!(page_at(shown.url.clone()).contains("Still running</h1>"));
+    check.kill().and_then(|()| check.wait()).unwrap();
+    wait_until("the run is seen to have stopped", || page_at(shown.url.clone()).contains("Interrupted</h1>"));
+    assert!(page_at(shown.url.clone()).contains("<code>proofloop resume live</code>"));
+}
+
+#[test]
+fn a_suites_index_follows_a_decision_and_is_served() {
+    let project = Project::new(&[]);
+    project.run(&["--scenario", "contact-button", "--no-memory"]).exits(0);
+    project.run(&["reject"]).exits(0);
+    assert!(project.read("artifacts/suite/index.html").contains("Fix rejected"));
+    assert!(project.read("artifacts/suite/contact-button/report.html").contains("href=\"../index.html\""));
+    let shown = Shown::start(&project, "suite");
+    assert!(page_at(shown.url.clone()).contains("contact-button/report.html"));
 }

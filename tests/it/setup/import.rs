@@ -11,6 +11,19 @@ const FORM: &str = r#"<!doctype html><meta charset="utf-8"><title>Join</title>
 </form>"#;
 
 #[test]
+fn a_change_of_a_checkbox_becomes_a_click() {
+    let project = Project::copy_of("cases/faults/import-checkbox-change");
+    project.run(&["import", "recording.json", "--no-replay", "--name", "guessed"]).exits(0);
+    project.replace("index.html", "id=", "value='weekly' id=");
+    project.replace("recording.json", "\"on\"", "\"weekly\"");
+    project.run(&["import", "recording.json", "--name", "replayed"]).exits(0).says("which passes");
+    for name in ["guessed", "replayed"] {
+        assert_eq!(project.read(format!("acceptance/{name}.toml")).matches("{ click").count(), 1);
+    }
+    project.run(&["check"]).exits(0);
+}
+
+#[test]
 fn a_recording_becomes_a_readable_journey_that_passes() {
     let navigation = |path: &str, title: &str| json!([{ "type": "navigation", "url": format!("http://localhost:1{path}"), "title": title }]);
     let field = |name: &str, id: &str| json!([[format!("aria/{name}")], [format!("#{id}")], [format!("pierce/#{id}")]]);

@@ -20,6 +20,35 @@ const PAGE: &str = r#"<!doctype html><title>Door</title>
 "#;
 
 #[test]
+fn a_secret_that_is_cut_short_escaped_twice_or_drawn_in_a_shadow_root_reaches_no_output() {
+    let project = Project::copy_of("cases/faults/secret-leaks");
+    // With two secrets of one width, any pixel that differs is a part of one.
+    project.replace(
+        "index.html",
+        "<label>Short",
+        "<style>* { font-family: monospace; caret-color: transparent }</style><label>Short",
+    );
+    let pictures = [("one", "Zq7vK9wXp2Lm4Rt8\"Yb6Nc3Hd5Fg1"), ("other", "Zq7v is \"open sesame\" at nine")].map(
+        |(run, secret)| {
+            let ran = project.run_with(&["check", "--out", &format!("../{run}")], &[("TOK", secret)]).exits(1);
+            assert!(!ran.stdout.contains("Zq7v") && !ran.stderr.contains("Zq7v"));
+            for file in files_in(&project.beside(run)) {
+                assert!(
+                    !String::from_utf8_lossy(&std::fs::read(&file).unwrap()).contains("Zq7v"),
+                    "{}",
+                    file.display()
+                );
+            }
+            let report: serde_json::Value =
+                serde_json::from_str(&project.read(format!("../{run}/run_report.json"))).unwrap();
+            let picture = report["baseline"]["journeys"][1]["picture"]["file"].as_str().unwrap();
+            image::open(project.beside(run).join(picture)).unwrap().into_bytes()
+        },
+    );
+    assert!(pictures[0] == pictures[1], "a picture shows the secret");
+}
+
+#[test]
 fn a_secret_that_the_page_and_the_server_echo_reaches_no_output() {
     let config =
         "app.start = 'exec python3 -m http.server $PORT --bind 127.0.0.1'\ngate.allow = ['*.html']\nrepair.repeats = 1";
