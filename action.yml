@@ -17,6 +17,9 @@ inputs:
   token:
     description: Writes the comment, the suggestion and the commit status. Leave it empty to post nothing.
     default: ${{ github.token }}
+  from-source:
+    description: Set it to `true` to build this commit of proofloop, instead of downloading its version's release.
+    default: "false"
   artifact-name:
     description: The name that the run's folder is uploaded under. Leave it empty to upload nothing.
     default: proofloop
@@ -58,33 +61,22 @@ runs:
           echo "status=skipped" >> "$GITHUB_OUTPUT"
         fi
 
-    - id: version
+    # The release of the version that this copy of the action has. A download that fails its checksum ends the job.
+    - id: install
       if: steps.trust.outputs.status != 'skipped'
       shell: bash
+      env:
+        PROOFLOOP_RELEASES: https://github.com/${{ github.action_repository || github.repository }}/releases
+        FROM_SOURCE: ${{ inputs.from-source }}
       run: |
         cd "$GITHUB_ACTION_PATH"
-        hash=$(find . -type f -not -path './.git/*' -not -path './artifacts/*' -print0 | sort -z | xargs -0 shasum | shasum)
-        echo "hash=${hash%% *}" >> "$GITHUB_OUTPUT"
-
-    - id: cache
-      if: steps.trust.outputs.status != 'skipped'
-      uses: actions/cache/restore@v4
-      with:
-        path: ${{ runner.temp }}/proofloop/bin
-        key: proofloop-${{ runner.os }}-${{ runner.arch }}-${{ steps.version.outputs.hash }}
-
-    - if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
-      shell: bash
-      run: |
-        cd "$GITHUB_ACTION_PATH"
+        PROOFLOOP_VERSION=$(sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
+        export PROOFLOOP_VERSION PROOFLOOP_INSTALL_DIR=$RUNNER_TEMP/proofloop/bin
+        status=3
+        if [ "$FROM_SOURCE" != true ]; then sh install.sh && status=0 || status=$?; fi
+        if [ "$status" != 3 ]; then exit "$status"; fi
+        echo "::notice title=proofloop::Building from source, which takes several minutes."
         cargo install --locked --path . --root "$RUNNER_TEMP/proofloop" --target-dir "$RUNNER_TEMP/proofloop/target"
-
-    # Saved at once, since the job fails whenever the deploy is broken.
-    - if: steps.cache.outcome == 'success' && steps.cache.outputs.cache-hit != 'true'
-      uses: actions/cache/save@v4
-      with:
-        path: ${{ runner.temp }}/proofloop/bin
-        key: ${{ steps.cache.outputs.cache-primary-key }}
 
     # Ubuntu's AppArmor rule keeps bubblewrap from working. It is lifted only on GitHub's own throwaway machines.
     - if: steps.trust.outputs.status != 'skipped' && runner.os == 'Linux' && runner.environment == 'github-hosted'
@@ -93,6 +85,15 @@ runs:
         sudo apt-get update -qq
         sudo apt-get install -qq bubblewrap
         sudo sysctl --ignore --write kernel.apparmor_restrict_unprivileged_userns=0
+
+    - id: browser
+      if: steps.trust.outputs.status != 'skipped'
+      shell: bash
+      run: |
+        cd "$RUNNER_TEMP"
+        if [[ $(proofloop/bin/proofloop doctor) == *"no Chromium was found"* ]]; then
+          npx --yes playwright-core install --with-deps --only-shell chromium
+        fi
 
     - id: ci
       if: steps.trust.outputs.status != 'skipped'
@@ -108,7 +109,7 @@ runs:
         "$RUNNER_TEMP/proofloop/bin/proofloop" ci ${flags[@]+"${flags[@]}"}
 
     - if: always() && inputs.artifact-name != '' && steps.ci.outputs.folder != ''
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ inputs.artifact-name }}
         path: ${{ steps.ci.outputs.folder }}

@@ -6,7 +6,7 @@ const js = require("@eslint/js");
 const globals = require("globals");
 
 export default [
-  { ignores: ["target/", "artifacts/", "cases/sites/", "cases/{conformance,faults,ledgerly,blind-*}/**", "cases/real/", "**/*.min.js"] },
+  { ignores: ["target/", "artifacts/", "cases/sites/", "cases/{conformance,faults,ledgerly,blind-*}/**", "cases/real/", "cases/released/sites/", "**/*.min.js"] },
   js.configs.recommended,
   { files: ["**/*.js"], languageOptions: { sourceType: "script", globals: globals.browser } },
   { files: ["**/*.mjs", "**/*.cjs"], languageOptions: { globals: globals.node } },

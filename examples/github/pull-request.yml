@@ -6,7 +6,9 @@
 # can name any secret and run any command, would then run with yours.
 name: proofloop
 
-on: pull_request
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled] # a label accepts changes to the tests
 
 permissions:
   contents: read

@@ -25,14 +25,13 @@ proofloop:
   needs: [deploy_review]
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
-  image: rust:1
+  image: node:22 # or whichever Debian image your app runs on
   interruptible: true
   variables:
     GIT_DEPTH: "0" # the merge request's base is the history that a repair searches
   before_script:
-    # Add what your app needs to run, such as nodejs. An image with all of this in it saves the build.
     - apt-get update -qq && apt-get install -qq chromium bubblewrap
-    - cargo install --locked --git https://github.com/OWNER/proofloop
+    - curl -fsSL https://github.com/OWNER/proofloop/releases/latest/download/install.sh | PROOFLOOP_INSTALL_DIR=/usr/local/bin sh
   script:
     - proofloop ci --out artifacts/proofloop
   artifacts:

@@ -22,10 +22,20 @@ pub struct Scratch {
     lock: File,
 }
 
+/// Where scratch folders are made.
+pub fn parent() -> PathBuf {
+    with_room_for_sockets(std::env::temp_dir())
+}
+
+/// A socket's path may have 104 bytes on macOS. Below its usual temp folder, a copy's `$TMPDIR` would take 95 of them.
+fn with_room_for_sockets(temp: PathBuf) -> PathBuf {
+    if temp.starts_with("/var/folders") { "/tmp".into() } else { temp }
+}
+
 impl Scratch {
     /// Makes a private folder in the system's temp folder. It is removed when dropped.
     pub fn new() -> Result<Scratch> {
-        Scratch::within(&std::env::temp_dir())
+        Scratch::within(&parent())
     }
 
     pub fn within(parent: &Path) -> Result<Scratch> {
@@ -122,6 +132,13 @@ fn make_writable(folder: &Path) {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn only_the_long_temp_folder_of_macos_is_passed_over() {
+        let chosen = |temp: &str| with_room_for_sockets(temp.into());
+        assert_eq!(chosen("/var/folders/zz/zyxvpxvq6csfxvn_n0000000000000/T/"), Path::new("/tmp"));
+        assert_eq!(chosen("/Volumes/fast/tmp"), Path::new("/Volumes/fast/tmp"));
+    }
 
     #[test]
     fn a_sweep_removes_only_abandoned_folders() {

@@ -115,17 +115,28 @@ const WRAPPER: &str = r#""$@" 3<&0 4>&1 </dev/null >/dev/null; exec >&-; rm -rf 
 const INHERITED: &[&str] = &["PATH", "HOME", "USER", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR", "CHROME_DEVEL_SANDBOX"];
 const INHERITED_PARTS: &[&str] = &["_PROXY", "XDG_", "FONTCONFIG_", "LD_LIBRARY_PATH", "CHROMIUM_FLAGS"];
 
-const HOW_TO_GET: &str = "Install a browser (`apt install chromium-headless-shell`, Google Chrome, or \
-    `npx playwright install --only-shell chromium`), or set PROOFLOOP_CHROMIUM to the path of one";
+/// Each program that can fetch a browser, with its command. Ubuntu's apt has only a snap, so apt comes last.
+const INSTALLERS: [(&str, &str); 4] = [
+    ("npx", "npx playwright-core install --with-deps --only-shell chromium"),
+    ("uvx", "uvx playwright install --with-deps --only-shell chromium"),
+    ("brew", "brew install --cask google-chrome"),
+    ("apt-get", "sudo apt-get install chromium-headless-shell"),
+];
+
+fn how_to_get() -> String {
+    let command = INSTALLERS.iter().find(|(program, _)| which::which(program).is_ok());
+    let install = command.map_or("Install Google Chrome".to_owned(), |(_, command)| format!("Run `{command}`"));
+    format!("{install}, or set PROOFLOOP_CHROMIUM to the path of a browser")
+}
 
 pub fn find() -> Result<PathBuf> {
     let named = VARIABLES.iter().find_map(|name| Some((name, std::env::var_os(name).filter(|it| !it.is_empty())?)));
     if let Some((variable, program)) = named {
         return which::which(&program)
-            .map_err(|_| anyhow!("{variable} names {}, which is not a program. {HOW_TO_GET}", program.display()));
+            .map_err(|_| anyhow!("{variable} names {}, which is not a program. {}", program.display(), how_to_get()));
     }
     let found = PROGRAMS.iter().find_map(|program| which::which(program).ok()).or_else(in_playwright_cache);
-    found.with_context(|| format!("no Chromium was found. {HOW_TO_GET}"))
+    found.with_context(|| format!("no Chromium was found. {}", how_to_get()))
 }
 
 fn in_playwright_cache() -> Option<PathBuf> {

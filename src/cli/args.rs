@@ -72,7 +72,7 @@ pub enum Command {
         #[arg(long)]
         rerun: bool,
     },
-    /// Go on with a run that was killed or interrupted
+    /// Go on with a run that was killed, interrupted or stopped by an error
     Resume(WhichRun),
     /// Record that you accept a verified patch
     Approve {

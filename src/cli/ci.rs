@@ -34,15 +34,16 @@ pub struct Args {
     /// What the host calls this app; deploys of its other projects are skipped [default: the folder's name]
     #[arg(long, value_name = "NAME")]
     project: Option<String>,
+    /// Take a pull request's config, journeys and tests as it has them, not from its base
+    #[arg(long)]
+    accept_test_changes: bool,
     /// How long the preview may take to come up
     #[arg(long, value_name = "SECONDS", default_value_t = 120)]
     wait: u64,
 }
 
-pub async fn run(
-    Args { url, commit, base, no_preview, production, project, wait }: Args,
-    settings: Settings,
-) -> anyhow::Result<u8> {
-    ci::run(Request { url, commit, base, no_preview, production, project, wait: Duration::from_secs(wait) }, settings)
-        .await
+pub async fn run(args: Args, settings: Settings) -> anyhow::Result<u8> {
+    let Args { url, commit, base, no_preview, production, project, accept_test_changes: accepts_tests, wait } = args;
+    let wait = Duration::from_secs(wait);
+    ci::run(Request { url, commit, base, no_preview, production, project, accepts_tests, wait }, settings).await
 }

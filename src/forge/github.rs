@@ -36,6 +36,7 @@ pub fn pull(pull: &Value) -> Option<Pull> {
         head: text(&head["sha"]),
         base: text(&base["sha"]).or(text(&base["ref"])),
         from_fork: differs("id") || differs("full_name"),
+        labels: pull["labels"].as_array().into_iter().flatten().filter_map(|label| text(&label["name"])).collect(),
     })
 }
 

@@ -24,6 +24,7 @@ pub async fn open_pulls(forge: &Forge, commit: &str) -> Result<Vec<Pull>> {
             head: text(&request["sha"]),
             base: text(&request["target_branch"]),
             from_fork: request["source_project_id"] != request["target_project_id"],
+            labels: request["labels"].as_array().into_iter().flatten().filter_map(text).collect(),
         })
     };
     Ok(forge.api.list(&path).await?.iter().filter(|request| request["state"] == "opened").filter_map(read).collect())

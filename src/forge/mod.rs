@@ -40,6 +40,7 @@ pub struct Pull {
     /// A commit or branch that it is to be merged into.
     pub base: Option<String>,
     pub from_fork: bool,
+    pub labels: Vec<String>,
 }
 
 pub struct Comment {

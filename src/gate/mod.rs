@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use self::diff::judge_diff;
-pub use self::paths::{declares_packages, is_named_like_a_test, is_test};
+pub use self::paths::{declares_packages, is_named_like_a_test, is_only_for_tests, is_test};
 pub use self::tree::judge_tree;
 use crate::base::redact;
 use crate::data::config::Config;

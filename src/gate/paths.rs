@@ -64,6 +64,11 @@ pub fn is_test(config: &Config, source: &Source, path: &str) -> bool {
         || suite_paths(config, source).iter().any(|other| is_under(&absolute, &source.absolute(other)))
 }
 
+/// Whether the file belongs to a suite, and the app does without it.
+pub fn is_only_for_tests(config: &Config, source: &Source, path: &str) -> bool {
+    is_test(config, source, path) && !source.is_editable(path) && !declares_packages(path)
+}
+
 /// Whether the file is or could be a visible journey's.
 pub fn is_journey_file(config: &Config, source: &Source, path: &str) -> bool {
     let is_in = |places: &[PathBuf]| {

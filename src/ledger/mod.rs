@@ -87,7 +87,12 @@ impl Ledger {
         let record =
             Record { id: format!("e{}", tail.records.len() + 1), at: Utc::now(), event: Event::deserialize(event)? };
         let (line, hash) = chain::link(serde_json::to_value(&record)?, &tail.head);
-        tail.file.write_all(line.as_bytes()).with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        let length = tail.file.metadata()?.len();
+        if let Err(cause) = tail.file.write_all(line.as_bytes()) {
+            // A full disk takes part of a line, and a shorter record after that would break the chain.
+            tail.file.set_len(length)?;
+            return Err(cause).with_context(|| format!("cannot write to {}", self.folder.display()));
+        }
         tail.head = hash;
         if let Some(observer) = &self.observer {
             observer.recorded(&record);

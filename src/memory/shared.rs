@@ -13,8 +13,9 @@ use super::Entry;
 use crate::base::hash::sha256;
 use crate::base::http;
 
-/// For a whole recall or a whole run's facts, retries included.
+/// For one query or a whole run's facts, retries included. It is short, since a run goes on well without them.
 const DEADLINE: Duration = Duration::from_millis(1800);
+const DEADLINE_VARIABLE: &str = "PROOFLOOP_MEMORY_TIMEOUT";
 const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_millis(500)];
 /// The service splits long text into chunks, and a part of an entry is of no use.
 const LONGEST_FACT: usize = 2000;
@@ -25,6 +26,7 @@ pub struct SharedStore {
     /// Ends in `/api/v1/CONTEXT`.
     context: Url,
     key: String,
+    deadline: Duration,
 }
 
 impl SharedStore {
@@ -34,23 +36,23 @@ impl SharedStore {
         let id =
             http::variable("SPECTRON_CONTEXT_ID").context("SPECTRON_URL is set, but SPECTRON_CONTEXT_ID is not")?;
         let context = http::below(&base, &format!("api/v1/{}", http::segment(&id)));
-        Ok(Some(SharedStore { client: http::client(&context).build()?, context, key }))
+        let millis = http::variable(DEADLINE_VARIABLE).map(|millis| millis.parse()).transpose();
+        let millis = millis.with_context(|| format!("{DEADLINE_VARIABLE} must be a number of milliseconds"))?;
+        let deadline = millis.map_or(DEADLINE, Duration::from_millis);
+        Ok(Some(SharedStore { client: http::client(&context).build()?, context, key, deadline }))
     }
 
     pub async fn recall(&self, project: &str, symptom: &str) -> Result<Vec<Entry>> {
         if symptom.is_empty() {
             return Ok(Vec::new());
         }
-        within_deadline(async {
-            // A fix and a failed try at it read almost alike, and both matter.
-            let unlabelled = json!({ "query": symptom, "k": MOST_HITS, "includeDuplicates": true });
-            let mut labelled = unlabelled.clone();
-            labelled["labels"] = json!([format!("project={project}")]);
-            // Some releases of the service take labels without storing them.
-            let found = self.query(&labelled, project).await?;
-            if found.is_empty() { self.query(&unlabelled, project).await } else { Ok(found) }
-        })
-        .await
+        // A fix and a failed try at it read almost alike, and both matter.
+        let unlabelled = json!({ "query": symptom, "k": MOST_HITS, "includeDuplicates": true });
+        let mut labelled = unlabelled.clone();
+        labelled["labels"] = json!([format!("project={project}")]);
+        // Some releases of the service take labels without storing them.
+        let found = self.query(&labelled, project).await?;
+        if found.is_empty() { self.query(&unlabelled, project).await } else { Ok(found) }
     }
 
     pub async fn remember(&self, entries: &[Entry]) -> Result<()> {
@@ -58,16 +60,16 @@ impl SharedStore {
             let request = self.post("facts", &fact).header("idempotency-key", sha256(fact.to_string()));
             self.send(request)
         });
-        within_deadline(futures::future::try_join_all(writes)).await.map(drop)
+        self.within_deadline(futures::future::try_join_all(writes)).await.map(drop)
     }
 
     pub async fn examine(&self) -> Result<String> {
-        within_deadline(self.send(self.client.get(http::below(&self.context, "me")))).await?;
+        self.within_deadline(self.send(self.client.get(http::below(&self.context, "me")))).await?;
         Ok(format!("Agent Memory at {} takes the key", http::origin(&self.context)))
     }
 
     async fn query(&self, query: &Value, project: &str) -> Result<Vec<Entry>> {
-        let answer = self.send(self.post("query", query)).await?;
+        let answer = self.within_deadline(self.send(self.post("query", query))).await?;
         let hits = answer["hits"].as_array().context("its answer has no hits; is SPECTRON_URL right?")?;
         let entries = hits.iter().filter_map(|hit| serde_json::from_str::<Entry>(hit["text"].as_str()?).ok());
         Ok(entries.filter(|entry| entry.project == project && !entry.edits.is_empty()).collect())
@@ -92,18 +94,18 @@ impl SharedStore {
         let (status, body) = (response.status(), http::json_body(response).await?);
         let message = ["message", "detail", "title"].iter().find_map(|field| body[field].as_str()).unwrap_or_default();
         match status {
-            // The key is the fact's own hash, so a conflict means that the same fact is on its way.
-            _ if status.is_success() || status == StatusCode::CONFLICT => Ok(body),
+            _ if status.is_success() => Ok(body),
             StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN => {
                 bail!("HTTP {status} ({message}); check SPECTRON_API_KEY")
             }
             _ => bail!("HTTP {status} ({message})"),
         }
     }
-}
 
-async fn within_deadline<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(DEADLINE, work).await.map_err(|_| anyhow!("Agent Memory did not answer in {DEADLINE:?}"))?
+    async fn within_deadline<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let late = |_| anyhow!("Agent Memory did not answer in {:?}; {DEADLINE_VARIABLE} waits longer", self.deadline);
+        tokio::time::timeout(self.deadline, work).await.map_err(late)?
+    }
 }
 
 /// `None` if the entry is too long to share, even with only the first line of its symptom.

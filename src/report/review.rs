@@ -1,9 +1,10 @@
 //! The report's `review` block: what a person needs in order to decide, with the record behind each claim.
 
 use super::assemble::attempt_of;
-use super::run_report::{Attempt, Observed, Performed, Review, RunReport};
+use super::run_report::{Attempt, Cited, Observed, Performed, Review, RunReport, Search};
 use super::{evidence, readiness};
 use crate::base::text::some_of;
+use crate::data::patch::Proposer;
 use crate::data::record::{AttemptOutcome, Event, ProbeOutcome, Side, Status};
 use crate::ledger::Record;
 
@@ -59,8 +60,18 @@ fn accepted(report: &RunReport) -> impl Iterator<Item = &Attempt> {
     })
 }
 
+/// A diff states no cause, but the search that found its reference has named the breaking change.
+pub fn cause_from_history(report: &RunReport) -> Option<&Cited<Search>> {
+    let is_diff = report.verified_attempt()?.proposal.as_ref()?.proposer == Proposer::Patch;
+    report.proof.as_ref()?.reference.as_ref().filter(|_| is_diff)?;
+    report.searches.iter().find(|search| search.proposer == Proposer::History.to_string())
+}
+
 /// A proposer's account counts only once its patch is proved. Until then, the cause is what the browser saw.
 fn root_cause(report: &RunReport) -> String {
+    if let Some(search) = cause_from_history(report) {
+        return search.summary.clone();
+    }
     let mut stated: Vec<&str> =
         accepted(report).filter_map(|attempt| Some(attempt.proposal.as_ref()?.root_cause.trim())).collect();
     stated.dedup();

@@ -7,11 +7,19 @@ use anyhow::{Context, Result};
 use ignore::WalkBuilder;
 use ignore::gitignore::Gitignore;
 
+use crate::base::error::usage;
 use crate::data::config::Config;
+
+/// Each is hashed and copied several times in a run.
+const MOST_FILES: usize = 200_000;
 
 /// The absolute paths of the files and symbolic links that a copy of the app holds, sorted: those under
 /// `config.root()` but for `.git`, git-ignored paths, `config.excluded` and run folders.
 pub fn list_files(config: &Config) -> Result<Vec<PathBuf>> {
+    list_at_most(config, MOST_FILES)
+}
+
+fn list_at_most(config: &Config, most: usize) -> Result<Vec<PathBuf>> {
     let root = config.root();
     let excluded: Vec<PathBuf> =
         config.excluded.iter().flat_map(|path| [path.clone(), path.canonicalize().unwrap_or(path.clone())]).collect();
@@ -40,6 +48,13 @@ pub fn list_files(config: &Config) -> Result<Vec<PathBuf>> {
                 return Err(error).with_context(|| format!("cannot list the files in {}", root.display()));
             }
             _ => {}
+        }
+        if files.len() > most {
+            return Err(usage!(
+                "{} has more than the limit of {most} files. List installed packages and build output in .gitignore; \
+                 app.include brings back those that the app needs",
+                root.display()
+            ));
         }
     }
     if in_repository {
@@ -104,6 +119,13 @@ mod tests {
         ]);
         project.config.excluded.push(project.config.folder.join("acceptance"));
         assert_eq!(project.source().paths(), [".gitignore", ".well-known/a.txt", "data/events.jsonl"]);
+    }
+
+    #[test]
+    fn too_many_files_are_refused_and_ignored_ones_do_not_count() {
+        let project = Project::new(&[(".gitignore", "dist/"), ("a.js", ""), ("dist/a.js", "")]);
+        assert_eq!(super::list_at_most(&project.config, 2).unwrap().len(), 2);
+        assert!(super::list_at_most(&project.config, 1).unwrap_err().to_string().contains("the limit of 1 files"));
     }
 
     #[test]

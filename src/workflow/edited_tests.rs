@@ -21,7 +21,8 @@ impl Run {
         journeys: &Suite,
         edits: Vec<Overwrite>,
     ) -> Result<Result<Lab, String>> {
-        let (config, suite) = (with_edited_suites(&self.config, edits), with_new_journeys(self, journeys));
+        let (config, suite) =
+            (with_edited_suites(&self.config, edits), with_new_journeys(&self.config, &self.suite, journeys));
         let lab = self.open_lab_of(Arc::new(config), Arc::new(suite)).await?;
         let error = lab.sandbox().inventories().await?.iter().find_map(|inventory| inventory.load_error.clone());
         Ok(error.map_or(Ok(lab), |error| Err(format!("With the change, Playwright cannot load its tests:\n{error}"))))
@@ -51,7 +52,7 @@ impl Run {
 }
 
 /// The config with each suite a second time, as `edits` leave it.
-fn with_edited_suites(config: &Config, edits: Vec<Overwrite>) -> Config {
+pub(super) fn with_edited_suites(config: &Config, edits: Vec<Overwrite>) -> Config {
     let mut extended = config.clone();
     if !edits.is_empty() {
         let (own, all) = (&config.journeys, &mut extended.journeys);
@@ -62,13 +63,13 @@ fn with_edited_suites(config: &Config, edits: Vec<Overwrite>) -> Config {
 }
 
 /// An edited journey counts as a new one beside the old, since the edit may be a step that shows the bug.
-fn with_new_journeys(run: &Run, theirs: &Suite) -> Suite {
-    let checkout = run.config.checkout.as_ref().map(|folder| folder.display().to_string()).unwrap_or_default();
+pub(super) fn with_new_journeys(config: &Config, own: &Suite, theirs: &Suite) -> Suite {
+    let checkout = config.checkout.as_ref().map(|folder| folder.display().to_string()).unwrap_or_default();
     let is_same = |old: &Journey, new: &Journey| old.to_toml().replace(&checkout, "") == new.to_toml();
-    let mut suite = Suite::clone(&run.suite);
+    let mut suite = own.clone();
     let is_kept = |old: &&Journey| theirs.journeys.iter().any(|new| is_same(old, new));
-    suite.edited = run.suite.journeys.iter().filter(|old| !is_kept(old)).map(|old| old.name.clone()).collect();
-    for new in theirs.journeys.iter().filter(|new| !run.suite.journeys.iter().any(|old| is_same(old, new))) {
+    suite.edited = own.journeys.iter().filter(|old| !is_kept(old)).map(|old| old.name.clone()).collect();
+    for new in theirs.journeys.iter().filter(|new| !own.journeys.iter().any(|old| is_same(old, new))) {
         let name =
             if suite.edited.contains(&new.name) { format!("{} (as edited)", new.name) } else { new.name.clone() };
         let place = if new.hidden { suite.journeys.len() } else { suite.visible().len() };

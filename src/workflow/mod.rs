@@ -60,6 +60,8 @@ pub struct Plan {
     pub quiet: bool,
     /// The change to judge. The run's project is then the revision that it is a change of.
     pub tree: Option<Arc<tree::WorkingTree>>,
+    /// What a pull request is held to. The run's project is then its app with those tests.
+    pub base_tests: Option<Arc<ci::BaseTests>>,
     pub remote: Option<Remote>,
 }
 

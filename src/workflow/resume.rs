@@ -1,4 +1,4 @@
-//! `resume`: goes on with a run that was killed, from its record.
+//! `resume`: goes on with a run that was killed or could not go on, from its record.
 
 use std::path::Path;
 
@@ -12,14 +12,17 @@ use super::{Finished, Plan, Run, integrity, repair, verify};
 use crate::base::error::usage;
 use crate::data::record::{Event, RunStart, Status};
 use crate::data::settings::Settings;
-use crate::ledger::{self, Ledger};
+use crate::ledger::{self, Ledger, Record};
 use crate::scenario::{Scenario, ScenarioCopy};
 
 /// `now` are this invocation's flags. Only those that no run records are used.
 pub async fn resume(folder: &Path, now: &Settings) -> Result<Finished> {
     let records = ledger::read(folder)?;
     let start = ledger::start_of(&records)?;
-    if let Some(status) = ledger::status_of(&records).filter(|status| *status != Status::Interrupted) {
+    // A full disk or a browser that died can be mended. Mending a usage error makes it another run.
+    let could_not_run = |record: &Record| matches!(record.event, Event::RunFinished { exit_code: 3, .. });
+    let is_final = |status: &Status| *status != Status::Interrupted && !records.last().is_some_and(could_not_run);
+    if let Some(status) = ledger::status_of(&records).filter(is_final) {
         return Err(usage!("run {} has already finished, as {status}", start.run_id));
     }
     let command = ["repair", "verify"].into_iter().find(|command| *command == start.command).ok_or_else(|| {

@@ -106,16 +106,20 @@ impl Observer for Remote {
 impl Inputs {
     /// `outputs` are paths that the run itself writes to.
     pub fn load(plan: &Plan, outputs: &[std::path::PathBuf]) -> Result<Inputs> {
-        let mut config = match &plan.tree {
-            Some(tree) => tree.checkout.config(&plan.settings)?,
-            None => Config::load(&plan.settings)?,
+        let mut config = match (&plan.tree, &plan.base_tests) {
+            (Some(tree), _) => tree.checkout.config(&plan.settings)?,
+            (_, Some(tests)) => tests.config(&plan.settings)?,
+            _ => Config::load(&plan.settings)?,
         };
         config.excluded.extend([outputs.to_vec(), memory::files_in_project(&config)].concat());
         if let Some(scenario) = &plan.scenario {
             config.memory.project = Some(super::memory_name(scenario));
         }
         config.require_secrets()?;
-        let suite = load_journeys(&config, &plan.settings)?;
+        let suite = match &plan.base_tests {
+            Some(tests) => tests.journeys(&config, &plan.settings)?,
+            None => load_journeys(&config, &plan.settings)?,
+        };
         let has_commands = config.journeys.has_suites();
         if suite.visible().is_empty() && !has_commands && !plan.journeys_optional {
             let places: Vec<String> = config.journey_paths().iter().map(|path| path.display().to_string()).collect();

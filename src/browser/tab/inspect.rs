@@ -18,6 +18,7 @@ use crate::browser::clip;
 use crate::data::evidence::{CodeLocation, Element, Listener, Picture};
 
 const EVENT_PATH: &str = include_str!("../page/listeners.js");
+const DEV_BADGES: &str = include_str!("../page/badges.js");
 const LONGEST_TEXT: usize = 500;
 const MOST_LISTENERS: usize = 60;
 
@@ -104,13 +105,25 @@ impl Tab {
         let capture = CaptureScreenshotParams { optimize_for_speed: Some(true), ..Default::default() };
         // No picture is better than one that may show a secret.
         let is_safe = concealed.iter().all(|outcome| matches!(outcome, Ok(Ok(_))));
+        let has_badges = self.hide_dev_badges(true).await;
         let captured = if is_safe { Some(self.page().session.call(capture).await) } else { None };
+        if has_badges {
+            self.hide_dev_badges(false).await;
+        }
         for world in concealed.into_iter().flatten().flatten().flatten() {
             let _ = world.call::<()>("revealTexts", ()).await;
         }
         let encoded = captured.ok_or_else(Obstruction::between_documents)??.data;
         let png = BASE64.decode(AsRef::<str>::as_ref(&encoded)).map_err(|_| Obstruction::between_documents())?;
         Ok(Picture { file: None, png: Arc::new(png) })
+    }
+
+    /// Returns whether the page has any.
+    async fn hide_dev_badges(&self, is_hidden: bool) -> bool {
+        let script = format!("(() => {{ {DEV_BADGES}\nreturn hideDevBadges({is_hidden}) }})()");
+        let answer =
+            self.page().session.send("Runtime.evaluate", json!({ "expression": script, "silent": true })).await;
+        answer.is_ok_and(|answer| answer["result"]["value"] == true)
     }
 
     /// Returns the frame's engine if it had any to conceal.

@@ -71,6 +71,7 @@ pub fn run_page(folder: &Path, report: &RunReport, served: Option<&Served>) -> R
         "journeys": journeys,
         "summary": report.brief_summary(),
         "attempt": report.main_attempt(),
+        "cause_from_history": super::review::cause_from_history(report),
         "attempt_tones": attempt_tones,
         "refusing_probe": report.counterexample().map(|(probe, _)| probe),
         "strength": report.strength(),

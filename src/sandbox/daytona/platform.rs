@@ -224,21 +224,31 @@ impl Platform {
 
 /// The policy that lets only the config's services through. Daytona filters by host, not by port.
 pub fn policy_for(services: &[String]) -> Result<Value> {
-    let (mut domains, mut cidrs) = (Vec::new(), Vec::new());
+    let (mut domains, mut cidrs, mut web_by_number) = (Vec::new(), Vec::new(), None);
     for service in services {
-        let (host, _) = commands::split_service(service)?;
+        let (host, port) = commands::split_service(service)?;
         match host.parse::<Ipv4Addr>() {
-            Ok(ip) if !ip.is_loopback() => cidrs.push(format!("{ip}/32")),
-            Err(_) if !["localhost", "::1"].contains(&host.as_str()) => domains.push(host),
-            _ => {}
+            Ok(ip) if ip.is_loopback() => {}
+            Ok(ip) => {
+                cidrs.push(format!("{ip}/32"));
+                web_by_number = web_by_number.or([80, 443].contains(&port).then_some(service));
+            }
+            Err(_) if ["localhost", "::1"].contains(&host.as_str()) => {}
+            Err(_) if host.contains('.') => domains.push(host),
+            Err(_) => return Err(usage!("app.services has {service:?}; Daytona needs a full host name or an address")),
         }
     }
-    let listed = !(domains.is_empty() && cidrs.is_empty());
-    Ok(if listed {
-        json!({ "block_all": true, "allow_domains": domains, "allow_cidrs": cidrs })
-    } else {
-        json!({ "block_all": true })
-    })
+    // A list of domains, even an empty one, closes ports 80 and 443 of the listed addresses.
+    if let Some(service) = web_by_number.filter(|_| !domains.is_empty()) {
+        return Err(usage!("app.services has {service:?}; beside host names, Daytona opens that port by name only"));
+    }
+    let mut policy = json!({ "block_all": true });
+    for (key, allowed) in [("allow_domains", domains), ("allow_cidrs", cidrs)] {
+        if !allowed.is_empty() {
+            policy[key] = allowed.into();
+        }
+    }
+    Ok(policy)
 }
 
 fn sandbox_path(id: &str, rest: &str) -> String {
@@ -255,10 +265,18 @@ mod tests {
 
     #[test]
     fn only_services_outside_the_sandbox_open_its_network() {
-        let services = ["127.0.0.1:5432", "localhost:6379", "DB.example.com:5432", "192.0.2.7:443"].map(String::from);
+        let services = ["127.0.0.1:5432", "localhost:6379", "DB.example.com:5432", "192.0.2.7:25"].map(String::from);
         assert_eq!(policy_for(&services[..2]).unwrap(), json!({ "block_all": true }));
         let expected =
             json!({ "block_all": true, "allow_domains": ["db.example.com"], "allow_cidrs": ["192.0.2.7/32"] });
         assert_eq!(policy_for(&services).unwrap(), expected);
+    }
+
+    #[test]
+    fn what_daytona_would_block_is_not_asked_of_it() {
+        let policy = |services: &[&str]| policy_for(&services.iter().map(|it| it.to_string()).collect::<Vec<_>>());
+        assert_eq!(policy(&["192.0.2.7:443"]).unwrap(), json!({ "block_all": true, "allow_cidrs": ["192.0.2.7/32"] }));
+        assert!(policy(&["192.0.2.7:443", "db.example.com:5432"]).unwrap_err().to_string().contains("by name only"));
+        assert!(policy(&["db:5432"]).unwrap_err().to_string().contains("full host name"));
     }
 }

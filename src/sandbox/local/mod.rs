@@ -190,7 +190,7 @@ fn open_scratch(settings: &Settings, cleanup: &Cleanup) -> Result<Arc<Scratch>> 
     } else {
         Some(hire_janitor(&scratch)?)
     };
-    let sweeping = spawn_blocking(|| scratch::sweep(&std::env::temp_dir()));
+    let sweeping = spawn_blocking(|| scratch::sweep(&scratch::parent()));
     let removed = scratch.clone();
     cleanup.defer(async move {
         let removal = spawn_blocking(move || removed.remove()).await;

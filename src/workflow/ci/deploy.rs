@@ -107,6 +107,7 @@ fn merge_request(variable: Variables) -> Option<Pull> {
         head: variable("CI_MERGE_REQUEST_SOURCE_BRANCH_SHA").or(variable("CI_COMMIT_SHA")),
         base: variable("CI_MERGE_REQUEST_DIFF_BASE_SHA").or(variable("CI_MERGE_REQUEST_TARGET_BRANCH_NAME")),
         from_fork: source.is_some() && source != variable("CI_MERGE_REQUEST_PROJECT_ID").or(variable("CI_PROJECT_ID")),
+        labels: variable("CI_MERGE_REQUEST_LABELS").iter().flat_map(|it| it.split(',')).map(str::to_owned).collect(),
     })
 }
 
@@ -247,7 +248,13 @@ mod tests {
         assert_eq!((deploy.commit.as_deref(), deploy.merge_commit.as_deref()), (Some("c5"), Some("merge")));
         assert_eq!(
             deploy.pull,
-            Some(Pull { number: 7, head: Some("c5".into()), base: Some("b".into()), from_fork: true })
+            Some(Pull {
+                number: 7,
+                head: Some("c5".into()),
+                base: Some("b".into()),
+                from_fork: true,
+                labels: Vec::new()
+            })
         );
     }
 

@@ -1,5 +1,6 @@
 //! The preview-deploy hook: checks a deploy, repairs what it shows broken, and tells the pull request.
 
+mod base_tests;
 mod deploy;
 mod job;
 mod preview;
@@ -22,6 +23,8 @@ use crate::data::settings::Settings;
 use crate::forge::{Pull, Vendor};
 use crate::trial::Lab;
 use crate::{git, report};
+use base_tests::ACCEPTING_LABEL;
+pub use base_tests::BaseTests;
 use deploy::{Deploy, Trigger};
 use preview::Answer;
 use pull::Audience;
@@ -38,6 +41,8 @@ pub struct Request {
     pub production: bool,
     /// What the host calls this app.
     pub project: Option<String>,
+    /// Take the config, journeys and tests of a pull request as it has them.
+    pub accepts_tests: bool,
     pub wait: Duration,
 }
 
@@ -72,16 +77,34 @@ async fn hook(request: Request, settings: Settings) -> Result<u8> {
     deploy.pull.clone_from(&audience.pull);
 
     let base = base(project, &request, &deploy);
+    let is_accepted = |pull: &Pull| request.accepts_tests || pull.labels.iter().any(|label| label == ACCEPTING_LABEL);
+    let base_tests = match (deploy.pull.as_ref().filter(|pull| !is_accepted(pull)), &base) {
+        (None, _) => Ok(None),
+        (Some(_), Ok(base)) => BaseTests::find(&settings, base).map_err(|cause| format!("{cause:#}")),
+        (Some(_), Err(cause)) => Err(cause.to_string()),
+    };
+    let held_to = base_tests.clone().unwrap_or_default();
     let plan = Plan {
         command: "ci",
-        settings: settings.clone(),
+        // Memory knows a project by its place, which a checkout of the base does not share.
+        settings: Settings { no_memory: settings.no_memory || held_to.is_some(), ..settings.clone() },
+        base_tests: held_to,
         base: base.as_ref().ok().cloned(),
         url: deploy.url.clone(),
         journeys_optional: true,
         verified_exit_code: 1,
         ..Plan::default()
     };
-    let finished = super::execute(plan, async |run| story(run, &deploy, base, request.wait).await).await?;
+    let tell = async |run: &Run| {
+        match &base_tests {
+            Ok(found) => found.iter().try_for_each(|tests| tests.record(run))?,
+            Err(why) => {
+                run.ledger.warn(format!("The request's own tests were used, since its base's cannot be: {why}"))
+            }
+        }
+        story(run, project, &deploy, base, request.wait).await
+    };
+    let finished = super::execute(plan, tell).await?;
 
     audience.tell(&finished.report, project).await;
     report::print(&finished.folder, &finished.report, &settings);
@@ -89,9 +112,9 @@ async fn hook(request: Request, settings: Settings) -> Result<u8> {
     Ok(finished.report.exit_code)
 }
 
-async fn story(run: &Run, deploy: &Deploy, base: Result<String>, wait: Duration) -> Result<Conclusion> {
-    let wrong_checkout = wrong_checkout(&run.config.folder, deploy);
-    if git::is_dirty(&run.config.folder).unwrap_or(false) {
+async fn story(run: &Run, project: &Path, deploy: &Deploy, base: Result<String>, wait: Duration) -> Result<Conclusion> {
+    let wrong_checkout = wrong_checkout(project, deploy);
+    if git::is_dirty(project).unwrap_or(false) {
         run.ledger
             .warn("Tracked files were changed after the checkout, so the sandbox's copy is not quite the commit.");
     }

@@ -119,12 +119,7 @@ impl WorkingTree {
             notices.push(format!("{revision} has no {config_name}, so the working tree's was used."));
         }
         if since.accepts_tests {
-            let is_only_for_tests = |it: &mut Overwrite| {
-                gate::is_test(&config, &source, &it.path)
-                    && !source.is_editable(&it.path)
-                    && !gate::declares_packages(&it.path)
-            };
-            tests.extend(app.extract_if(.., is_only_for_tests));
+            tests.extend(app.extract_if(.., |it| gate::is_only_for_tests(&config, &source, &it.path)));
             checkout.write(&std::mem::take(&mut tests))?;
         }
         let touches_suites = tests.iter().chain(&app).any(|it| gate::is_test(&config, &source, &it.path));

@@ -103,3 +103,35 @@ fn a_browser_that_cannot_start_is_named() {
     project.run_with(&["check"], &[("PROOFLOOP_CHROMIUM", "no-such-browser")]).exits(3).says("names no-such-browser");
     project.run_with(&["check"], &[("PROOFLOOP_CHROMIUM", "false")]).exits(3).says("false did not start");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn doctor_names_one_command_that_gets_a_browser_and_then_finds_playwrights() {
+    use std::os::unix::fs::symlink;
+
+    let project = static_site(&[], "");
+    let tools = project.beside("tools");
+    std::fs::create_dir(&tools).unwrap();
+    symlink("/bin/true", tools.join("uvx")).unwrap();
+    let doctor = || {
+        project.run_with(&["doctor"], &[("PATH", tools.to_str().unwrap()), ("PROOFLOOP_CHROMIUM", ""), ("CHROME", "")])
+    };
+    doctor().exits(3).says("no Chromium was found. Run `uvx playwright install");
+
+    let build = project.beside("cache/ms-playwright/chromium_headless_shell-1200/chrome-headless-shell-linux64");
+    std::fs::create_dir_all(&build).unwrap();
+    symlink("/bin/false", build.join("chrome-headless-shell")).unwrap();
+    doctor().says("chrome-headless-shell-linux64/chrome-headless-shell did not start");
+}
+
+#[test]
+fn a_dev_servers_badge_is_left_out_of_the_picture() {
+    let badge = "<nextjs-portal><template shadowrootmode=open><b data-nextjs-toast>N</b></template></nextjs-portal>";
+    let [with, without] = [badge, ""].map(|badge| {
+        let journey = "[[journey]]\nname = 'home'\nsteps = [{ goto = '/' }, { expect_text = 'Home' }]";
+        let project = static_site(&[("index.html", &format!("<p>Home</p>{badge}"))], journey);
+        project.run(&["check", "--out", "../run"]).exits(0);
+        std::fs::read(project.beside("run/baseline.png")).unwrap()
+    });
+    assert!(with == without);
+}

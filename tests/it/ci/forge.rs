@@ -21,6 +21,7 @@ pub struct Forge {
 pub struct State {
     pub repository: PathBuf,
     pub from_fork: bool,
+    pub labels: Vec<&'static str>,
     pub read_only: bool,
     /// How many of the next requests meet a rate limit.
     pub limited: usize,

@@ -51,6 +51,7 @@ pub fn pull(state: &State) -> Value {
     json!({
         "number": NUMBER,
         "state": "open",
+        "labels": state.labels.iter().map(|name| json!({ "name": name })).collect::<Vec<_>>(),
         "head": { "ref": "topic", "sha": state.sha("topic"), "repo": theirs },
         "base": { "ref": "main", "sha": state.sha("main"), "repo": ours },
     })

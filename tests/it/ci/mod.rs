@@ -2,11 +2,13 @@
 
 mod action;
 mod adoption;
+mod base_tests;
 mod change;
 mod events;
 mod forge;
 mod github;
 mod gitlab;
+mod install;
 mod previews;
 mod pull_requests;
 mod text;

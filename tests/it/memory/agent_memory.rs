@@ -18,6 +18,7 @@ struct Service {
     /// With their idempotency keys.
     facts: Vec<(String, Value)>,
     has_failed_once: bool,
+    is_out_of_labels: bool,
 }
 
 impl Service {
@@ -29,6 +30,7 @@ impl Service {
             return (503, json!({ "message": "starting" }));
         }
         let answer = match (request.method.as_str(), request.path.as_str()) {
+            ("POST", "/api/v1/team/facts") if self.is_out_of_labels => return (409, json!({ "detail": "label cap" })),
             ("POST", "/api/v1/team/facts") => self.store(request.header("idempotency-key"), request.json()),
             ("POST", "/api/v1/team/query") => self.query(&request.json()),
             _ => return (404, json!({ "message": "no such route" })),
@@ -108,6 +110,22 @@ fn a_refused_key_is_a_warning_that_names_its_variable() {
     repair(&broken_site(""), &model, "run", &env(&server, "stale-key"))
         .exits(0)
         .says("(unknown key); check SPECTRON_API_KEY");
+}
+
+#[test]
+fn a_fact_that_the_service_refuses_is_not_lost_in_silence() {
+    let (server, service) = start();
+    service.lock().unwrap().is_out_of_labels = true;
+    let model = ModelServer::scripted([right_edit()]);
+    repair(&broken_site(""), &model, "run", &env(&server, KEY)).exits(0).says("409 Conflict (label cap)");
+}
+
+#[test]
+fn the_wait_for_the_service_can_be_set() {
+    let (server, project) = (Server::start(|_| None), broken_site(""));
+    let waiting = |millis| [&env(&server, KEY)[..], &[("PROOFLOOP_MEMORY_TIMEOUT", millis)]].concat();
+    project.run_with(&["doctor"], &waiting("50")).says("did not answer in 50ms");
+    project.run_with(&["doctor"], &waiting("soon")).says("must be a number of milliseconds");
 }
 
 #[test]

@@ -135,3 +135,21 @@ fn what_is_no_diff_is_a_usage_error() {
     verify(&project, "Multiply instead of adding.\n", &[]).exits(2).says("not a unified diff");
     project.run(&["verify", "--patch", "missing.diff"]).exits(2).says("missing.diff");
 }
+
+#[test]
+fn the_cause_that_a_diff_mends_comes_from_history_and_cites_its_search() {
+    let project = crate::model::site::broken_site("");
+    project.replace("index.html", "/hepl.html", "/help.html");
+    project.commit("Open the shop");
+    project.replace("index.html", "/help.html", "/hepl.html");
+    project.commit("Break the link");
+    project.write("../fix.diff", project.git(&["diff", "HEAD", "HEAD~1"]));
+
+    let report = project.run(&["verify", "--patch", "../fix.diff", "--json", "--out", "../run"]).exits(0).json();
+
+    let (cause, search) = (report["review"]["root_cause"].as_str().unwrap(), &report["searches"][0]);
+    assert!(cause.contains("hepl") && cause.contains("index.html:4") && search["summary"] == cause, "{cause}");
+    let page = project.read("../run/report.html");
+    let heading = page.split_once("id=\"cause\"").unwrap().1.split_once("</h2>").unwrap().0;
+    assert!(heading.contains(&format!(">{}<", search["evidence_id"].as_str().unwrap())), "{heading}");
+}

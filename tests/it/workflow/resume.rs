@@ -47,3 +47,23 @@ fn a_failed_attempt_stands_and_changed_or_finished_runs_are_refused() {
     assert_eq!(attempts(&report), ["model journeys_failed", "model verified"]);
     model.run(&project, &["resume", "../run"]).exits(2).says("has already finished");
 }
+
+/// The run's folder is on a small disk of its own, which lasts as long as the script.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_run_that_filled_its_disk_goes_on_once_there_is_room() {
+    let script = r#"head -c $((4096 - $1))k /dev/zero > ../disk/filler
+        "$0" repair --proposer builtin --out ../disk/run; echo "stopped with $?"
+        rm ../disk/filler && "$0" resume ../disk/run && "$0" audit ../disk/run && cat ../disk/run/patch.diff"#;
+    for free_kilobytes in ["4", "16", "40"] {
+        let project = broken_site("");
+        let (disk, usual) = (project.beside("disk"), project.command(&["repair"]));
+        std::fs::create_dir(&disk).unwrap();
+        let mut bwrap = std::process::Command::new("bwrap");
+        bwrap.args(["--dev-bind", "/", "/", "--size", "4194304", "--tmpfs"]).arg(disk);
+        bwrap.args(["sh", "-c", script]).arg(usual.get_program()).arg(free_kilobytes).current_dir(project.folder());
+        bwrap.env_clear().envs(usual.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        let ran = crate::support::Ran::from(bwrap.output().unwrap());
+        ran.exits(0).says("No space left").says("stopped with 3").says("+<a href=\"/help.html\">");
+    }
+}
