@@ -6,6 +6,8 @@ pub mod document;
 pub mod dotenv;
 pub mod encoding;
 pub mod error;
+#[cfg(test)]
+pub mod generated;
 pub mod hash;
 pub mod http;
 pub mod input;

@@ -1,10 +1,11 @@
-//! Tests that the manual's examples and links hold.
+//! Tests that the manual's examples, links and reference tables hold.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use clap::{Parser, ValueEnum};
+use clap::{CommandFactory, Parser, ValueEnum};
 use regex::Regex;
+use serde_json::Value;
 
 use super::args::Cli;
 use super::schema;
@@ -74,4 +75,54 @@ fn the_published_schemas_are_current() {
         let published = fs::read_to_string(repository().join(format!("schemas/{name}.json"))).unwrap();
         assert!(published.trim() == schema::text(*subject), "run `proofloop schema {name} > schemas/{name}.json`");
     }
+}
+
+fn cell(text: impl ToString) -> String {
+    text.to_string().replace('|', "\\|").replace('\n', " ")
+}
+
+fn flag_rows(command: &clap::Command) -> String {
+    let row = |flag: &clap::Arg| {
+        let takes_value = flag.get_action().takes_values();
+        let choices: Vec<String> = flag.get_possible_values().iter().map(|it| it.get_name().to_owned()).collect();
+        let named = flag.get_value_names().map_or(flag.get_id().as_str().to_uppercase(), |names| names.join(" "));
+        let value = takes_value.then(|| if choices.is_empty() { named } else { choices.join("|") });
+        let words: Vec<String> = flag.get_long().map(|long| format!("--{long}")).into_iter().chain(value).collect();
+        let default = flag.get_default_values().first().filter(|_| takes_value);
+        let default = default.map(|value| format!(" [default: {}]", value.display())).unwrap_or_default();
+        format!("| `{}` | {}{default} |\n", cell(words.join(" ")), cell(flag.get_help().cloned().unwrap_or_default()))
+    };
+    let rows: String = command.get_arguments().filter(|flag| !flag.is_hide_set()).map(row).collect();
+    if rows.is_empty() { rows } else { format!("\n| Argument | Meaning |\n|---|---|\n{rows}") }
+}
+
+fn command_sections(parent: &clap::Command, words: &str) -> String {
+    let section = |command: &clap::Command| {
+        let (words, about) = (format!("{words}{}", command.get_name()), command.get_about().unwrap());
+        format!("\n## `{words}`\n\n{about}.\n{}{}", flag_rows(command), command_sections(command, &format!("{words} ")))
+    };
+    parent.get_subcommands().filter(|command| !command.is_hide_set()).map(section).collect()
+}
+
+#[test]
+fn the_manual_lists_the_commands() {
+    let cli = Cli::command();
+    let text = flag_rows(&cli) + &command_sections(&cli, "");
+    crate::base::generated::assert_current("docs/commands.md", "\n## Common flags\n", &text);
+}
+
+#[test]
+fn the_manual_lists_the_config_keys() {
+    let schema: Value = serde_json::from_str(&schema::text(schema::Subject::Config)).unwrap();
+    let mut text = String::new();
+    for (name, table) in schema["properties"].as_object().unwrap() {
+        let table = schema.pointer(&table["$ref"].as_str().unwrap()[1..]).unwrap();
+        text += &format!("\n### `[{name}]`\n\n| Key | Default | Meaning |\n|---|---|---|\n");
+        for (key, about) in table["properties"].as_object().unwrap() {
+            let default = Some(&about["default"]).filter(|it| it.is_number() || it.is_boolean());
+            let default = default.map(|value| format!(" `{value}`")).unwrap_or_default();
+            text += &format!("| `{key}` |{default} | {} |\n", cell(about["description"].as_str().unwrap()));
+        }
+    }
+    crate::base::generated::assert_current("docs/config.md", "\n## The keys\n", &text);
 }

@@ -1,7 +1,7 @@
 //! One failed journey, beside the steps that it took.
 
 use crate::base::address::path_of;
-use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, Request};
+use crate::data::evidence::{Element, Failure, FailureKind, JourneyResult, MissedLookup, Request};
 use crate::data::journey::{Action, Journey, Locator};
 use crate::source::reading::words::brief;
 
@@ -34,6 +34,18 @@ impl<'a> Symptom<'a> {
     pub fn elements(&self) -> impl Iterator<Item = (usize, &'a Element)> {
         let elements = self.result.steps.iter().enumerate().filter_map(|(at, step)| Some((at, step.element.as_ref()?)));
         elements.filter(|(at, _)| *at == self.failure.step || self.actions.get(*at).is_some_and(|action| action.acts()))
+    }
+
+    /// The lookups that matched nothing, without those that do so on working pages too, as a site-wide script's do. A
+    /// journey that passes by the broken page does not show that the page works.
+    pub fn telling_lookups(&self, results: &[JourneyResult]) -> Vec<&'a MissedLookup> {
+        let page = path_of(&self.result.url);
+        let stays_away = |result: &&JourneyResult| {
+            path_of(&result.url) != page && result.requests.iter().all(|request| path_of(&request.url) != page)
+        };
+        let usual = results.iter().filter(|result| result.passed).filter(stays_away).flat_map(|it| &it.missed_lookups);
+        let usual: Vec<&String> = usual.map(|lookup| &lookup.selector).collect();
+        self.result.missed_lookups.iter().filter(|lookup| !usual.contains(&&lookup.selector)).collect()
     }
 
     /// What the failed step looked for, as words on the page.

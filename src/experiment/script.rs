@@ -96,7 +96,10 @@ impl Script {
 
     /// The journey that repeats `run` up to its result at `index`, and then expects something.
     pub fn as_journey(&self, run: &Run, index: usize, expectations: &[Action]) -> Journey {
-        let moves = run.results.iter().take(index + 1).flat_map(|result| result.made.actions());
+        // The revisits go on after a move that failed, as a click on "Cart (1)" does with six items. A journey would stop.
+        let is_kept = |(at, result): &(usize, &MoveResult)| *at == index || result.failure.is_none();
+        let moves =
+            run.results.iter().enumerate().take(index + 1).filter(is_kept).flat_map(|(_, it)| it.made.actions());
         let actions = self.opening.iter().cloned().chain(moves).chain(expectations.iter().cloned());
         let steps = actions.map(|action| Step { action, position: None }).collect();
         Journey { name: format!("{}_varied", self.journey.name), steps, position: None, ..self.journey.clone() }
@@ -169,5 +172,41 @@ impl Script {
             *picture = driver.tab().picture().await?;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::evidence::Failure;
+    use crate::experiment::seed::unvaried;
+
+    #[test]
+    fn a_journey_to_keep_leaves_out_a_move_that_failed_on_the_way() {
+        let result = |url: &str, fails: bool| MoveResult {
+            made: Move::goto(url),
+            before: Arc::default(),
+            after: Arc::default(),
+            requests: Vec::new(),
+            exceptions: Vec::new(),
+            dialogs: Vec::new(),
+            failure: fails.then(Failure::default),
+            portable: true,
+        };
+        let results = vec![result("/a", false), result("/b", true), result("/c", false)];
+        let run = Run {
+            results,
+            made: 2,
+            start: Arc::default(),
+            checks_hold: false,
+            picture: None,
+            evidence: Default::default(),
+        };
+        let visits = |index| {
+            let journey = unvaried(&Journey::new("j", [])).as_journey(&run, index, &[]);
+            journey.steps.into_iter().map(|step| step.action).collect::<Vec<_>>()
+        };
+        assert_eq!(visits(2), ["/a", "/c"].map(|url| Action::Goto(url.into())));
+        assert_eq!(visits(1), ["/a", "/b"].map(|url| Action::Goto(url.into())));
     }
 }

@@ -53,6 +53,13 @@ struct Tail {
     records: Vec<Record>,
 }
 
+impl Drop for Tail {
+    /// Closing is not enough while another thread starts a process, which for a moment shares the open file.
+    fn drop(&mut self) {
+        self.file.unlock().ok();
+    }
+}
+
 impl Ledger {
     /// Starts the record of a new run in a folder that has none.
     pub fn create(folder: &Path, observer: Option<Box<dyn Observer>>) -> Result<Ledger> {

@@ -58,7 +58,9 @@ pub async fn decide_for(
     } else {
         Vec::new()
     };
-    let by = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok()).unwrap_or("unknown".into());
+    let by = ["USER", "LOGNAME"].into_iter().find_map(|name| std::env::var(name).ok());
+    let account = || Some(nix::unistd::User::from_uid(nix::unistd::getuid()).ok()??.name);
+    let by = by.or_else(account).unwrap_or("unknown".into());
     ledger.record(Event::Decided { decision, by, note, applied: apply })?;
     let report = report::write(folder, &ledger.records())?;
 

@@ -74,7 +74,7 @@ pub struct App {
     pub hot_reload: bool,
     /// Runs when a copy is no longer needed.
     pub teardown: Option<String>,
-    /// The path that is polled until it answers.
+    /// The path that is polled until it answers. The default is `/`.
     pub ready: Option<String>,
     /// How long the app may take to answer. The default is 60.
     pub ready_timeout_seconds: Option<u64>,
@@ -99,9 +99,9 @@ pub struct Journeys {
     pub hidden: Vec<PathBuf>,
     /// The time for one step.
     pub timeout_ms: u64,
-    /// Suites of `@playwright/test`, which run as they are.
+    /// Suites of `@playwright/test`, which run as they are. Each has `config`, and may have `args`.
     pub playwright: Vec<PlaywrightSuite>,
-    /// Suites of other test runners.
+    /// Suites of other test runners, each with `run` and `junit`.
     pub command: Vec<CommandSuite>,
 }
 
@@ -211,9 +211,9 @@ impl Default for Repair {
 #[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Proof {
-    /// Probes that may warn but not refuse.
+    /// Probes that may warn but not refuse: `patched-code`, `vary-journey`, `vary-patch`, `compare-copies`.
     pub waive: Vec<String>,
-    /// The weakest proof that verifies a patch. A weaker one is inconclusive.
+    /// The weakest proof that verifies a patch: `reference`, `experiments` or `journeys`. A weaker one is inconclusive.
     pub require: Option<ProofStrength>,
 }
 

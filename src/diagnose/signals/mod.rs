@@ -24,7 +24,7 @@ pub fn gather(observations: &Observations) -> Suspicion {
     let mut suspicion = Suspicion::default();
     for symptom in symptoms {
         elements::mark(project, symptom, &mut suspicion);
-        scripts::mark(project, &served, symptom, &mut suspicion);
+        scripts::mark(project, &served, symptom, observations.results, &mut suspicion);
         requests::mark(project, &served, symptom, &mut suspicion);
         styles::mark(project, symptom, &mut suspicion);
         server::mark(project, symptom, &mut suspicion);

@@ -1,13 +1,19 @@
 //! What the page's scripts did: their exceptions, their complaints, their listeners and their lookups in vain.
 
-use crate::data::evidence::Element;
+use crate::data::evidence::{Element, JourneyResult};
 use crate::diagnose::served::Served;
 use crate::diagnose::suspicion::{Signal, Suspicion, THROWN};
 use crate::diagnose::symptom::{Symptom, missed_names};
 use crate::source::reading::words::brief;
 use crate::source::reading::{Node, Project, Span};
 
-pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &mut Suspicion) {
+pub fn mark(
+    project: &Project,
+    served: &Served,
+    symptom: &Symptom,
+    results: &[JourneyResult],
+    suspicion: &mut Suspicion,
+) {
     for exception in symptom.result.exceptions.iter().take(10) {
         let message = brief(exception.message.lines().next().unwrap_or_default());
         let frames = exception.stack.iter().filter_map(|frame| served.locate(frame));
@@ -23,7 +29,7 @@ pub fn mark(project: &Project, served: &Served, symptom: &Symptom, suspicion: &m
             mark_quoted_names(project, &message.text, suspicion);
         }
     }
-    for lookup in &symptom.result.missed_lookups {
+    for lookup in symptom.telling_lookups(results) {
         if let Some(at) = lookup.location.as_ref().and_then(|location| served.locate(location)) {
             let reason = format!("looks up `{}`, which matches nothing", brief(&lookup.selector));
             // The lookup may go through a helper, and then the selector itself stands elsewhere.

@@ -102,6 +102,20 @@ fn a_selector_that_matched_nothing_is_found_behind_a_helper() {
 }
 
 #[test]
+fn a_selector_that_matches_nothing_on_a_working_page_too_is_no_evidence() {
+    let project = Project::new(&[("app.js", "document.querySelector('#basket')?.remove();\n")]);
+    let lookup = json!({ "selector": "#basket", "location": { "url": "/app.js", "line": 1, "column": 10 } });
+    let on = |url: &str| json!({ "url": url, "missed_lookups": [lookup] });
+    let is_blamed_beside = |url: &str| {
+        let green = JourneyResult { passed: true, ..serde_json::from_value(on(url)).unwrap() };
+        let suspects = suspects(&project, &[failed(on("/cart")), green], None);
+        suspects.iter().flat_map(|suspect| &suspect.reasons).any(|reason| reason.contains("matches nothing"))
+    };
+    assert!(!is_blamed_beside("/about"));
+    assert!(is_blamed_beside("/cart?page=2"));
+}
+
+#[test]
 fn lines_that_only_the_failing_journey_runs_come_first() {
     let failing = JourneyResult { coverage: ran(SCRIPT, 0..SCRIPT.len(), None), ..failed(json!({})) };
     let passing = JourneyResult { passed: true, coverage: ran(SCRIPT, 0..29, None), ..JourneyResult::default() };

@@ -148,12 +148,5 @@ fn the_manual_lists_the_rules() {
         tables += &format!("\n### {}\n\n| Rule | Repairs |\n|---|---|\n", family.about);
         tables.extend(family.rules.iter().map(|rule| format!("| `{}` | {} |\n", rule.name, rule.about)));
     }
-    let (path, heading) = ("docs/search.md", "\n## The rules\n");
-    let manual = std::fs::read_to_string(path).unwrap();
-    let wanted = format!("{}{heading}{tables}", manual.split_once(heading).unwrap().0);
-    if std::env::var_os("UPDATE_MANUAL").is_some() {
-        std::fs::write(path, wanted).unwrap();
-    } else {
-        assert!(manual == wanted, "{path} is out of date: run this test with UPDATE_MANUAL=1");
-    }
+    crate::base::generated::assert_current("docs/rules.md", "\n## The rules\n", &tables);
 }
