@@ -31,6 +31,8 @@ pub struct Claim<'a> {
     pub source: &'a Source,
     /// The patch is one of many mutations that were tried until one was green, so it gets no benefit of the doubt.
     pub is_guess: bool,
+    /// Why that guess may be green by chance.
+    pub long_shot: Option<String>,
     /// It has passed the project's `checks`.
     pub candidate: &'a Candidate,
     /// The app as it last worked, if history has that.
@@ -130,7 +132,9 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
         return Ok(verdict);
     }
 
-    if let Some(reason) = probes.doubt.or(material.not_turned.first().cloned()).filter(|_| claim.is_guess) {
+    let long_shot = claim.long_shot.clone().filter(|_| strength < ProofStrength::Reference);
+    let doubt = probes.doubt.or(material.not_turned.first().cloned()).or(long_shot);
+    if let Some(reason) = doubt.filter(|_| claim.is_guess) {
         return Ok(Verdict::Unproved { reason });
     }
     if let Some(required) = lab.config.proof.require.filter(|required| strength < *required) {

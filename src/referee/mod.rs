@@ -253,7 +253,7 @@ impl<'a> Referee<'a> {
             return Ok((AttemptOutcome::JourneysFailed, detail));
         }
         let claim = self.claim(attempt, &tested, &self.detection.targets).await?;
-        self.prove(Claim { is_guess: proposal.is_guess(), ..claim }, detail).await
+        self.prove(Claim { is_guess: proposal.is_guess(), long_shot: proposal.long_shot, ..claim }, detail).await
     }
 
     /// For whoever wrote a patch with which journeys fail.
@@ -268,6 +268,7 @@ impl<'a> Referee<'a> {
             attempt,
             source: self.original,
             is_guess: false,
+            long_shot: None,
             candidate: &tested.candidate,
             reference: self.history.reference(targets).await?,
             targets,

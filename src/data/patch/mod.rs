@@ -26,6 +26,9 @@ pub struct Proposal {
     /// The built-in search first found these edits or some of them, though another proposer now hands them in.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub rests_on_guess: bool,
+    /// Why the search thinks that its guess may be green by chance. Only a reference can then prove it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub long_shot: Option<String>,
     pub root_cause: String,
     pub reason: String,
     pub confidence: Option<f64>,

@@ -11,12 +11,16 @@ const EQUAL: f64 = 0.9;
 const CLOSE: f64 = 0.6;
 /// A guess below this score that passes is more often a coincidence than a repair.
 const WEAKEST_GUESS: f64 = 0.045;
+/// Try enough edits, and one passes by chance: `ceil` for `round` gives the one total that a journey expects.
+const MOST_TRIES_FOR_A_GUESS: usize = 20;
 
 pub struct Survivor {
     /// Each was found after applying those before it.
     pub steps: Vec<Candidate>,
     pub edits: Vec<Edit>,
     pub size: usize,
+    /// How many edits had been tried when it passed.
+    pub tries: usize,
 }
 
 pub enum Choice {
@@ -60,11 +64,23 @@ impl Survivor {
         self.steps.iter().map(|step| step.rewrite.to_string()).collect::<Vec<_>>().join(" and ")
     }
 
-    fn into_proposal(self, rivals: Vec<String>) -> Proposal {
+    /// `follows_another` says that an earlier edit has passed the journeys and was not proved.
+    fn long_shot(&self, follows_another: bool) -> Option<String> {
+        let why = match self.tries {
+            _ if !self.is_guess() => return None,
+            _ if follows_another => "another edit has passed the same journeys and was not proved".to_owned(),
+            tries if tries > MOST_TRIES_FOR_A_GUESS => format!("it took {tries} tries to find one that passes"),
+            _ => return None,
+        };
+        Some(format!("The edit is a guess, and may be green by chance: {why}."))
+    }
+
+    fn into_proposal(self, rivals: Vec<String>, follows_another: bool) -> Proposal {
         let rules: Vec<&str> = self.steps.iter().map(|step| step.rule).collect();
         let description = self.describe();
         Proposal {
             proposer: PROPOSER,
+            long_shot: self.long_shot(follows_another),
             root_cause: self.steps.iter().map(|step| step.why.as_str()).collect::<Vec<_>>().join(" "),
             reason: format!("{}{} ({}).", description[..1].to_uppercase(), &description[1..], rules.join(", ")),
             edits: self.edits,
@@ -89,7 +105,7 @@ impl Choice {
 }
 
 /// Takes the best survivor out of its list. A partial repair is kept for good, so a guess is not enough for one.
-pub fn choose(survivors: &mut Vec<Survivor>, partial: &mut Vec<Survivor>) -> Choice {
+pub fn choose(survivors: &mut Vec<Survivor>, partial: &mut Vec<Survivor>, follows_another: bool) -> Choice {
     partial.retain(|survivor| !survivor.is_guess());
     let pool = if survivors.is_empty() { partial } else { survivors };
     pool.sort_by(|one, other| one.is_guess().cmp(&other.is_guess()).then(other.score().total_cmp(&one.score())));
@@ -113,5 +129,21 @@ pub fn choose(survivors: &mut Vec<Survivor>, partial: &mut Vec<Survivor>) -> Cho
             .all(|change| best.steps.iter().any(|step| step.rewrite.0.contains(change)))
     };
     let rivals = pool.iter().filter(|rival| !is_part(rival)).map(Survivor::describe).collect();
-    Choice::Submit(best.into_proposal(rivals))
+    Choice::Submit(best.into_proposal(rivals, follows_another))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::propose::builtin::rewrite::Rewrite;
+
+    #[test]
+    fn only_a_guess_that_came_late_or_after_another_is_a_long_shot() {
+        let is_long_shot = |grounds, tries, follows_another| {
+            let step = Candidate { rule: "", rewrite: Rewrite(Vec::new()), why: String::new(), grounds, score: 0.5 };
+            Survivor { steps: vec![step], edits: Vec::new(), size: 1, tries }.long_shot(follows_another).is_some()
+        };
+        assert!(is_long_shot(Grounds::Guess, 77, false) && is_long_shot(Grounds::Guess, 3, true));
+        assert!(!is_long_shot(Grounds::Guess, 3, false) && !is_long_shot(Grounds::Source, 77, true));
+    }
 }

@@ -32,9 +32,9 @@ const MAX_SUBMISSIONS: usize = 3;
 
 pub async fn repair(case: &Case<'_>) -> Result<bool> {
     let mut search = Search::new(case);
-    for _ in 0..MAX_SUBMISSIONS {
+    for submitted in 0..MAX_SUBMISSIONS {
         search.run().await?;
-        let choice = choice::choose(&mut search.survivors, &mut search.partial);
+        let choice = choice::choose(&mut search.survivors, &mut search.partial, submitted > 0);
         let (candidates, trials) = (search.candidates, std::mem::take(&mut search.trials));
         let summary = search.ending().into_iter().chain(choice.summary()).collect::<Vec<_>>().join(" ");
         case.note_search(PROPOSER, candidates, trials, summary)?;

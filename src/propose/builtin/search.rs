@@ -174,9 +174,10 @@ impl<'a> Search<'a> {
         }
         self.trials += usize::from(!matches!(screening, Screening::Refused(_)));
         self.has_repaired |= matches!(screening, Screening::Green(_) | Screening::Partial(_));
+        let tries = self.tried.len();
         match screening {
-            Screening::Green(patch) => self.survivors.push(Survivor { steps, edits, size: patch.size() }),
-            Screening::Partial(patch) => self.partial.push(Survivor { steps, edits, size: patch.size() }),
+            Screening::Green(patch) => self.survivors.push(Survivor { steps, edits, size: patch.size(), tries }),
+            Screening::Partial(patch) => self.partial.push(Survivor { steps, edits, size: patch.size(), tries }),
             Screening::Refused(_) | Screening::Failed | Screening::Further(_) => {}
         }
     }
