@@ -1,0 +1,2 @@
+project = "Kitchen handbook"
+html_theme = "nature"
