@@ -4,6 +4,7 @@ use anyhow::Result;
 
 use super::Setup;
 use super::script::{Outcome, Script};
+use super::variations::mix::Mix;
 use crate::browser::RunOptions;
 use crate::coverage::{Coverage, Left};
 use crate::page::driver::hasty;
@@ -27,6 +28,10 @@ impl<'a> Performer<'a> {
 
     pub async fn perform(&self, script: &Script, copy: &Subject) -> Result<Outcome> {
         script.perform(copy, &self.hasty, &self.patient).await
+    }
+
+    pub async fn improvise(&self, mix: &mut Mix<'_>, copy: &Subject) -> Result<Outcome> {
+        Box::pin(mix.opening().improvise(copy, &self.hasty, |latest| mix.next(latest))).await
     }
 
     /// Performs the script on the candidate, and sees what of the patched files it runs where something is `left`.

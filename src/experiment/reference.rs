@@ -11,6 +11,7 @@ use anyhow::Result;
 use super::performer::Performer;
 use super::script::{Outcome, Run, Script};
 use super::seed::Seed;
+use super::variations::mix::Mix;
 use super::{Objection, Setup, Witness};
 use crate::compare::difference::{Difference, Tolerance};
 use crate::compare::wording::Wording;
@@ -47,7 +48,8 @@ struct Good<'a> {
 
 pub enum Held {
     Alike,
-    Differs(Box<Objection>),
+    /// At the result of this index.
+    Differs(Box<Objection>, usize),
     /// The reference could not run the script.
     Unknown(String),
     /// The copies differed, and a run that would have told whether that counts could not be made.
@@ -95,6 +97,12 @@ impl<'a> Standard<'a> {
     /// Runs the script on the whole revision, which can be done while the candidate runs it.
     pub async fn first_run(&mut self, performer: &Performer<'_>, script: &Script) -> Result<Result<Run, String>> {
         self.whole.perform(self.setup, performer, script).await
+    }
+
+    /// Lets the mix choose its moves on the whole revision, which `first_run` has started.
+    pub async fn improvise(&self, performer: &Performer<'_>, mix: &mut Mix<'_>) -> Result<Option<Run>> {
+        let Some(Ok(copy)) = &self.whole.copy else { return Ok(None) };
+        Ok(performer.improvise(mix, copy).await?.run().ok())
     }
 
     fn tolerances(&mut self) -> impl Iterator<Item = &mut Tolerance> {
@@ -184,7 +192,7 @@ impl<'a> Standard<'a> {
             actual: Observation { copy: "the patched app".into(), did: difference.actual, picture: again.picture },
         };
         let objection = Objection { reason, is_hidden: seed.journey.hidden, formerly: &[], witness: Some(witness) };
-        Ok(Held::Differs(Box::new(objection)))
+        Ok(Held::Differs(Box::new(objection), index))
     }
 
     /// The differences that count, with the run of the good copy that shows them. The reversal may have taken back a new
@@ -349,7 +357,9 @@ impl<'a> Good<'a> {
         let mut found = Vec::new();
         // After both have refused an entry, each in its own way, only what lasts can be compared.
         let mut have_parted = false;
-        for (index, actual) in patched.results.iter().enumerate() {
+        // What lasted is no guide where one copy got further than the other.
+        let comparable = if run.completed() == patched.completed() { &patched.results[..] } else { patched.moves() };
+        for (index, actual) in comparable.iter().enumerate() {
             let Some(expected) = run.twin(patched, index) else { continue };
             let usual = seed.usual(actual);
             have_parted &= !matches!(actual.made.acts.first().map(|act| &act.action), Some(Action::Goto(_)));
@@ -358,9 +368,8 @@ impl<'a> Good<'a> {
             }
             have_parted |= expected.is_turned_down(usual) && actual.is_turned_down(usual);
         }
-        if let Some(unmade) =
-            run.moves().get(patched.made).filter(|result| result.is_taken() && !have_parted && found.is_empty())
-        {
+        let is_owed = !have_parted && found.is_empty() && !script.is_improvised;
+        if let Some(unmade) = run.moves().get(patched.made).filter(|result| is_owed && result.is_taken()) {
             let fact = format!("does not allow {}", script.moves[patched.made]);
             let expectations = unmade.made.actions().collect();
             let difference = Difference {

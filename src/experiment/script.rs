@@ -29,6 +29,8 @@ pub struct Script {
     pub revisits: Option<Vec<String>>,
     /// Empty the hidden fields that hold a token, before the first move.
     pub blanks_tokens: bool,
+    /// The moves were chosen on the reference, so the patched app may rightly lack a control of theirs.
+    pub is_improvised: bool,
     /// The index of the result to take a picture of.
     pub picture_at: Option<usize>,
 }
@@ -70,6 +72,11 @@ impl Run {
         }
     }
 
+    /// How many of the script's moves went without a failure.
+    pub fn completed(&self) -> usize {
+        self.moves().iter().take_while(|result| result.failure.is_none()).count()
+    }
+
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
         std::iter::once(&self.start).chain(self.results.iter().map(|result| &result.after))
     }
@@ -88,9 +95,9 @@ impl Script {
     /// What stays unknown, or does not get through its opening, is tried once more at the usual patience.
     pub async fn perform(&self, copy: &Subject, hasty: &RunOptions, patient: &RunOptions) -> Result<Outcome> {
         // Boxed, since callers join several of these, and unoptimised builds keep each whole future on the stack.
-        match Box::pin(self.perform_once(copy, hasty)).await? {
+        match Box::pin(self.improvise(copy, hasty, |_| None)).await? {
             Outcome::Made(run) => Ok(Outcome::Made(run)),
-            _ => Box::pin(self.perform_once(copy, patient)).await,
+            _ => Box::pin(self.improvise(copy, patient, |_| None)).await,
         }
     }
 
@@ -105,7 +112,13 @@ impl Script {
         Journey { name: format!("{}_varied", self.journey.name), steps, position: None, ..self.journey.clone() }
     }
 
-    async fn perform_once(&self, copy: &Subject, options: &RunOptions) -> Result<Outcome> {
+    /// Performs the script once. After its own moves come those that `next` chooses, given the latest result.
+    pub async fn improvise(
+        &self,
+        copy: &Subject,
+        options: &RunOptions,
+        mut next: impl FnMut(Option<&MoveResult>) -> Option<Move>,
+    ) -> Result<Outcome> {
         if let Err(failure) = copy.refresh().await? {
             return Ok(Outcome::Unknown(format!("the app did not start again: {}", trial::describe(&failure))));
         }
@@ -119,6 +132,11 @@ impl Script {
         let (mut checks_hold, mut picture, mut made) = (true, None, 0);
         if obstacle.is_none() {
             checks_hold = self.make_moves(&mut driver, skipped, &mut picture).await?;
+            while let Some(wanted) = next(driver.results.last()) {
+                if driver.make(&wanted).await?.is_some_and(|result| result.failure.is_some()) {
+                    break;
+                }
+            }
             made = driver.results.len() - skipped;
             for revisit in self.revisits_after(&driver.results) {
                 driver.make(&revisit).await?;

@@ -9,7 +9,8 @@ use crate::compare::difference::{Difference, Tolerance};
 use crate::data::journey::{Action, Journey};
 use crate::page::driver::MoveResult;
 use crate::page::moves::{Act, Intent, Move};
-use crate::page::view::View;
+use crate::page::view::{Control, View};
+use crate::page::words::has_digit;
 
 const MOST_REVISITS: usize = 2;
 
@@ -68,6 +69,7 @@ pub fn unvaried(journey: &Journey) -> Script {
         moves: spans.iter().map(|span| move_of(journey, span)).collect(),
         revisits: None,
         blanks_tokens: false,
+        is_improvised: false,
         picture_at: None,
     }
 }
@@ -101,11 +103,17 @@ impl<'a> Seed<'a> {
         Some(&self.journey.steps.get(self.failed_step?)?.action)
     }
 
-    /// The journey's moves from this one on, aimed by their own locators.
+    /// The journey's moves from this one on. A control is found again when a value in its name has changed, as in
+    /// "Cart (6)". A record keeps the journey's own locator, in which a variation can put another name.
     pub fn moves_from(&self, first: usize) -> Vec<Move> {
         let home = self.control.moves().last().map(|result| result.after.clone()).unwrap_or_default();
-        let later = self.spans.iter().skip(first);
-        later.map(|span| Move { home: home.clone(), ..move_of(self.journey, span) }).collect()
+        let has_a_value = |control: &Control| control.item.is_none() && has_digit(&control.name);
+        let later = self.spans.iter().zip(self.control.moves()).skip(first);
+        let aimed = |(span, result): (_, &MoveResult)| match result.made.control().is_some_and(has_a_value) {
+            true => result.made.clone(),
+            false => Move { home: home.clone(), ..move_of(self.journey, span) },
+        };
+        later.map(aimed).collect()
     }
 
     /// The journey up to its move `first`, and then `moves`. What the baseline fails is not asserted on the way.

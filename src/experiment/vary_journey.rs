@@ -13,6 +13,7 @@ use super::reference::{Held, Standard};
 use super::relations::{self, Experiment, Known};
 use super::script::{Outcome, Run, Script};
 use super::seed::{self, Seed};
+use super::variations::mix::{self, Mix};
 use super::variations::{Change, Planner, Variation};
 use super::{Objection, PatchText, Report, Setup, add_once, nearness_to};
 use crate::coverage::{Coverage, Left, Ran};
@@ -24,8 +25,10 @@ const MOST_TARGETS: usize = 3;
 const MOST_OTHERS: usize = 4;
 /// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
 const FOR_SLIGHT_PATCH: usize = 6;
-const WITH_REFERENCE: usize = 40;
+const WITH_REFERENCE: usize = 36;
 const WITHOUT_REFERENCE: usize = 14;
+/// With a reference, a mix follows each so many variations.
+const BETWEEN_MIXES: usize = 7;
 /// A slow app gets fewer: as many as fit in this time, but at least those that a slight patch gets.
 const TIME_BUDGET: Duration = Duration::from_secs(90);
 
@@ -104,13 +107,23 @@ impl<'a> Session<'a> {
             (false, Some(_)) => WITH_REFERENCE,
             (false, None) => WITHOUT_REFERENCE,
         };
+        let has_mixes = !is_slight && self.standard.is_some() && !self.varied.seeds.is_empty();
+        let mut styles = mix::STYLES.into_iter().filter(|_| has_mixes);
         for spent in 0..budget {
-            let next = (0..self.queue.len()).min_by_key(|place| self.queue[*place].1.rank);
-            let is_late = spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET;
-            let Some(next) = next.filter(|_| !is_late && !self.is_settled()) else { break };
-            let (seed, variation) = self.queue.remove(next);
+            if self.is_settled() || (spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET) {
+                break;
+            }
             self.setup.ledger.progress(&format!("variation {} of at most {budget}", spent + 1));
-            self.try_variation(seed, variation).await?;
+            let next = (0..self.queue.len()).min_by_key(|place| self.queue[*place].1.rank);
+            let is_turn_of_mix = next.is_none() || (spent + 1) % (BETWEEN_MIXES + 1) == 0;
+            match (is_turn_of_mix.then(|| styles.next()).flatten(), next) {
+                (Some(style), _) => Box::pin(self.try_mix(style)).await?,
+                (None, Some(next)) => {
+                    let (seed, variation) = self.queue.remove(next);
+                    self.try_variation(seed, variation).await?;
+                }
+                (None, None) => break,
+            }
         }
         if self.standard.is_none() {
             for seed in 0..self.varied.seeds.len() {
@@ -271,7 +284,7 @@ impl<'a> Session<'a> {
             Experiment { variation: unvaried, patched: seed.control.clone(), baseline: seed.baseline.clone() };
         self.varied.seeds.push(seed);
         self.varied.experiments.push(Vec::new());
-        self.judge(index, experiment, good).await
+        self.judge(index, experiment, good).await.map(drop)
     }
 
     async fn passes_as_written(&self, journey: &Journey) -> Result<bool> {
@@ -345,7 +358,38 @@ impl<'a> Session<'a> {
         self.varied.coverage.merge(coverage);
         self.plan_further(seed, &variation, &patched);
         let baseline = baseline.and_then(|outcome| outcome.run().ok());
-        self.judge(seed, Experiment { variation, patched, baseline }, good).await
+        self.judge(seed, Experiment { variation, patched, baseline }, good).await.map(drop)
+    }
+
+    /// The reference chooses the moves, and the candidate repeats them.
+    async fn try_mix(&mut self, style: mix::Style) -> Result<()> {
+        let (Some(standard), [seed, others @ ..]) = (&self.standard, &self.varied.seeds[..]) else { return Ok(()) };
+        let planner = Planner { seed, clues: &self.clues, journeys: &self.setup.lab.suite.journeys };
+        let mut mix = Mix::new(planner, others, style);
+        let Some(good) = standard.improvise(&self.performer, &mut mix).await? else { return Ok(()) };
+        let variation = mix::as_variation(mix.opening(), &good);
+        let left = self.varied.coverage.left(self.setup.candidate.patch().files());
+        let (outcome, coverage) = self.performer.watch(&variation.script, left).await?;
+        let patched = match outcome.run() {
+            Ok(patched) => patched,
+            Err(why) => return self.give_up(&why),
+        };
+        self.varied.coverage.merge(coverage);
+        let experiment = Experiment { variation: variation.clone(), patched, baseline: None };
+        let Some(index) = self.judge(0, experiment, Some(Ok(good.clone()))).await? else { return Ok(()) };
+
+        // Nobody can check forty moves in a minute.
+        let objections = std::mem::take(&mut self.varied.report.objections);
+        for ending in mix::endings(&variation, &good, index) {
+            self.try_variation(0, ending).await?;
+            if self.varied.report.unknown.take().is_some() || !self.varied.report.objections.is_empty() {
+                break;
+            }
+        }
+        if self.varied.report.objections.is_empty() {
+            self.varied.report.objections = objections;
+        }
+        Ok(())
     }
 
     /// Plans the moves that a variation has brought within reach.
@@ -366,8 +410,15 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// `good` is the same script's run on the reference, if there is one.
-    async fn judge(&mut self, seed: usize, experiment: Experiment, good: Option<Result<Run, String>>) -> Result<()> {
+    /// `good` is the same script's run on the reference, if there is one. Returns the index of the result that differs
+    /// from it.
+    async fn judge(
+        &mut self,
+        seed: usize,
+        experiment: Experiment,
+        good: Option<Result<Run, String>>,
+    ) -> Result<Option<usize>> {
+        let mut differs_at = None;
         let Experiment { variation, patched, .. } = &experiment;
         if !self.varied.seeds[seed].journey.hidden {
             self.varied.report.tried.push(variation.label.clone());
@@ -375,7 +426,10 @@ impl<'a> Session<'a> {
         if let (Some(standard), Some(good)) = (&mut self.standard, good) {
             match standard.hold(&self.performer, &self.varied.seeds[seed], &variation.script, patched, good).await? {
                 Held::Alike => {}
-                Held::Differs(objection) => self.object(*objection, variation),
+                Held::Differs(objection, index) => {
+                    self.object(*objection, variation);
+                    differs_at = Some(index);
+                }
                 Held::Unsettled(why) => self.give_up(&why)?,
                 Held::Unknown(why) => {
                     // The reference may lack what a journey that was green all along needs. It must not be down.
@@ -393,7 +447,7 @@ impl<'a> Session<'a> {
         if self.standard.is_none() {
             self.test_relations(relations::ON_EACH, seed, self.varied.experiments[seed].len() - 1).await?;
         }
-        Ok(())
+        Ok(differs_at)
     }
 
     fn object(&mut self, objection: Objection, variation: &Variation) {

@@ -244,7 +244,16 @@ impl View {
     pub fn counterpart(&self, wanted: &Control, home: &View) -> Option<&Control> {
         let namesakes = |view: &View| view.controls.iter().filter(|other| other.is_named_like(wanted)).count();
         let only_of_its_name = namesakes(home) <= 1 && namesakes(self) == 1;
-        let same_item = |control: &Control| control.item_skeleton == wanted.item_skeleton;
+        let same_item = |control: &Control| match (&control.item_skeleton, &wanted.item_skeleton) {
+            // "Fuel (Ann)" may have become "Fuel (Ann, shared)".
+            (Some(ours), Some(theirs)) if control.css == wanted.css && ours != theirs => {
+                let lacks = |view: &View, title| view.controls.iter().all(|it| it.item_skeleton.as_ref() != title);
+                (has_all_words(ours, theirs) || has_all_words(theirs, ours))
+                    && lacks(self, Some(theirs))
+                    && lacks(home, Some(ours))
+            }
+            (ours, theirs) => ours == theirs,
+        };
         let score = |control: &Control| {
             let equal = |ours: &str, theirs: &str| !ours.is_empty() && ours == theirs;
             let (id, key) = (equal(&control.id, &wanted.id), equal(&control.field.key, &wanted.field.key));
@@ -353,6 +362,11 @@ impl TextBlock {
     pub fn is_typed(&self) -> bool {
         self.text.contains(UNIQUE)
     }
+}
+
+fn has_all_words(text: &str, other: &str) -> bool {
+    let mut words = other.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).peekable();
+    words.peek().is_some() && words.all(|word| text.contains(word))
 }
 
 #[cfg(test)]

@@ -148,7 +148,12 @@ impl Planner<'_> {
     }
 
     /// What to do in place of `action` on an input. No act means that it is left as the page has it.
-    fn alternatives(&self, control: &Control, action: Option<&Action>, view: &View) -> Vec<(Option<Act>, Input)> {
+    pub(super) fn alternatives(
+        &self,
+        control: &Control,
+        action: Option<&Action>,
+        view: &View,
+    ) -> Vec<(Option<Act>, Input)> {
         let input = |source, from: &str, to: &str, fit| Input {
             name: control.css.clone(),
             source,

@@ -1,6 +1,7 @@
 //! Ways to vary a journey, read off the pages that it went through. A low rank goes first.
 
 mod inputs;
+pub mod mix;
 mod surroundings;
 
 use std::collections::BTreeSet;
@@ -77,6 +78,7 @@ pub enum InputSource {
     Record,
 }
 
+#[derive(Clone, Copy)]
 pub struct Planner<'a> {
     pub seed: &'a Seed<'a>,
     pub clues: &'a Clues,
@@ -112,14 +114,8 @@ impl Planner<'_> {
         let made_here = self.seed.control.moves().iter().filter(|result| result.before.page() == view.page());
         let own: Vec<&Control> = made_here.filter_map(|result| result.made.control()).collect();
         let is_new = |control: &Control| control.kind != Kind::Link && own.iter().all(|used| used.slot != control.slot);
-        let mut keys = BTreeSet::new();
-        let mut offers = moves::offered(view, &MoveOptions { signed_in: true, ..MoveOptions::default() });
-        offers.retain(|offer| offer.control().is_some_and(is_new) && keys.insert(offer.key.clone()));
-        for Act { action, control, .. } in offers.iter_mut().flat_map(|offer| &mut offer.acts) {
-            if let (Action::Fill { value, .. }, Some(control)) = (action, control) {
-                *value = self.likely_value(control, std::mem::take(value));
-            }
-        }
+        let mut offers = self.offers(view);
+        offers.retain(|offer| offer.control().is_some_and(is_new));
         let variation = |(place, offer): (usize, Move)| {
             let is_near = offer.controls().any(|control| self.clues.mention(control));
             // A control that all pages share is tried once.
@@ -130,6 +126,19 @@ impl Planner<'_> {
             Variation { label, change: Change::Onward, script: Script { moves, ..way_there.clone() }, rank }
         };
         offers.into_iter().enumerate().map(variation).collect()
+    }
+
+    /// One move of each kind that the page offers, with values that are likely to pass.
+    fn offers(&self, view: &Arc<View>) -> Vec<Move> {
+        let mut keys = BTreeSet::new();
+        let mut offers = moves::offered(view, &MoveOptions { signed_in: true, ..MoveOptions::default() });
+        offers.retain(|offer| keys.insert(offer.key.clone()));
+        for Act { action, control, .. } in offers.iter_mut().flat_map(|offer| &mut offer.acts) {
+            if let (Action::Fill { value, .. }, Some(control)) = (action, control) {
+                *value = self.likely_value(control, std::mem::take(value));
+            }
+        }
+        offers
     }
 
     /// What the last move of `variation` brought within reach, such as a form that it opened or a question's "OK".
@@ -206,7 +215,8 @@ impl Planner<'_> {
 
     /// The same move on a sibling row, button or address.
     fn other_records(&self, index: usize) -> Vec<Variation> {
-        let siblings = siblings(self.result(index)).into_iter().enumerate();
+        let MoveResult { made, before, .. } = self.result(index);
+        let siblings = siblings(made, before).into_iter().enumerate();
         let variation = |(order, (varied, from, to)): (usize, (Move, String, String))| {
             let label = format!("{} in place of {}", quote(&to), quote(&from));
             let fit = if varied.navigates() { Fit::Edge } else { Fit::Alike };
@@ -246,7 +256,7 @@ impl Planner<'_> {
             .entered(index)
             .into_iter()
             .find(|one| matches!(&one.change, Change::Input(input) if input.fit == Fit::Alike));
-        let other_record = siblings(result).into_iter().map(|(varied, ..)| varied);
+        let other_record = siblings(own, &result.before).into_iter().map(|(varied, ..)| varied);
         let others = other_record.take(2).chain(other_value.map(|mut one| one.script.moves.remove(0)));
         let label = || format!("{own} after another one");
         found.extend(
@@ -270,8 +280,7 @@ fn is_radio(control: &Control) -> bool {
 }
 
 /// The move as it would be on each sibling, with the names of the journey's record and of that one.
-fn siblings(result: &MoveResult) -> Vec<(Move, String, String)> {
-    let MoveResult { made, before, .. } = result;
+fn siblings(made: &Move, before: &View) -> Vec<(Move, String, String)> {
     if let [Act { action: Action::Goto(url), .. }] = made.acts.as_slice() {
         let Some(id) = pattern!("[0-9]+").find_iter(url).last() else { return Vec::new() };
         let Ok(own) = id.as_str().parse::<u32>() else { return Vec::new() };

@@ -10,11 +10,11 @@ mod target;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use url::Url;
 
 use super::{Conclusion, Plan, Run};
-use crate::base::error::usage;
+use crate::base::error::{UsageError, usage};
 use crate::base::text::{count, some_of};
 use crate::data::config;
 use crate::data::evidence::JourneyResult;
@@ -80,7 +80,11 @@ async fn hook(request: Request, settings: Settings) -> Result<u8> {
     let is_accepted = |pull: &Pull| request.accepts_tests || pull.labels.iter().any(|label| label == ACCEPTING_LABEL);
     let base_tests = match (deploy.pull.as_ref().filter(|pull| !is_accepted(pull)), &base) {
         (None, _) => Ok(None),
-        (Some(_), Ok(base)) => BaseTests::find(&settings, base).map_err(|cause| format!("{cause:#}")),
+        (Some(_), Ok(base)) => match BaseTests::find(&settings, base) {
+            // The request may be the one that mends the base's config.
+            Err(cause) if cause.is::<UsageError>() => Err(format!("{cause:#}")),
+            found => Ok(found.context("cannot read the tests of the request's base")?),
+        },
         (Some(_), Err(cause)) => Err(cause.to_string()),
     };
     let held_to = base_tests.clone().unwrap_or_default();

@@ -61,6 +61,51 @@ fn a_fix_of_one_caller_is_refused() {
 }
 
 #[test]
+fn a_fix_that_is_wrong_only_after_other_entries_is_refused_by_a_mix() {
+    let markup = "<form><select aria-label=Room><option>Attic<option>Cellar</select>
+        <select aria-label=Day><option>Monday<option>Tuesday</select><button>Book</button></form><p></p>";
+    let script = "const booked = [];
+$('form').onsubmit = (event) => {
+  event.preventDefault();
+  const [room, day] = [...document.querySelectorAll('select')].map((select) => select.value);
+  const others = booked.filter((old) => old.room === room && old.day === day).length;
+  booked.push({ room, day });
+  $('p').textContent = `Place ${others + 1} in the queue`;
+};";
+    let steps = "{ select = { label = 'Room' }, value = 'Attic' }, { click = { text = 'Book' } }, \
+                 { expect_text = 'Place 1 in' }";
+    let project = page(markup, script, steps);
+    project.commit("Queue for rooms");
+    let (right, broken) = ("booked.filter((old) => old.room === room && old.day === day).length", "booked.length + 1");
+    project.replace("app.js", right, broken);
+    project.commit("Simplify");
+    let forgets_the_day = "booked.filter((old) => old.room === room).length";
+    verify(&project, &[("app.js", broken, forgets_the_day)]).is_refused_by("vary-journey", "a mix of");
+}
+
+#[test]
+fn a_fix_may_keep_words_that_the_author_added_to_each_record() {
+    let script = "const stored = () => JSON.parse(localStorage.trips ?? '[\"Fuel\", \"Hotel\", \"Ferry\"]');
+function show() {
+  $('ul').innerHTML = stored().map((name) => `<li><b>${name} (Ann)</b> <button>Drop</button></li>`).join('');
+  document.querySelectorAll('li button').forEach((button, index) => (button.onclick = () => drop(index)));
+}
+function drop(index) {
+  localStorage.trips = JSON.stringify(stored().toSpliced(index, 1));
+  show();
+}
+show();";
+    let steps = "{ click = { role = 'button', within = { role = 'listitem', has_text = 'Fuel' } } }, \
+                 { expect_no_text = 'Fuel' }";
+    let project = page("<ul></ul>", script, steps);
+    project.commit("List trips");
+    project.replace("app.js", "(Ann)", "(Ann, shared)");
+    project.replace("app.js", "drop(index)));", "drop(index + 1)));");
+    project.commit("Say what is shared");
+    verify(&project, &[("app.js", "drop(index + 1)", "drop(Number(index))")]).is_proved();
+}
+
+#[test]
 fn a_fix_may_keep_the_authors_new_form_of_an_address() {
     let script = "const page = Number(new URLSearchParams(location.search).get('p') ?? 1);
 $('p').textContent = ['Anna', 'Bram', 'Cleo'][page - 1];
