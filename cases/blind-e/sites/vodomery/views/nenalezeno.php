@@ -1,0 +1,1 @@
+<p>Taková stránka tu není. <a href="/">Zpět na přehled</a></p>
