@@ -358,9 +358,12 @@ impl<'a> Good<'a> {
         // After both have refused an entry, each in its own way, only what lasts can be compared.
         let mut have_parted = false;
         // What lasted is no guide where one copy got further than the other.
-        let comparable = if run.completed() == patched.completed() { &patched.results[..] } else { patched.moves() };
+        let comparable = if run.went_like(patched) { &patched.results[..] } else { patched.moves() };
         for (index, actual) in comparable.iter().enumerate() {
             let Some(expected) = run.twin(patched, index) else { continue };
+            if script.is_improvised && expected.failure.is_some() != actual.failure.is_some() {
+                break;
+            }
             let usual = seed.usual(actual);
             have_parted &= !matches!(actual.made.acts.first().map(|act| &act.action), Some(Action::Goto(_)));
             if !have_parted && !opens_address_of_its_own(actual, patched, &run) {

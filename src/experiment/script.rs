@@ -29,7 +29,8 @@ pub struct Script {
     pub revisits: Option<Vec<String>>,
     /// Empty the hidden fields that hold a token, before the first move.
     pub blanks_tokens: bool,
-    /// The moves were chosen on the reference, so the patched app may rightly lack a control of theirs.
+    /// The moves were chosen on the reference, so the patched app may rightly lack a control of theirs. One that
+    /// fails does not end the script.
     pub is_improvised: bool,
     /// The index of the result to take a picture of.
     pub picture_at: Option<usize>,
@@ -72,9 +73,10 @@ impl Run {
         }
     }
 
-    /// How many of the script's moves went without a failure.
-    pub fn completed(&self) -> usize {
-        self.moves().iter().take_while(|result| result.failure.is_none()).count()
+    /// Whether both runs made the same moves, and failed at the same ones.
+    pub fn went_like(&self, other: &Run) -> bool {
+        let failures = |run: &Run| run.moves().iter().map(|result| result.failure.is_some()).collect::<Vec<_>>();
+        failures(self) == failures(other)
     }
 
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
@@ -133,9 +135,7 @@ impl Script {
         if obstacle.is_none() {
             checks_hold = self.make_moves(&mut driver, skipped, &mut picture).await?;
             while let Some(wanted) = next(driver.results.last()) {
-                if driver.make(&wanted).await?.is_some_and(|result| result.failure.is_some()) {
-                    break;
-                }
+                driver.make(&afresh(&wanted)).await?;
             }
             made = driver.results.len() - skipped;
             for revisit in self.revisits_after(&driver.results) {
@@ -162,7 +162,8 @@ impl Script {
         }
         let mut checks_hold = true;
         for (index, wanted) in self.moves.iter().enumerate() {
-            let went_through = driver.make(wanted).await?.is_some_and(|result| result.failure.is_none());
+            let result = driver.make(&afresh(wanted)).await?;
+            let went_through = result.is_some_and(|result| result.failure.is_none() || self.is_improvised);
             self.take_picture(driver, skipped, picture).await?;
             if !went_through {
                 return Ok(false);
@@ -191,6 +192,13 @@ impl Script {
         }
         Ok(())
     }
+}
+
+/// Each copy names the controls in its own words. The one locator that two copies share may be a row's position, and
+/// after a filter that is another record's.
+fn afresh(wanted: &Move) -> Move {
+    let acts = wanted.acts.iter().map(|act| Act { locators: Vec::new(), ..act.clone() });
+    Move { acts: acts.collect(), ..wanted.clone() }
 }
 
 #[cfg(test)]

@@ -25,12 +25,12 @@ const MOST_TARGETS: usize = 3;
 const MOST_OTHERS: usize = 4;
 /// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
 const FOR_SLIGHT_PATCH: usize = 6;
-const WITH_REFERENCE: usize = 36;
+const WITH_REFERENCE: usize = 40;
 const WITHOUT_REFERENCE: usize = 14;
-/// With a reference, a mix follows each so many variations.
-const BETWEEN_MIXES: usize = 7;
 /// A slow app gets fewer: as many as fit in this time, but at least those that a slight patch gets.
 const TIME_BUDGET: Duration = Duration::from_secs(90);
+/// No mix is begun after this much more.
+const TIME_FOR_MIXES: Duration = Duration::from_secs(30);
 
 /// What varying the journeys showed.
 #[derive(Default)]
@@ -107,22 +107,21 @@ impl<'a> Session<'a> {
             (false, Some(_)) => WITH_REFERENCE,
             (false, None) => WITHOUT_REFERENCE,
         };
-        let has_mixes = !is_slight && self.standard.is_some() && !self.varied.seeds.is_empty();
-        let mut styles = mix::STYLES.into_iter().filter(|_| has_mixes);
+        let mut is_slow = false;
         for spent in 0..budget {
-            if self.is_settled() || (spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET) {
-                break;
-            }
-            self.setup.ledger.progress(&format!("variation {} of at most {budget}", spent + 1));
             let next = (0..self.queue.len()).min_by_key(|place| self.queue[*place].1.rank);
-            let is_turn_of_mix = next.is_none() || (spent + 1) % (BETWEEN_MIXES + 1) == 0;
-            match (is_turn_of_mix.then(|| styles.next()).flatten(), next) {
-                (Some(style), _) => Box::pin(self.try_mix(style)).await?,
-                (None, Some(next)) => {
-                    let (seed, variation) = self.queue.remove(next);
-                    self.try_variation(seed, variation).await?;
-                }
-                (None, None) => break,
+            let is_late = spent >= FOR_SLIGHT_PATCH && began.elapsed() > TIME_BUDGET;
+            is_slow = is_late && spent < WITHOUT_REFERENCE;
+            let Some(next) = next.filter(|_| !is_late && !self.is_settled()) else { break };
+            let (seed, variation) = self.queue.remove(next);
+            self.setup.ledger.progress(&format!("variation {} of at most {budget}", spent + 1));
+            self.try_variation(seed, variation).await?;
+        }
+        // On a slow app a mix would end before its moves had built anything up.
+        let mixes_began = Instant::now();
+        for style in mix::STYLES.into_iter().filter(|_| !is_slight && !is_slow) {
+            if !self.is_settled() && mixes_began.elapsed() < TIME_FOR_MIXES {
+                Box::pin(self.try_mix(style)).await?;
             }
         }
         if self.standard.is_none() {
@@ -365,6 +364,7 @@ impl<'a> Session<'a> {
     async fn try_mix(&mut self, style: mix::Style) -> Result<()> {
         let (Some(standard), [seed, others @ ..]) = (&self.standard, &self.varied.seeds[..]) else { return Ok(()) };
         let planner = Planner { seed, clues: &self.clues, journeys: &self.setup.lab.suite.journeys };
+        self.setup.ledger.progress("a mix of many moves");
         let mut mix = Mix::new(planner, others, style);
         let Some(good) = standard.improvise(&self.performer, &mut mix).await? else { return Ok(()) };
         let variation = mix::as_variation(mix.opening(), &good);

@@ -340,7 +340,7 @@ fn in_control(ours: &Control, expected: &View, actual: &View) -> Option<Differen
             (options(ours), options(theirs), none)
         }
         Some(theirs)
-            if ours.value != theirs.value
+            if ours.value.trim() != theirs.value.trim()
                 && (ours.kind != Kind::Select || theirs.field.options.contains(&ours.value)) =>
         {
             let conditions = match ours.kind {

@@ -4,6 +4,7 @@
 //! Each move is a slight change of the last such move that the app took, so a mix drifts away from the journey along
 //! what is allowed, and keeps meeting the edge of that.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -15,11 +16,12 @@ use crate::experiment::seed::Seed;
 use crate::page::driver::MoveResult;
 use crate::page::moves::{Act, Intent, Move};
 use crate::page::view::{Control, Kind, View};
+use crate::page::words::has_digit;
 
 const MOST_MOVES: usize = 40;
 const MOST_TIME: Duration = Duration::from_secs(9);
-/// A longer text may cover the controls beside it, and a variation of its own has tried that.
-const LONGEST_ENTRY: usize = 60;
+/// So many moves in a row that bring nothing new end a mix.
+const MOST_STALE: usize = 6;
 
 /// Mixes differ in kind, since many repeats of one move and a tour of the app seldom come about together.
 #[derive(Clone, Copy)]
@@ -31,7 +33,7 @@ pub struct Style {
 }
 
 pub const STYLES: [Style; 3] =
-    [Style { changes: 1.5, roams: false }, Style { changes: 1.0, roams: true }, Style { changes: 0.4, roams: false }];
+    [Style { changes: 1.0, roams: true }, Style { changes: 1.6, roams: false }, Style { changes: 0.7, roams: false }];
 
 pub struct Mix<'a> {
     planner: Planner<'a>,
@@ -43,6 +45,9 @@ pub struct Mix<'a> {
     last: Option<(usize, Move)>,
     /// To be made before any other choice, the last first.
     due: Vec<Move>,
+    /// Each move so far, with the text that it brought.
+    seen: HashSet<String>,
+    stale: usize,
     count: usize,
     began: Option<Instant>,
 }
@@ -76,7 +81,18 @@ impl<'a> Mix<'a> {
             }));
         }
         let dice = fastrand::Rng::with_seed(style.changes.to_bits());
-        Mix { planner, style, dice, known, last: None, due: Vec::new(), count: 0, began: None }
+        Mix {
+            planner,
+            style,
+            dice,
+            known,
+            last: None,
+            due: Vec::new(),
+            seen: HashSet::new(),
+            stale: 0,
+            count: 0,
+            began: None,
+        }
     }
 
     /// The journey up to the move that went wrong.
@@ -87,7 +103,12 @@ impl<'a> Mix<'a> {
     /// The move to make after `latest`, if there is to be one more.
     pub fn next(&mut self, latest: Option<&MoveResult>) -> Option<Move> {
         self.count += 1;
-        if self.count > MOST_MOVES || self.began.get_or_insert_with(Instant::now).elapsed() > MOST_TIME {
+        let outcome = latest.map(|it| format!("{:?} {}", it.made.actions().collect::<Vec<_>>(), it.after.all_text));
+        self.stale = if self.seen.insert(outcome.unwrap_or_default()) { 0 } else { self.stale + 1 };
+        if self.count > MOST_MOVES
+            || self.stale >= MOST_STALE
+            || self.began.get_or_insert_with(Instant::now).elapsed() > MOST_TIME
+        {
             return None;
         }
         if let Some(latest) = latest.filter(|_| self.due.is_empty()) {
@@ -97,7 +118,7 @@ impl<'a> Mix<'a> {
             return Some(due);
         }
         let view = latest.map(|result| result.after.clone()).unwrap_or_default();
-        let choices = self.choices(&view);
+        let choices = self.choices(&view, latest);
         let mut throw = self.dice.usize(..choices.iter().map(|(weight, _)| weight).sum::<usize>().max(1));
         let (_, choice) =
             choices.into_iter().find(|(weight, _)| throw.checked_sub(*weight).map(|rest| throw = rest).is_none())?;
@@ -131,10 +152,14 @@ impl<'a> Mix<'a> {
     }
 
     /// What can be done on the page, each with its weight.
-    fn choices(&mut self, view: &Arc<View>) -> Vec<(usize, Choice)> {
+    fn choices(&mut self, view: &Arc<View>, latest: Option<&MoveResult>) -> Vec<(usize, Choice)> {
         let mut choices = Vec::new();
         for (index, known) in self.known.iter().enumerate() {
-            let is_next = known.follows && self.last.as_ref().is_some_and(|(last, _)| last + 1 == index);
+            // After a detour, what counts is whether the move that went wrong still goes right.
+            let is_next = match &self.last {
+                Some((last, _)) => known.follows && last + 1 == index,
+                None => index == self.planner.seed.key_move() && known.latest.intent != Intent::Load,
+            };
             // A record that is gone has siblings.
             let on_sibling = || siblings(&known.latest, view).into_iter().find_map(|(other, ..)| rebound(&other, view));
             let Some(here) = rebound(&known.latest, view).or_else(on_sibling) else { continue };
@@ -152,8 +177,16 @@ impl<'a> Mix<'a> {
         if self.style.roams {
             let mut offers = self.planner.offers(view);
             offers.retain(|offer| offer.intent != Intent::SignOut);
+            // What the last move brought within reach, such as "Cancel", may be gone after the next.
+            let is_new = |offer: &mut Move| {
+                let before = latest.filter(|latest| latest.before.url == view.url).map(|latest| &latest.before);
+                before.is_some_and(|before| {
+                    offer.control().is_some_and(|it| it.item.is_none()) && rebound(offer, before).is_none()
+                })
+            };
+            let new: Vec<Move> = offers.extract_if(.., is_new).collect();
             let (links, actions): (Vec<_>, Vec<_>) = offers.into_iter().partition(Move::navigates);
-            for (weight, offers) in [(3, links), (10, actions)] {
+            for (weight, offers) in [(3, links), (10, actions), (30, new)] {
                 choices.extend(self.dice.choice(offers).map(|offer| (weight, Choice::Other(offer))));
             }
         }
@@ -169,19 +202,23 @@ impl<'a> Mix<'a> {
             made = other;
         }
         let Some(trigger) = made.control().filter(|trigger| trigger.kind != Kind::Link).cloned() else { return made };
-        let belongs = |control: &&Control| {
-            let is_beside = control.form.is_some() || control.item.is_none() || control.item == trigger.item;
-            control.takes_input() && control.is_usable() && control.form == trigger.form && is_beside
-        };
-        let inputs: Vec<&Control> = view.controls.iter().filter(belongs).collect();
-        let chance = self.style.changes / inputs.len().max(2) as f64;
-        for input in inputs {
-            if self.dice.f64() >= chance {
+        let is_used = |control: &Control| made.controls().any(|used| used.css == control.css);
+        let belongs = |control: &&Control| is_used(control) || (control.form.is_some() && control.form == trigger.form);
+        let inputs = view.controls.iter().filter(|control| control.takes_input() && control.is_usable());
+        let inputs: Vec<(f64, &Control)> = inputs.filter(belongs).map(|it| (self.promise(it, &made), it)).collect();
+        let total = inputs.iter().map(|(promise, _)| promise).sum::<f64>();
+        let mut step = self.step();
+        for (promise, input) in inputs {
+            if self.dice.f64() >= (self.style.changes * promise / total).min(self.style.changes / 2.0) {
                 continue;
+            }
+            // Numbers that go together, such as a start and an end, sometimes move together.
+            if self.dice.bool() {
+                step = self.step();
             }
             let is_on_it = |act: &Act| act.control.as_ref().is_some_and(|used| used.css == input.css);
             let (last, own) = (made.acts.len() - 1, made.acts.iter().position(is_on_it));
-            match (own, self.other_act(input, own.map(|place| &made.acts[place].action), view)) {
+            match (own, self.other_act(input, own.map(|place| &made.acts[place].action), step, view)) {
                 (Some(place), Some(act)) if made.acts[place].action.enters() => made.acts[place] = act,
                 (Some(place), None) if input.kind == Kind::Toggle && place < last => drop(made.acts.remove(place)),
                 (None, Some(act)) => made.acts.insert(last, act),
@@ -191,20 +228,50 @@ impl<'a> Mix<'a> {
         made
     }
 
+    /// Amounts, days and choices decide more than a name or a note does, and most so where the change names them.
+    fn promise(&self, input: &Control, made: &Move) -> f64 {
+        let own = made.acts.iter().find(|act| act.control.as_ref().is_some_and(|used| used.css == input.css));
+        let value = own.and_then(|act| act.action.entry()).unwrap_or(&input.value);
+        let kind = match input.kind {
+            Kind::Field if whole_number(value).is_some() => 4.0,
+            Kind::Field if !has_digit(value) => 1.0,
+            _ => 2.0,
+        };
+        if self.planner.clues.mention(input) { 2.0 * kind } else { kind }
+    }
+
+    fn step(&mut self) -> i64 {
+        [1, 1, 2, 2, 3, 4, 7][self.dice.usize(..7)] * if self.dice.bool() { 1 } else { -1 }
+    }
+
     /// Another entry that the input may well take. For a box that is ticked, that is to leave it alone.
-    fn other_act(&mut self, input: &Control, own: Option<&Action>, view: &View) -> Option<Act> {
+    fn other_act(&mut self, input: &Control, own: Option<&Action>, step: i64, view: &View) -> Option<Act> {
+        let stepped = own.and_then(Action::entry).and_then(whole_number).map(|own| i64::from(own) + step);
         match input.kind {
+            Kind::Field if stepped.is_some_and(|number| number > 0) && self.dice.f64() < 0.7 => {
+                Some(Act::fill(input, stepped?.to_string()))
+            }
             Kind::Select => Some(Act::fill(input, self.dice.choice(&input.field.options)?.clone())),
             Kind::Toggle if !is_radio(input) => own.is_none().then(|| Act::click(input)),
             _ => {
                 let mut others = self.planner.alternatives(input, own, view);
-                others.retain(|(_, other)| other.fit != Fit::Invalid && other.to.chars().count() <= LONGEST_ENTRY);
+                // An odd text has had a variation of its own, and would stay on every later page.
+                others.retain(|(_, other)| match other.fit {
+                    Fit::Alike => true,
+                    Fit::Edge => !other.to.contains(|c: char| c.is_alphabetic() || c == ' '),
+                    Fit::Invalid => false,
+                });
                 // The most telling come first.
                 let place = [(); 2].map(|()| self.dice.usize(..others.len().max(1))).into_iter().min()?;
                 others.into_iter().nth(place)?.0
             }
         }
     }
+}
+
+/// One that is small enough for a step to matter. A larger one is a price or a code.
+fn whole_number(text: &str) -> Option<u8> {
+    text.parse().ok()
 }
 
 /// The move with this page's controls, if the page has them within reach.
