@@ -10,7 +10,7 @@ use tokio::sync::Mutex;
 use super::overlay::{self, Overlay};
 use super::services::Services;
 use super::supervisor_handle::SupervisorHandle;
-use super::{Shared, bubblewrap, host};
+use super::{Shared, bubblewrap, host, php};
 use crate::data::evidence::CommandResult;
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::log::Log;
@@ -76,6 +76,7 @@ impl ConfinedFolder {
             _ => None,
         };
         let ports = self.ports(&variables)?;
+        php::write_settings(&self.folder.join("tmp"))?;
         let mut command =
             confinement.confine(&self.folder, services.as_ref(), ports.as_deref(), &self.mounts.lock())?;
         let plan = Plan {
@@ -140,6 +141,7 @@ impl ConfinedFolder {
         let root = config.in_working_tree(&config.root());
         let mut variables = host::inherited_variables(&root, &self.inside().join(APP));
         let temp = confinement.temp_folder(&self.folder);
+        php::load_settings(&mut variables, &temp);
         // Download caches would only swell the snapshot.
         let places = [
             ("HOME", self.inside().join("home")),

@@ -11,6 +11,7 @@ mod copy;
 mod files;
 mod host;
 mod overlay;
+mod php;
 mod playwright;
 mod seatbelt;
 mod services;

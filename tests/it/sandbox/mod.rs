@@ -49,6 +49,16 @@ fn check_at(level: &str, project: &Project) -> Ran {
     project.run_with(&["check", "--json"], &[("PROOFLOOP_ISOLATION", level)])
 }
 
+#[test]
+fn php_keeps_its_sessions_at_every_level() {
+    let project = site("start = 'php -S 127.0.0.1:$PORT'");
+    project.write("index.php", "<?php session_start(); $_SESSION['word'] = 'Hello'; header('Location: /next.php');");
+    project.write("next.php", "<?php session_start(); echo $_SESSION['word'];");
+    for level in LEVELS {
+        check_at(level, &project).exits(0);
+    }
+}
+
 /// Saves the patch that turns the file's "Hallo" into "Hello", and returns its path.
 pub fn greeting_patch(project: &Project, path: &str) -> String {
     let (text, patch) = (project.read(path), project.beside("fix.diff"));
