@@ -5,7 +5,7 @@ mod hook;
 mod mcp;
 
 use crate::support::{Project, Ran};
-use crate::verify::site::{CONFIG, JOURNEYS, SCRIPT, VERIFIED, apply_patch, attempts, broken_site};
+use crate::verify::site::{CONFIG, JOURNEYS, SCRIPT, VERIFIED, apply_patch, attempts, broken_site, dozen_journey};
 
 fn repair(project: &Project, agent: &str) -> Ran {
     let notes = project.beside("notes");
@@ -26,7 +26,7 @@ mkdir .agent; echo state > .agent/cache; echo 'It added the price.'
 fn an_agent_edits_a_copy_without_history_hidden_journeys_or_secrets_and_learns_from_a_refusal() {
     let project = broken_site();
     project.write("proofloop.toml", format!("{CONFIG}journeys.hidden = [\"kept\"]\napp.secrets = [\"TILL_CODE\"]\n"));
-    project.write("kept/more.toml", JOURNEYS.replace("two_buns", "seven_buns").replace('2', "7").replace('6', "21"));
+    project.write("kept/more.toml", dozen_journey("twelve_buns"));
     project.commit("Work");
 
     let report = repair(&project, AGENT).exits(0).json();
@@ -39,7 +39,7 @@ fn an_agent_edits_a_copy_without_history_hidden_journeys_or_secrets_and_learns_f
     let evidence = project.read("../notes/evidence");
     assert_eq!(evidence, project.read("../notes/stdin"));
     assert!(
-        evidence.contains("two_buns") && evidence.contains("5 coins") && !evidence.contains("seven_buns"),
+        evidence.contains("two_buns") && evidence.contains("5 coins") && !evidence.contains("twelve_buns"),
         "{evidence}"
     );
     assert!(!project.read("../notes/env").contains("open-sesame"));

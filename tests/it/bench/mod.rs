@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use crate::support::Project;
-use crate::verify::site::{JOURNEYS, site_in};
+use crate::verify::site::{dozen_journey, site_in};
 
 const WRONG_SIGN: &str = r#"
 kind = "logic"
@@ -43,7 +43,7 @@ steps = [{ goto = "/hours.html" }, { expect_text = "Monday" }]
 
 fn benchmark(scenarios: &[(&str, &str)]) -> Project {
     let project = site_in("site");
-    project.write("oracle/more.toml", JOURNEYS.replace("\"2\"", "\"12\"").replace("6 coins", "36 coins"));
+    project.write("oracle/more.toml", dozen_journey("twelve_buns"));
     project.write("site/hours.html", "<p>Closed on Monday</p>");
     project.write("oracle/hours.toml", HOURS);
     for (name, rest) in scenarios {

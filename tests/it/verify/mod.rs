@@ -7,7 +7,7 @@ mod unsafe_patches;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use self::site::{JOURNEYS, SCRIPT, VERIFIED, apply_patch, attempts, broken_site, site_in};
+use self::site::{SCRIPT, VERIFIED, apply_patch, attempts, broken_site, dozen_journey, site_in};
 use crate::support::{Project, Ran};
 
 fn verify(project: &Project, diff: &str, more: &[&str]) -> Ran {
@@ -120,12 +120,12 @@ fn a_patch_may_add_a_journey_but_not_a_step_to_an_old_one() {
     let step = git_diff(&project, &[FIX, ("acceptance/basket.toml", "  { goto", "  { wait_ms = 1 },\n  { goto")]);
     verify(&project, &step, &[]).exits(1).says("protected-file");
 
-    let five = JOURNEYS.replace("two_buns", "five_buns").replace("\"2\"", "\"5\"").replace("6 coins", "15 coins");
-    let diff = git_diff(&project, &[FIX, ("acceptance/basket.toml", "},\n]\n", &format!("}},\n]\n{five}"))]);
+    let twelve = dozen_journey("twelve_buns");
+    let diff = git_diff(&project, &[FIX, ("acceptance/basket.toml", "},\n]\n", &format!("}},\n]\n{twelve}"))]);
     let report = verify(&project, &diff, &[]).exits(0).json();
-    assert_eq!(report["review"]["behavior_fixed"], serde_json::json!(["two_buns", "five_buns"]));
+    assert_eq!(report["review"]["behavior_fixed"], serde_json::json!(["two_buns", "twelve_buns"]));
     project.run(&["approve", "--apply", "../run"]).exits(0);
-    assert!(project.read("acceptance/basket.toml").contains("five_buns"));
+    assert!(project.read("acceptance/basket.toml").contains("twelve_buns"));
 }
 
 #[test]

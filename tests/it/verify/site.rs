@@ -1,4 +1,4 @@
-//! A one-page site that adds up a basket.
+//! A one-page site that adds up a basket. It offers two counts only, so that a proof has few variations to make.
 
 use serde_json::Value;
 
@@ -13,7 +13,7 @@ pub const JOURNEYS: &str = r#"
 name = "two_buns"
 steps = [
   { goto = "/" },
-  { fill = { label = "Buns" }, value = "2" },
+  { select = { label = "Buns" }, value = "2" },
   { click = { role = "button", name = "Add up" } },
   { expect_text = "6 coins" },
 ]
@@ -21,7 +21,7 @@ steps = [
 
 pub const PAGE: &str = r#"<!doctype html>
 <title>Bakery</title>
-<label>Buns <input id="count"></label>
+<label>Buns <select id="count"><option>12<option>2</select></label>
 <button id="add">Add up</button>
 <output id="total"></output>
 <script src="basket.js"></script>
@@ -36,6 +36,11 @@ document.querySelector("#add").addEventListener("click", () => {
 });
 
 function total(count) { return count * PRICE; }"##;
+
+/// The same journey for twelve buns, which come to "36 coins".
+pub fn dozen_journey(name: &str) -> String {
+    JOURNEYS.replace("two_buns", name).replace("\"2\"", "\"12\"").replace("6 coins", "36 coins")
+}
 
 /// The healthy site's files, in `folder` of the project.
 pub fn site_in(folder: &str) -> Project {

@@ -6,7 +6,7 @@ use std::process::Stdio;
 
 use serde_json::{Value, json};
 
-use super::site::{CONFIG, JOURNEYS, SCRIPT, VERIFIED, broken_site, site_in};
+use super::site::{CONFIG, JOURNEYS, SCRIPT, VERIFIED, broken_site, dozen_journey, site_in};
 use crate::support::{Project, Ran};
 
 const JOURNEY_FILE: &str = "acceptance/basket.toml";
@@ -118,10 +118,7 @@ fn a_control_that_no_journey_uses_may_not_break() {
 fn a_brief_has_the_failure_and_its_suspect_and_nothing_of_hidden_journeys() {
     let project = site_in(".");
     project.write("proofloop.toml", format!("{CONFIG}journeys.hidden = ['held']"));
-    project.write(
-        "held/a.toml",
-        JOURNEYS.replace("two_buns", "held_back").replace("\"2\"", "\"77\"").replace("6 c", "231 c"),
-    );
+    project.write("held/a.toml", dozen_journey("held_back"));
     project.commit("Open the bakery");
     project.replace("basket.js", "count * PRICE", "count + PRICE");
     let ran = project.run(&["verify", "--brief"]).exits(1);
@@ -131,7 +128,7 @@ fn a_brief_has_the_failure_and_its_suspect_and_nothing_of_hidden_journeys() {
         ["two_buns", "acceptance/basket.toml:8", "6 coins", "a hidden journey"].iter().all(|it| quoted.contains(it)),
         "{quoted}"
     );
-    assert!(!["held_back", "231 c"].iter().any(|it| ran.stdout.contains(it) || ran.stderr.contains(it)), "{quoted}");
+    assert!(!["held_back", "36 c"].iter().any(|it| ran.stdout.contains(it) || ran.stderr.contains(it)), "{quoted}");
 }
 
 #[test]
