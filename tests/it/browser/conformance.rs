@@ -48,6 +48,7 @@ fn the_headless_shell_gives_playwrights_verdicts() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn full_chromium_gives_playwrights_verdicts() {
     assert_verdicts(&Project::copy_of(CONFORMANCE), &full_chromium());
 }

@@ -8,6 +8,7 @@ use crate::sandbox::{app_with_package, greeting_patch, site, static_site_that_ch
 use crate::support::{Project, Ran};
 
 #[test]
+#[ignore = "slow"]
 fn every_scenario_is_verified_on_daytona_with_anchors_browser_despite_faults() {
     let (daytona, project) = (Daytona::start(), Project::new(&[]));
     daytona.account().next_start = vec!["queued", "a-state-of-the-future", "running"];

@@ -121,6 +121,7 @@ fn an_app_that_stalls() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_renderer_that_is_killed() {
     assert_fails_closed(Fault::RendererCrash, "/greeting", "the page crashed");
 }

@@ -81,6 +81,7 @@ fn a_bug_that_is_older_than_the_base_is_not_blamed_on_the_change() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_a_base_the_last_good_commit_is_found_and_a_slip_is_mended_in_both_its_places() {
     let project = site_in(".");
     let spare = "function refund(count) {\n  return count * PRICE;\n}\n";

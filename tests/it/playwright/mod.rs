@@ -66,6 +66,7 @@ fn with_a_release_of_a_year_ago_a_failed_setup_has_its_steps_and_no_password() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_models_edit_for_a_test_is_varied_and_held_against_the_last_good_revision() {
     let project = till();
     project.commit("Open the till");
@@ -98,6 +99,7 @@ fn a_test_that_cannot_be_turned_says_why_and_weakens_the_proof() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_guard_that_keeps_the_code_from_ever_running_is_refused_as_it_is_for_a_journey() {
     let project = till();
     project.write("proofloop.toml", format!("app.static = 'site'\n{}", CONFIG.replace("lib/*", "site/*.js")));

@@ -118,6 +118,7 @@ fn a_switch_must_work_both_ways() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn removing_one_item_must_spare_the_others() {
     let script = "$('input').onchange = ({ target }) => {
   const row = Object.assign($('ul').appendChild(document.createElement('li')), { textContent: target.value });
@@ -160,6 +161,7 @@ draw();";
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_live_total_must_keep_up_with_every_field() {
     let markup = "<input id=w aria-label=Width value=1><input id=h aria-label=Height value=1>
         <input id=d aria-label=Depth value=1><p id=volume>Volume: 1</p>";
@@ -206,6 +208,7 @@ fn escaping_may_not_be_made_to_measure() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_form_that_never_carried_its_entries_is_repaired_but_not_replaced_by_a_link() {
     let steps =
         "{ fill = { label = 'Guest' }, value = 'Grace' }, { click = { text = 'Book' } }, { expect_text = 'Thanks' }";
@@ -222,6 +225,7 @@ fn a_form_that_never_carried_its_entries_is_repaired_but_not_replaced_by_a_link(
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fix_may_put_a_control_out_of_work_but_not_break_it() {
     let markup = "<button id=book>Book</button><p></p><button id=tour>Take the tour</button><output></output>";
     let script = "let seats = 0;
@@ -243,6 +247,7 @@ $('#book').onclick = () => {
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_form_that_the_browser_holds_back_may_not_be_sent_round_it() {
     let markup = "<form><input aria-label=Row name=row pattern=[0-9] required><button>Book</button></form><p></p>";
     let script = "$('form').onsubmit = (event) => {

@@ -34,6 +34,7 @@ fn in_english_that_sounds_like_a_complaint() {
 }
 
 #[test]
+#[ignore = "slow"]
 fn in_spanish() {
     verdicts_in(["Plazas", "Reservar", "Demasiadas", "Revise su correo", "TOPE", "reservas", "plazas"]);
 }

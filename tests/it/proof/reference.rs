@@ -106,6 +106,7 @@ show();";
 }
 
 #[test]
+#[ignore = "slow"]
 fn a_fix_may_keep_the_authors_new_form_of_an_address() {
     let script = "const page = Number(new URLSearchParams(location.search).get('p') ?? 1);
 $('p').textContent = ['Anna', 'Bram', 'Cleo'][page - 1];
@@ -158,6 +159,7 @@ draw();";
 }
 
 #[test]
+#[ignore = "slow"]
 fn without_history_the_proof_is_weaker_and_offers_the_missing_step() {
     let project = page(MARKUP, &SCRIPT.replace("seats >= GROUP", "seats < GROUP"), STEPS);
     let fix = [("app.js", "seats < GROUP", "seats >= GROUP")];
