@@ -37,6 +37,8 @@ pub struct Standard<'a> {
     extended: BTreeMap<String, bool>,
     /// Values in which the patched app differs from the whole revision only.
     pub risks: Vec<String>,
+    /// The first fault that a mix met which is not the patch's to mend.
+    pub other_fault: Option<String>,
 }
 
 struct Good<'a> {
@@ -85,6 +87,7 @@ impl<'a> Standard<'a> {
             intended: BTreeSet::new(),
             extended: BTreeMap::new(),
             risks: Vec::new(),
+            other_fault: None,
         }
     }
 
@@ -157,8 +160,11 @@ impl<'a> Standard<'a> {
             Err(why) if had_its_say => return Ok(Held::Unsettled(why)),
             Err(why) => return Ok(Held::Unknown(why)),
         };
-        let Some((index, _)) = suspects.first() else { return Ok(Held::Alike) };
-        let script = Script { picture_at: Some(*index), ..script.clone() };
+        if suspects.is_empty() {
+            return Ok(Held::Alike);
+        }
+        // The first suspect may turn out to be a time or an id.
+        let script = Script { pictures_at: suspects.iter().map(|(index, _)| *index).collect(), ..script.clone() };
         let setup = self.setup;
         let (again, good) =
             tokio::try_join!(performer.perform(&script, setup.candidate), self.first_run(performer, &script))?;
@@ -178,7 +184,11 @@ impl<'a> Standard<'a> {
         };
         let was_seen =
             |(at, now): &Found| suspects.iter().any(|(then_at, then)| then_at == at && then.facts == now.facts);
-        let Some((index, difference)) = repeated.into_iter().find(was_seen) else { return Ok(Held::Alike) };
+        let mut confirmed: Vec<Found> = repeated.into_iter().filter(was_seen).collect();
+        if script.is_improvised && !setup.is_guess && !confirmed.is_empty() {
+            Box::pin(self.set_aside_other_fault(performer, seed, &script, &good, &mut confirmed)).await?;
+        }
+        let Some((index, difference)) = confirmed.into_iter().next() else { return Ok(Held::Alike) };
 
         let reason =
             format!("the patched app {}, where the app as it last worked {}", difference.actual, difference.expected);
@@ -187,12 +197,52 @@ impl<'a> Standard<'a> {
             expected: Observation {
                 copy: format!("the app as it worked at {}", self.revision),
                 did: difference.expected,
-                picture: good.picture,
+                picture: good.picture(index),
             },
-            actual: Observation { copy: "the patched app".into(), did: difference.actual, picture: again.picture },
+            actual: Observation {
+                copy: "the patched app".into(),
+                did: difference.actual,
+                picture: again.picture(index),
+            },
         };
         let objection = Objection { reason, is_hidden: seed.journey.hidden, formerly: &[], witness: Some(witness) };
         Ok(Held::Differs(Box::new(objection), index))
+    }
+
+    /// A mix strays far from the journey, where it may meet another fault than the one that the patch is for. That is so
+    /// if the baseline goes wrong at that move in the same way, and not where the failure showed. It is then a risk.
+    async fn set_aside_other_fault(
+        &mut self,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        good: &Run,
+        found: &mut Vec<Found>,
+    ) -> Result<()> {
+        let Some((first, difference)) = found.first().cloned() else { return Ok(()) };
+        let at_first = || found.iter().filter(|(index, _)| *index == first).map(|(_, one)| one);
+        let is_at_the_failure =
+            |one: &Difference| is_like_the_failure(one, seed) || seed.symptom.iter().any(|it| it.slot == one.slot);
+        if seed.journey.hidden || at_first().any(is_at_the_failure) {
+            return Ok(());
+        }
+        let Outcome::Made(baseline) = performer.perform(script, self.setup.lab.baseline()).await? else {
+            return Ok(());
+        };
+        let unpatched = self.whole.compare(good.clone(), &baseline, seed, script).found;
+        let was_there =
+            |one: &Difference| unpatched.iter().any(|(index, old)| *index == first && one.facts.is_subset(&old.facts));
+        if at_first().all(was_there) {
+            let (Difference { actual, expected, .. }, revision) = (difference, self.revision);
+            let made = &baseline.results[first].made;
+            self.other_fault.get_or_insert(format!(
+                "Another fault may be left. In a mix, after {made}, the app {actual} with and without the patch, and at \
+                 {revision} it {expected}."
+            ));
+            // From here on the copies are in different states.
+            found.clear();
+        }
+        Ok(())
     }
 
     /// The differences that count, with the run of the good copy that shows them. The reversal may have taken back a new

@@ -1,5 +1,6 @@
 //! Makes the same moves on whichever copy, each time from fresh data.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -32,9 +33,12 @@ pub struct Script {
     /// The moves were chosen on the reference, so the patched app may rightly lack a control of theirs. One that
     /// fails does not end the script.
     pub is_improvised: bool,
-    /// The index of the result to take a picture of.
-    pub picture_at: Option<usize>,
+    /// The indexes of the results to take a picture of.
+    pub pictures_at: BTreeSet<usize>,
 }
+
+/// By the index of the result that each one shows.
+type Pictures = BTreeMap<usize, Picture>;
 
 #[derive(Clone)]
 pub struct Run {
@@ -45,7 +49,7 @@ pub struct Run {
     /// The page after the opening.
     pub start: Arc<View>,
     pub checks_hold: bool,
-    pub picture: Option<Picture>,
+    pictures: Pictures,
     pub evidence: JourneyResult,
 }
 
@@ -77,6 +81,11 @@ impl Run {
     pub fn went_like(&self, other: &Run) -> bool {
         let failures = |run: &Run| run.moves().iter().map(|result| result.failure.is_some()).collect::<Vec<_>>();
         failures(self) == failures(other)
+    }
+
+    /// The page at an index that the script asked for, or where the run ended if it did not get that far.
+    pub fn picture(&self, index: usize) -> Option<Picture> {
+        self.pictures.get(&index).cloned()
     }
 
     pub fn views(&self) -> impl Iterator<Item = &Arc<View>> {
@@ -131,32 +140,30 @@ impl Script {
             obstacle = driver.make(&opening).await?.and_then(|result| result.failure.clone());
         }
         let (start, skipped) = (driver.view(), driver.results.len());
-        let (mut checks_hold, mut picture, mut made) = (true, None, 0);
+        let (mut checks_hold, mut pictures, mut made) = (true, Pictures::new(), 0);
         if obstacle.is_none() {
-            checks_hold = self.make_moves(&mut driver, skipped, &mut picture).await?;
+            checks_hold = self.make_moves(&mut driver, skipped, &mut pictures).await?;
             while let Some(wanted) = next(driver.results.last()) {
                 driver.make(&afresh(&wanted)).await?;
             }
             made = driver.results.len() - skipped;
             for revisit in self.revisits_after(&driver.results) {
                 driver.make(&revisit).await?;
-                self.take_picture(&mut driver, skipped, &mut picture).await?;
+                self.take_pictures(&mut driver, Some(skipped), &mut pictures).await?;
             }
         }
-        if self.picture_at.is_some() && picture.is_none() {
-            picture = driver.tab().picture().await?;
-        }
+        self.take_pictures(&mut driver, None, &mut pictures).await?;
         let mut recording = driver.finish(&self.journey).await?;
         let (results, evidence) = (recording.results.split_off(skipped), recording.evidence);
         Ok(match (evidence.unknown.clone(), obstacle) {
             (Some(why), _) => Outcome::Unknown(why),
             (None, Some(failure)) => Outcome::NoStart(failure.message),
-            (None, None) => Outcome::Made(Box::new(Run { results, made, start, checks_hold, picture, evidence })),
+            (None, None) => Outcome::Made(Box::new(Run { results, made, start, checks_hold, pictures, evidence })),
         })
     }
 
     /// Stops at a move that cannot be made. Returns whether all the checks held.
-    async fn make_moves(&self, driver: &mut Driver, skipped: usize, picture: &mut Option<Picture>) -> Result<bool> {
+    async fn make_moves(&self, driver: &mut Driver, skipped: usize, pictures: &mut Pictures) -> Result<bool> {
         if self.blanks_tokens {
             driver.tab().evaluate(BLANK_TOKENS, Value::Null).await?;
         }
@@ -164,7 +171,7 @@ impl Script {
         for (index, wanted) in self.moves.iter().enumerate() {
             let result = driver.make(&afresh(wanted)).await?;
             let went_through = result.is_some_and(|result| result.failure.is_none() || self.is_improvised);
-            self.take_picture(driver, skipped, picture).await?;
+            self.take_pictures(driver, Some(skipped), pictures).await?;
             if !went_through {
                 return Ok(false);
             }
@@ -186,9 +193,15 @@ impl Script {
         reload.iter().cloned().chain(others).collect()
     }
 
-    async fn take_picture(&self, driver: &mut Driver, skipped: usize, picture: &mut Option<Picture>) -> Result<()> {
-        if picture.is_none() && self.picture_at.is_some_and(|index| driver.results.len() > skipped + index) {
-            *picture = driver.tab().picture().await?;
+    /// Takes those that are due, given how many of the driver's results are the opening's, or else all that are left.
+    async fn take_pictures(&self, driver: &mut Driver, skipped: Option<usize>, pictures: &mut Pictures) -> Result<()> {
+        let reached = skipped.map_or(usize::MAX, |skipped| driver.results.len() - skipped);
+        let due: Vec<usize> =
+            self.pictures_at.range(..reached).copied().filter(|at| !pictures.contains_key(at)).collect();
+        if !due.is_empty()
+            && let Some(picture) = driver.tab().picture().await?
+        {
+            pictures.extend(due.into_iter().map(|index| (index, picture.clone())));
         }
         Ok(())
     }
@@ -225,7 +238,7 @@ mod tests {
             made: 2,
             start: Arc::default(),
             checks_hold: false,
-            picture: None,
+            pictures: Pictures::new(),
             evidence: Default::default(),
         };
         let visits = |index| {

@@ -70,7 +70,7 @@ pub fn unvaried(journey: &Journey) -> Script {
         revisits: None,
         blanks_tokens: false,
         is_improvised: false,
-        picture_at: None,
+        pictures_at: Default::default(),
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Varied<'a> {
     pub report: Report,
     /// The revision that the candidate was held against.
     pub reference: Option<String>,
+    /// It differs from that revision in something that the patch neither caused nor is meant to mend.
+    pub has_other_fault: bool,
     /// What ran of the patched files, in the journeys and in their variations.
     pub coverage: Coverage,
     pub(super) seeds: Vec<Seed<'a>>,
@@ -84,7 +86,8 @@ pub async fn vary_journey<'a>(setup: &'a Setup<'a>, coverage: Coverage) -> Resul
     let Session { standard, mut varied, .. } = session;
     if let Some(standard) = standard.filter(|_| !varied.seeds.is_empty()) {
         varied.reference = setup.reference.map(|reference| reference.revision.clone());
-        varied.report.risks.extend(standard.risks);
+        varied.has_other_fault = standard.other_fault.is_some();
+        varied.report.risks.extend(standard.other_fault.into_iter().chain(standard.risks));
     }
     Ok(varied)
 }
@@ -481,7 +484,7 @@ impl<'a> Session<'a> {
             if self.is_settled() {
                 break;
             }
-            let script = Script { picture_at: Some(breach.at), ..variation.script.clone() };
+            let script = Script { pictures_at: [breach.at].into(), ..variation.script.clone() };
             let Session { performer, setup, .. } = &*self;
             let (patched, baseline) = tokio::try_join!(
                 performer.perform(&script, setup.candidate),

@@ -144,7 +144,7 @@ pub async fn prove(claim: &Claim<'_>) -> Result<Verdict> {
     }
     Ok(Verdict::Proved(Proof(ProofRecord {
         strength: Some(strength),
-        reference: varied.reference.filter(|_| strength == ProofStrength::Reference),
+        reference: varied.reference.filter(|_| strength == ProofStrength::Reference || varied.has_other_fault),
         pinning_steps: pinning_steps.iter().map(ToString::to_string).collect(),
         ..probes.record
     })))
@@ -202,8 +202,8 @@ fn strength(setup: &Setup, varied: &Varied) -> ProofStrength {
     let ran = setup.patch.places().map(|(file, place)| varied.coverage.ran(&file.after.path, place.after.clone()));
     let was_reached = ran.into_iter().any(|ran| ran != Ran::No);
     match varied.reference {
-        Some(_) => ProofStrength::Reference,
-        None if varied.has_variations() && was_reached => ProofStrength::Experiments,
-        None => ProofStrength::Journeys,
+        Some(_) if !varied.has_other_fault => ProofStrength::Reference,
+        _ if varied.has_variations() && was_reached => ProofStrength::Experiments,
+        _ => ProofStrength::Journeys,
     }
 }

@@ -119,14 +119,14 @@ impl Breach {
         let is_trusted = regression::CLAIMS.contains(&self.claim) || variation.change == Change::Dropped;
         let expectations: Vec<Action> =
             expectation.filter(|_| is_trusted).into_iter().flat_map(|last| [PAUSE, last]).collect();
-        let picture = baseline.as_ref().and_then(|run| run.picture.clone());
+        let picture = baseline.as_ref().and_then(|run| run.picture(self.at));
         let witness = Witness {
             journey: variation.script.as_journey(patched, self.at, &expectations),
             expected: Observation { copy: "the app without the patch".into(), did, picture },
             actual: Observation {
                 copy: "the patched app".into(),
                 did: self.did.clone(),
-                picture: patched.picture.clone(),
+                picture: patched.picture(self.at),
             },
         };
         Objection { reason: self.reason(), is_hidden, formerly: self.formerly, witness: Some(witness) }

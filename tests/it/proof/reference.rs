@@ -60,27 +60,79 @@ fn a_fix_of_one_caller_is_refused() {
         .is_refused_by("vary-journey", "Points: 28");
 }
 
-#[test]
-fn a_fix_that_is_wrong_only_after_other_entries_is_refused_by_a_mix() {
+const SAME_SLOT: &str = "booked.filter((old) => old.room === room && old.day === day).length";
+const SAME_ROOM: &str = "booked.filter((old) => old.room === room).length";
+
+/// Only several bookings that differ in one entry show whether both entries count.
+fn rooms(expected: &str) -> Project {
     let markup = "<form><select aria-label=Room><option>Attic<option>Cellar</select>
-        <select aria-label=Day><option>Monday<option>Tuesday</select><button>Book</button></form><p></p>";
-    let script = "const booked = [];
-$('form').onsubmit = (event) => {
+        <select aria-label=Day><option>Monday<option>Tuesday</select><button>Book</button></form><p></p><h2></h2>";
+    let script = format!(
+        "const booked = [];
+$('form').onsubmit = (event) => {{
   event.preventDefault();
   const [room, day] = [...document.querySelectorAll('select')].map((select) => select.value);
-  const others = booked.filter((old) => old.room === room && old.day === day).length;
-  booked.push({ room, day });
-  $('p').textContent = `Place ${others + 1} in the queue`;
-};";
-    let steps = "{ select = { label = 'Room' }, value = 'Attic' }, { click = { text = 'Book' } }, \
-                 { expect_text = 'Place 1 in' }";
-    let project = page(markup, script, steps);
+  const others = {SAME_SLOT};
+  const count = booked.push({{ room, day }});
+  $('p').textContent = `Place ${{others + 1}} in the queue`;
+  $('h2').textContent = `Booking ${{count}}`;
+}};"
+    );
+    let steps = "{ select = { label = 'Room' }, value = 'Attic' }, { click = { text = 'Book' } }";
+    let project = page(markup, &script, &format!("{steps}, {{ expect_text = '{expected}' }}"));
     project.commit("Queue for rooms");
-    let (right, broken) = ("booked.filter((old) => old.room === room && old.day === day).length", "booked.length + 1");
-    project.replace("app.js", right, broken);
+    project
+}
+
+#[test]
+fn a_fix_that_is_wrong_only_after_other_entries_is_refused_by_a_mix() {
+    let (project, broken) = (rooms("Place 1 in"), "booked.length + 1");
+    project.replace("app.js", SAME_SLOT, broken);
     project.commit("Simplify");
-    let forgets_the_day = "booked.filter((old) => old.room === room).length";
-    verify(&project, &[("app.js", broken, forgets_the_day)]).is_refused_by("vary-journey", "a mix of");
+    verify(&project, &[("app.js", broken, SAME_ROOM)]).is_refused_by("vary-journey", "a mix of");
+}
+
+#[test]
+fn another_fault_that_a_mix_meets_weakens_the_proof_unless_the_patch_caused_it() {
+    let project = rooms("Booking 1");
+    let lines = |others: &str, less: u8| format!("{others};\n  const count = booked.push({{ room, day }}) - {less}");
+    let (right, broken) = (lines(SAME_SLOT, 0), lines(SAME_ROOM, 1));
+    project.replace("app.js", right.trim_end_matches(" - 0"), &broken);
+    project.commit("Simplify");
+    let report = verify(&project, &[("app.js", &broken, &lines(SAME_ROOM, 0))]);
+    report.is_proved().risks("in the queue\" on / with and without the patch");
+    assert_eq!(report.0["proof_strength"], "experiments");
+
+    let counts_double = "booked.filter((old) => old.room === room).map((old) => (old.day === day ? 1 : 2))\
+                         .reduce((sum, one) => sum + one, 0)";
+    verify(&project, &[("app.js", &broken, &lines(counts_double, 0))]).is_refused_by("vary-journey", "a mix of");
+}
+
+#[test]
+fn the_pictures_show_the_move_that_told_and_not_an_earlier_one_with_a_random_number() {
+    let script = "$('output').textContent = `Visitor ${Math.floor(Math.random() * 1e9)}`;
+$('button').onclick = () => {
+  $('output').remove();
+  $('p').textContent = 'Paid 12';
+  $('b').textContent = 'Left 3';
+};";
+    let steps = "{ click = { text = 'Pay' } }, { expect_text = 'Paid 12' }";
+    let project = page("<button>Pay</button><p></p><b></b><output></output>", script, steps);
+    project.commit("Take payments");
+    project.replace("app.js", "Paid 12", "Paid 0");
+    project.commit("Simplify");
+    let picture = || {
+        let report = verify(
+            &project,
+            &[("app.js", "0';\n  $('b').textContent = 'Left 3", "12';\n  $('b').textContent = 'Left 4")],
+        );
+        report.is_refused_by("vary-journey", "Left 4");
+        let example = &report.0["probes"].as_array().unwrap().last().unwrap()["counterexample"];
+        let run = project.folder().join("artifacts/runs").join(report.0["run_id"].as_str().unwrap());
+        fs::read(run.join(example["actual"]["picture"]["file"].as_str().unwrap())).unwrap()
+    };
+    // Only the page after the click looks the same every time.
+    assert!(picture() == picture());
 }
 
 #[test]
