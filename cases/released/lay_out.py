@@ -98,6 +98,14 @@ class Case:
             (folder / "complete").touch()
         return link, folder / link
 
+    def download(self) -> None:
+        """Fills the cache with all that laying the case out needs."""
+        for package in [self.package, *self.siblings]:
+            for version in (self.good, self.broken):
+                self.release(package, version)
+        self.release(self.package, self.fixed)
+        self.environment()
+
     def install(self, project: Path, version: str) -> None:
         """Replaces the package's files in the project with those of this version."""
         for package in [self.package, *self.siblings]:
@@ -131,13 +139,17 @@ def lay_out(case: Case, folder: Path) -> Path:
     # The oracle gets the site's flows and the files that journeys upload.
     shutil.copytree(project / "acceptance", folder / "oracle", ignore=shutil.ignore_patterns("smoke.toml"))
     (folder / "oracle/journey.toml").write_text(case.oracle, encoding="utf-8")
-    (project / "acceptance/journey.toml").write_text(case.journeys, encoding="utf-8")
+    if case.journeys:
+        (project / "acceptance/journey.toml").write_text(case.journeys, encoding="utf-8")
 
     git(project, "init", "-q", "-b", "main")
     for tag, version in (("good", case.good), ("broken", case.broken)):
         case.install(project, version)
         for command in (["add", "-A"], ["commit", "-qm", version], ["tag", tag]):
             git(project, *command)
+        # An ignored file of the release would stay as it is when the project is switched to the other version.
+        if ignored := git(project, "ls-files", "--others").decode().splitlines():
+            raise ValueError(f"{case.name}: the site's .gitignore hides {ignored[0]}")
     link, target = case.environment()
     (project / link).symlink_to(target)
     if case.prepare:
