@@ -85,6 +85,13 @@ impl MoveResult {
             || wants_password_again
     }
 
+    /// Whether the server's page says on purpose that this entry, or this visitor, is not allowed.
+    pub fn was_denied(&self) -> bool {
+        let is_denial =
+            |status: u16| matches!(status, 401 | 403) || (self.sent_a_write() && (400..500).contains(&status));
+        self.failure.is_none() && !self.after.url.is_empty() && self.status().is_some_and(is_denial)
+    }
+
     /// What the move did, as a phrase that follows the name of a copy.
     pub fn described(&self) -> String {
         if let Some(failure) = &self.failure {

@@ -13,8 +13,8 @@ pub struct Wording {
 }
 
 impl Wording {
-    /// The phrases of the files `own` that the files `other` lack.
-    pub fn only_in(own: &[Arc<SourceFile>], other: &[Arc<SourceFile>]) -> Wording {
+    /// The phrases of the files `own` that the files `other` lack, and the other way round.
+    pub fn of_each(own: &[Arc<SourceFile>], other: &[Arc<SourceFile>]) -> [Wording; 2] {
         let read = |files: &[Arc<SourceFile>]| -> BTreeSet<String> {
             // A string may be a template itself, as in "Only %s seats left".
             let holes = pattern!(r"[$%:]\(?[A-Za-z_][A-Za-z0-9_]*|\{[^}]*\}");
@@ -24,9 +24,24 @@ impl Wording {
                 .map(|piece| piece.trim_matches(|c: char| c.is_whitespace() || c.is_ascii_punctuation()).to_lowercase())
                 .collect()
         };
-        let (mut phrases, known) = (read(own), read(other));
-        phrases.retain(|phrase| phrase.len() >= 3 && phrase.contains(char::is_alphabetic) && !known.contains(phrase));
-        Wording { phrases }
+        let (ours, theirs) = (read(own), read(other));
+        [ours.difference(&theirs), theirs.difference(&ours)].map(|phrases| {
+            let phrases = phrases.filter(|phrase| phrase.len() >= 3 && phrase.contains(char::is_alphabetic));
+            Wording { phrases: phrases.cloned().collect() }
+        })
+    }
+
+    /// Whether whole phrases make up much of the text. Among a release's thousands, one is in nearly any text.
+    pub fn spells(&self, text: &str) -> bool {
+        let text = text.to_lowercase();
+        let letters = |text: &str| text.chars().filter(|letter| letter.is_alphabetic()).count();
+        let joins = |letter: char| letter.is_ascii_alphabetic();
+        let stands_in = |phrase: &&String| {
+            let mut places = text.match_indices(phrase.as_str());
+            places.any(|(at, _)| !text[..at].ends_with(joins) && !text[at + phrase.len()..].starts_with(joins))
+        };
+        let spelt: usize = self.phrases.iter().filter(stands_in).map(|phrase| letters(phrase)).sum();
+        spelt > 0 && 2 * spelt >= letters(&text)
     }
 
     /// Whether the text has one of the phrases, and `other`, the other copy's page, shows it nowhere.
@@ -40,7 +55,8 @@ impl Wording {
 impl Wording {
     pub fn of_scripts(own: &str, other: &str) -> Wording {
         let file = |text: &str| [Arc::new(SourceFile::new("app.js", text.to_owned()))];
-        Wording::only_in(&file(own), &file(other))
+        let [ours, _] = Wording::of_each(&file(own), &file(other));
+        ours
     }
 }
 

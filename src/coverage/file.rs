@@ -41,8 +41,13 @@ impl FileCoverage {
         self.is_loaded || self.bytes.iter().any(|seen| *seen != Seen::Nothing)
     }
 
+    pub fn has_run(&self) -> bool {
+        self.bytes.contains(&Seen::Run)
+    }
+
     pub fn note(&mut self, range: Range<usize>, seen: Seen) {
-        for byte in self.bytes.iter_mut().take(range.end).skip(range.start) {
+        let end = range.end.min(self.bytes.len());
+        for byte in &mut self.bytes[range.start.min(end)..end] {
             *byte = seen.max(*byte);
         }
     }

@@ -1,6 +1,7 @@
-//! Which parts of the changed files ran, in the browser or on the server.
+//! Which parts of the changed files ran, in the browser or on the server, and what a failure uses of a whole project.
 
 mod file;
+mod footprint;
 mod script;
 mod server;
 #[cfg(test)]
@@ -10,6 +11,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use self::file::FileCoverage;
+pub use self::footprint::{Footprint, Use};
 use crate::data::evidence::JourneyResult;
 use crate::gate::ChangedFile;
 use crate::trial::Subject;
@@ -44,7 +46,7 @@ pub struct Coverage {
 
 impl Coverage {
     /// What the browser ran in `results`, which need `RunOptions::coverage`, and what the subject's server has run since
-    /// it started. A server is watched only in the files that its copy was started with.
+    /// it started. A server reports only the files that its copy was started to watch.
     pub async fn gather(subject: &Subject, results: &[JourneyResult], files: &[ChangedFile]) -> Coverage {
         Coverage::since(Mark::default(), subject, results, files).await
     }

@@ -32,8 +32,8 @@ pub fn read(server: &ServerCoverage, mark: Mark, mut files: Vec<FileCoverage>) -
         if may_hold_script(&file.source) {
             scripts.values().for_each(|script| script.note_in(file));
         }
-        note_spans(server, mark, file);
     }
+    note_spans(server, mark, &mut files);
     Coverage::of(files)
 }
 
@@ -57,17 +57,21 @@ fn scripts(server: &ServerCoverage, mark: Mark) -> HashMap<&str, Script> {
     scripts
 }
 
-fn note_spans(server: &ServerCoverage, mark: Mark, covered: &mut FileCoverage) {
+fn note_spans(server: &ServerCoverage, mark: Mark, files: &mut [FileCoverage]) {
+    let mut by_path: HashMap<String, &mut FileCoverage> =
+        files.iter_mut().map(|file| (file.source.path.clone(), file)).collect();
     for (number, report) in server.reports.iter().enumerate() {
         if let Report::Spans { file, code, ran } = &**report
-            && server.paths.get(*file) == Some(&covered.source.path)
+            && let Some(covered) = server.paths.get(*file).and_then(|path| by_path.get_mut(path))
         {
             covered.is_loaded = true;
             for span in code {
-                covered.note(bytes_of(span, &covered.source), Seen::Loaded);
+                let bytes = bytes_of(span, &covered.source);
+                covered.note(bytes, Seen::Loaded);
             }
             for span in ran.iter().filter(|_| number >= mark.reports) {
-                covered.note(bytes_of(span, &covered.source), Seen::Run);
+                let bytes = bytes_of(span, &covered.source);
+                covered.note(bytes, Seen::Run);
             }
         }
     }

@@ -11,6 +11,7 @@ pub use signals::styles;
 pub use suspicion::Suspicion;
 
 use self::symptom::Symptom;
+use crate::coverage::Footprint;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::Diagnosis;
@@ -23,6 +24,7 @@ pub struct Observations<'a> {
     pub results: &'a [JourneyResult],
     pub symptoms: Vec<Symptom<'a>>,
     pub issue: Option<&'a str>,
+    pub footprint: Option<&'a Footprint>,
 }
 
 impl<'a> Observations<'a> {
@@ -33,7 +35,7 @@ impl<'a> Observations<'a> {
         issue: Option<&'a str>,
     ) -> Self {
         let symptoms = results.iter().filter_map(|result| Symptom::of(result, journeys)).collect();
-        Observations { project: Project::new(source), results, symptoms, issue }
+        Observations { project: Project::new(source), results, symptoms, issue, footprint: None }
     }
 
     pub fn suspicion(&self) -> Suspicion {
@@ -42,8 +44,14 @@ impl<'a> Observations<'a> {
 }
 
 /// `results` are those of the visible journeys, passing ones too. `issue` is a bug report, and untrusted.
-pub fn diagnose(source: &Source, journeys: &[Journey], results: &[JourneyResult], issue: Option<&str>) -> Diagnosis {
-    let observations = Observations::new(source, journeys, results, issue);
+pub fn diagnose(
+    source: &Source,
+    journeys: &[Journey],
+    results: &[JourneyResult],
+    issue: Option<&str>,
+    footprint: Option<&Footprint>,
+) -> Diagnosis {
+    let observations = Observations { footprint, ..Observations::new(source, journeys, results, issue) };
     let mut summary = observations.symptoms.first().map(Symptom::describe).unwrap_or_default();
     match observations.symptoms.len() {
         0 | 1 => {}

@@ -10,11 +10,13 @@ use super::Setup;
 use super::patch_text::{names_in, own_files};
 use crate::data::patch::changed_lines;
 use crate::page::view::Control;
-use crate::source::SourceFile;
 use crate::source::change::Change;
+use crate::source::{Source, SourceFile};
 
 /// How many lines around a change count as near it.
 const NEAR: usize = 4;
+/// A release has thousands of numbers and strings, and only the first few are ever entered.
+const MOST: usize = 100;
 
 #[derive(Default)]
 pub struct Clues {
@@ -33,30 +35,34 @@ pub struct Clues {
 impl Clues {
     /// From the patch, and from the change that broke the app where that is known.
     pub fn gather(setup: &Setup) -> Clues {
+        let good = setup.reference.map(|reference| setup.source.with(&reference.reversal));
+        let reversed = setup.reference.iter().flat_map(|reference| &reference.reversal);
+        let versions = reversed.filter_map(|file| setup.source.file(&file.path).zip(good.as_ref()?.file(&file.path)));
+        let versions: Vec<_> = versions.filter(|(broken, _)| !broken.is_minified()).collect();
+        let breaks_code = versions
+            .iter()
+            .any(|(broken, good)| Change::between(Some(broken), good).places().iter().any(|place| place.touches_code));
+        let patched = setup.patch.files.iter().map(|file| (file.before, file.after));
+        let changes = versions.iter().map(|(broken, good)| (&**broken, &**good)).chain(patched);
+        Clues { breaks_code, ..Clues::of(&setup.source, changes) }
+    }
+
+    /// From files before and after a change.
+    pub fn of<'f>(source: &Source, changes: impl Iterator<Item = (&'f SourceFile, &'f SourceFile)>) -> Clues {
         let (mut changed, mut near) = (String::new(), String::new());
         let mut clues = Clues::default();
-        let mut read = |before: &SourceFile, after: &SourceFile| {
+        for (before, after) in changes {
             clues.touches_style |= after.path.ends_with("css");
             for hunk in changed_lines(&before.text, &after.text) {
                 changed += &format!("{}\n{}\n", &after.text[hunk.added.clone()], &before.text[hunk.removed]);
                 let (first, last) = (after.line_of(hunk.added.start), after.line_of(hunk.added.end));
-                let lines = after.text.lines().take(last + NEAR).skip(first.saturating_sub(NEAR + 1));
-                near.extend(lines.flat_map(|line| [line, "\n"]));
-            }
-        };
-        if let Some(reference) = setup.reference {
-            let good = setup.source.with(&reference.reversal);
-            let versions =
-                reference.reversal.iter().map(|file| setup.source.file(&file.path).zip(good.file(&file.path)));
-            for (broken, good) in versions.flatten() {
-                read(&broken, &good);
-                clues.breaks_code |=
-                    Change::between(Some(&broken), &good).places().iter().any(|place| place.touches_code);
+                near +=
+                    &after.text[after.line_range(first.saturating_sub(NEAR)).start..after.line_range(last + NEAR).end];
+                near.push('\n');
             }
         }
-        setup.patch.files.iter().for_each(|file| read(file.before, file.after));
 
-        let files = own_files(&setup.source);
+        let files = own_files(source);
         let definition = pattern!(r#"([A-Za-z_][A-Za-z0-9_]{2,})["']?\s*(?:=>|=|:|,)\s*([0-9]+(?:\.[0-9]+)?)(?-u:\b)"#);
         let definitions = files.iter().flat_map(|file| definition.captures_iter(&file.text));
         let definitions: Vec<[&str; 2]> = definitions.map(|found| found.extract().1).collect();
@@ -65,11 +71,11 @@ impl Clues {
             let named = definitions.iter().filter(|[name, _]| names.contains(name)).map(|[_, number]| *number);
             let written = pattern!(r"(?-u:\b)[0-9]+(?:\.[0-9]+)?(?-u:\b)").find_iter(code).map(|found| found.as_str());
             for number in written.chain(named).filter_map(|number| number.parse().ok()) {
-                if number > 1.0 && !clues.numbers.contains(&number) {
+                if number > 1.0 && clues.numbers.len() < MOST && !clues.numbers.contains(&number) {
                     clues.numbers.push(number);
                 }
             }
-            for found in pattern!(r#"["']([^"'\s<>{}/$]{2,30})["']"#).captures_iter(code) {
+            for found in pattern!(r#"["']([^"'\s<>{}/$]{2,30})["']"#).captures_iter(code).take(MOST) {
                 super::add_once(&mut clues.strings, found[1].to_owned());
             }
         }

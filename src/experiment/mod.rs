@@ -12,6 +12,7 @@ mod reference;
 mod relations;
 mod script;
 mod seed;
+mod tours;
 mod variations;
 mod vary_journey;
 mod vary_patch;
@@ -28,6 +29,7 @@ use crate::source::Source;
 use crate::trial::{Candidate, Lab};
 
 pub use patch_text::{PatchText, PatchedFile};
+pub use tours::{Itinerary, Tour};
 pub use vary_journey::{Varied, vary_journey};
 pub use vary_patch::vary_patch;
 

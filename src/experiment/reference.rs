@@ -350,11 +350,11 @@ impl<'a> Good<'a> {
     fn new(setup: &Setup, overwrites: &'a [Overwrite]) -> Good<'a> {
         let (good, patched) = (setup.source.with(overwrites), setup.source.with(&setup.candidate.patch().overwrites()));
         let paths: BTreeSet<&str> = good.changed_paths().chain(patched.changed_paths()).collect();
-        let [ours, theirs] =
-            [&good, &patched].map(|source| paths.iter().filter_map(|path| source.file(path)).collect::<Vec<_>>());
+        let [ours, theirs] = [&good, &patched].map(|source| {
+            paths.iter().filter_map(|path| source.file(path)).filter(|file| !file.is_minified()).collect::<Vec<_>>()
+        });
         let mut tolerance = Tolerance::default();
-        (tolerance.expected_wording, tolerance.actual_wording) =
-            (Wording::only_in(&ours, &theirs), Wording::only_in(&theirs, &ours));
+        [tolerance.expected_wording, tolerance.actual_wording] = Wording::of_each(&ours, &theirs);
         Good { overwrites, copy: None, tolerance }
     }
 

@@ -9,7 +9,7 @@ use serde_json::Value;
 use crate::browser::RunOptions;
 use crate::data::evidence::{JourneyResult, Picture};
 use crate::data::journey::{Action, Journey, Step};
-use crate::page::driver::{Driver, MoveResult};
+use crate::page::driver::{Driver, MoveResult, Recording};
 use crate::page::moves::{Act, Move};
 use crate::page::view::View;
 use crate::trial::{self, Subject};
@@ -61,6 +61,19 @@ pub enum Outcome {
 }
 
 impl Run {
+    /// Of a journey that was made move by move, with no opening and no checks.
+    pub fn of(recording: Recording) -> Run {
+        let Recording { results, evidence, .. } = recording;
+        Run {
+            made: results.len(),
+            results,
+            start: Arc::default(),
+            checks_hold: true,
+            pictures: Pictures::new(),
+            evidence,
+        }
+    }
+
     pub fn moves(&self) -> &[MoveResult] {
         &self.results[..self.made]
     }
@@ -183,7 +196,7 @@ impl Script {
         Ok(checks_hold)
     }
 
-    fn revisits_after(&self, results: &[MoveResult]) -> Vec<Move> {
+    pub fn revisits_after(&self, results: &[MoveResult]) -> Vec<Move> {
         let (Some(pages), Some(last)) = (&self.revisits, results.last()) else { return Vec::new() };
         // Reloading the answer to a post would send it again.
         let requests = results.iter().flat_map(|result| &result.requests);
@@ -209,7 +222,7 @@ impl Script {
 
 /// Each copy names the controls in its own words. The one locator that two copies share may be a row's position, and
 /// after a filter that is another record's.
-fn afresh(wanted: &Move) -> Move {
+pub fn afresh(wanted: &Move) -> Move {
     let acts = wanted.acts.iter().map(|act| Act { locators: Vec::new(), ..act.clone() });
     Move { acts: acts.collect(), ..wanted.clone() }
 }

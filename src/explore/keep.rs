@@ -14,10 +14,13 @@ use crate::data::journey::{Action, Conditions, Journey, Suite};
 use crate::page::driver::{Driver, MoveResult, Recording, hasty};
 use crate::page::effects::{checkpoint, effects, expect, refusal, was_taken};
 use crate::page::moves::{Intent, Move, css};
+use crate::page::view::Control;
 use crate::page::words::{UNIQUE, identifier, numbers, page_of};
 use crate::trial::{Lab, Subject, describe};
 
-const MAX_JOURNEYS: usize = 30;
+const MAX_JOURNEYS: usize = 15;
+/// So many buttons side by side may each do a thing of their own, as "More" and "Fewer" do.
+const FEW_BUTTONS: usize = 4;
 /// Bad values for each form.
 const MISFILLS: usize = 2;
 const SHRINK_TRIALS: usize = 8;
@@ -35,16 +38,17 @@ pub struct Explored {
 }
 
 /// One thing that the site does.
-struct Feature {
+pub(super) struct Feature {
     title: String,
-    draft: Draft,
+    pub draft: Draft,
 }
 
-struct Passes<'a>(&'a Lab);
+/// Holds for a draft that passes on the copy.
+pub struct Passes<'a>(pub &'a Lab, pub &'a Subject);
 
 impl Test for Passes<'_> {
     async fn holds(&self, draft: &Draft) -> Result<bool> {
-        Ok(self.0.baseline().run(&draft.journey("draft"), &hasty(self.0)).await?.passed)
+        Ok(self.1.run(&draft.journey("draft"), &hasty(self.0)).await?.passed)
     }
 }
 
@@ -66,7 +70,7 @@ pub async fn first_journeys(lab: &Lab, limits: &Limits) -> Result<Explored> {
     let results = recordings.iter().flat_map(|recording| &recording.results).filter(|result| result.went_through());
     let pages = results.map(|result| result.after.page()).collect::<BTreeSet<_>>().len();
 
-    let features = features(&recordings);
+    let features = worth_keeping(features(&recordings));
     let drafts = try_join_all(features.iter().map(|feature| shorten(lab, &feature.draft))).await?;
     let mut taken: BTreeSet<String> = lab.suite.journeys.iter().map(|journey| journey.name.clone()).collect();
     let mut known: Vec<Vec<Action>> = lab.suite.journeys.iter().map(doings).collect();
@@ -101,15 +105,15 @@ fn doings(journey: &Journey) -> Vec<Action> {
     journey.steps.iter().map(|step| step.action.clone()).filter(Action::acts).collect()
 }
 
-/// The moves that had an effect, each once. If there are too many, links are the first to go.
-fn features(recordings: &[Recording]) -> Vec<Feature> {
+/// The moves that had an effect, each once.
+pub(super) fn features(recordings: &[Recording]) -> Vec<Feature> {
     let (mut features, mut seen) = (Vec::new(), BTreeSet::new());
     for recording in recordings {
         let mut waypoints = Vec::new();
         for (index, result) in recording.results.iter().enumerate().filter(|(_, result)| result.went_through()) {
             let last = Waypoint::ending(&recording.results[..=index]);
             let mut expectations = outcome(result);
-            let key = if result.made.navigates() { result.after.page() } else { result.made.key.clone() };
+            let key = kind_of(result);
             if !expectations.is_empty() && !result.made.scripted && seen.insert(key) {
                 // Numbers depend on the waypoints before, which are about to be cut.
                 expectations.retain(|expectation| !has_numbers(expectation));
@@ -127,6 +131,39 @@ fn features(recordings: &[Recording]) -> Vec<Feature> {
             waypoints.push(last.awaiting(checkpoint(result).into_iter().next()));
         }
     }
+    features
+}
+
+/// The same for moves that are one feature: the ways to one page, or buttons side by side that change the same part of
+/// it, as the keys of a keypad do.
+fn kind_of(result: &MoveResult) -> String {
+    let row = result
+        .made
+        .control()
+        .and_then(|button| button.css.rsplit_once(" > "))
+        .map(|(parent, _)| without_places(parent));
+    match row {
+        _ if result.made.navigates() => result.after.page(),
+        Some(row) if result.made.acts.len() == 1 && result.made.intent == Intent::Press => {
+            let is_alike = |other: &&Control| {
+                other.css.rsplit_once(" > ").is_some_and(|(parent, _)| without_places(parent) == row)
+            };
+            let changed: BTreeSet<String> = result.appeared().iter().map(|block| without_places(&block.slot)).collect();
+            match result.before.controls.iter().filter(is_alike).count() > FEW_BUTTONS {
+                true => format!("{} {row} {changed:?}", result.before.page()),
+                false => result.made.key.clone(),
+            }
+        }
+        _ => result.made.key.clone(),
+    }
+}
+
+fn without_places(selector: &str) -> String {
+    pattern!(r":nth-of-type\([0-9]+\)").replace_all(selector, "").into_owned()
+}
+
+/// If there are too many, links are the first to go.
+fn worth_keeping(mut features: Vec<Feature>) -> Vec<Feature> {
     while features.len() > MAX_JOURNEYS {
         let links = features.iter().filter(|feature| feature.draft.last.made.navigates()).count();
         let is_spare = |feature: &Feature| feature.draft.last.made.navigates() == (links > MAX_JOURNEYS / 3);
@@ -152,6 +189,9 @@ fn outcome(result: &MoveResult) -> Vec<Action> {
         };
     }
     let mut expectations = effects(result);
+    // A class says nothing to a reader, and build tools make up a new one with each edit.
+    expectations
+        .retain(|it| !matches!(it, Action::Expect { conditions, .. } if conditions.attribute.contains_key("class")));
     let (before, after) = (result.before.lists(), result.after.lists());
     let resized =
         after.iter().find(|(list, items)| before.get(*list).is_some_and(|earlier| earlier.len() != items.len()));
@@ -182,7 +222,7 @@ pub fn title(made: &Move, from: &str, to: &str) -> String {
 
 /// Cuts the draft to the waypoints that it needs, and makes it again to see what it causes by itself.
 async fn shorten(lab: &Lab, draft: &Draft) -> Result<Option<Draft>> {
-    let Some(mut draft) = draft.shrink(SHRINK_TRIALS, &Passes(lab)).await? else { return Ok(None) };
+    let Some(mut draft) = draft.shrink(SHRINK_TRIALS, &Passes(lab, lab.baseline())).await? else { return Ok(None) };
     let mut driver = Driver::open(lab, lab.baseline(), &draft.setting).await?;
     let mut last = None;
     for step in stitch(draft.waypoints.iter().chain([&draft.last])) {

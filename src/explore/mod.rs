@@ -12,7 +12,7 @@ mod short;
 mod survey;
 mod walker;
 
-pub use keep::{first_journeys, journey_file};
+pub use keep::{Passes, first_journeys, journey_file};
 pub use outline::Outline;
 pub use replay::Suspicion;
 pub use rounds::{Limits, Login, Round, plain_walk, setting};

@@ -6,10 +6,11 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::route::{Draft, Waypoint, route};
+use crate::compare::diff::Diff;
 use crate::compare::judge::{Defect, Judge, Purpose, Ruling, Symptom};
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Action, Journey};
-use crate::page::driver::{Driver, MoveResult};
+use crate::page::driver::{Driver, MoveResult, Recording};
 use crate::page::effects::checkpoint;
 use crate::page::moves::{self, Intent, Move, MoveOptions, key_of};
 use crate::page::view::{Control, Kind, State, View};
@@ -24,6 +25,53 @@ pub struct Suspicion {
     pub draft: Draft,
     /// The page that the new copy was on when the symptom showed.
     pub page: String,
+    /// The index of the move in the tour.
+    index: usize,
+    /// Known once the tour has ended.
+    pub(super) tour: Option<Arc<Comparison>>,
+}
+
+/// What both copies did in one tour, so that it can be judged again by another part of the diff.
+pub struct Comparison {
+    pub recording: Recording,
+    pub answers: Vec<(usize, Answer)>,
+}
+
+/// How the new copy met one move.
+pub enum Answer {
+    Made(Box<MoveResult>),
+    /// The control is missing from the view (no state), or cannot be used there.
+    Blocked(Box<Control>, Arc<View>, Option<State>),
+}
+
+impl Answer {
+    fn ruling(&self, judge: &Judge<'_>, index: usize) -> Ruling {
+        let old = &judge.recording.results[index];
+        match self {
+            Answer::Blocked(control, view, state) => judge.unreachable(old, control, view, *state),
+            Answer::Made(new) if new.after.url.is_empty() && new.failure.is_none() && new.status().is_none() => {
+                Ruling::redesign(format!("{} now leaves the site", old.made))
+            }
+            Answer::Made(new) => judge.rule(old, new),
+        }
+    }
+}
+
+impl Suspicion {
+    /// The change that `diff` shows the symptom to be, in words. `None` if it is a defect by that evidence too.
+    pub fn as_meant_by(&self, diff: &Diff) -> Option<String> {
+        let Comparison { recording, answers } = self.tour.as_deref()?;
+        let judge = Judge { diff, purpose: &Purpose::Review, recording };
+        let rulings: Vec<(usize, Ruling)> =
+            answers.iter().map(|(index, it)| (*index, it.ruling(&judge, *index))).collect();
+        let explains_figures = rulings.iter().any(|(_, ruling)| ruling.explains_figures);
+        let (_, own) = rulings.into_iter().rfind(|(index, _)| *index == self.index)?;
+        let stands = own.symptoms.iter().any(|symptom| {
+            symptom.signature == self.symptom.signature && !(explains_figures && symptom.rests_on_figures)
+        });
+        let redesign = own.changes.into_iter().next().filter(|_| own.redesigned);
+        (!stands).then(|| redesign.unwrap_or_else(|| self.symptom.description.clone()))
+    }
 }
 
 /// A trial of a control that differs between the copies.
@@ -39,6 +87,7 @@ pub struct Replayed {
     pub suspicions: Vec<Suspicion>,
     pub changes: Vec<String>,
     pub follow_ups: Vec<FollowUp>,
+    pub answers: Vec<(usize, Answer)>,
     /// See [`Ruling::explains_figures`].
     pub explains_figures: bool,
     /// Whether the old copy has stored something that the new one has not.
@@ -97,7 +146,9 @@ impl<'a> Replay<'a> {
         let mut in_step = true;
         if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
             let view = self.driver.view();
-            let ruling = judge.unreachable(old, control, &view, state);
+            let answer = Answer::Blocked(Box::new(control.clone()), view.clone(), state);
+            let ruling = answer.ruling(judge, index);
+            self.found.answers.push((index, answer));
             if ruling.symptoms.is_empty() || !self.uncover(judge.purpose, old, state).await? {
                 self.record(judge, index, ruling, waypoint, &view);
                 return Ok(());
@@ -118,11 +169,9 @@ impl<'a> Replay<'a> {
             return Ok(());
         }
         let Some(new) = self.driver.make(&old.made).await?.cloned() else { return Ok(()) };
-        let ruling = if new.after.url.is_empty() && new.failure.is_none() && new.status().is_none() {
-            Ruling::redesign(format!("{} now leaves the site", old.made))
-        } else {
-            judge.rule(old, &new)
-        };
+        let answer = Answer::Made(Box::new(new.clone()));
+        let ruling = answer.ruling(judge, index);
+        self.found.answers.push((index, answer));
         in_step &= new.portable && !ruling.redesigned;
         if new.portable && new.failure.is_none() {
             waypoint.made = new.made.clone();
@@ -208,7 +257,7 @@ impl<'a> Replay<'a> {
         for symptom in ruling.symptoms.into_iter().filter(|symptom| !(data_differs && is_about_data(symptom))) {
             let (setting, waypoints) = (judge.recording.setting.clone(), self.waypoints.clone());
             let draft = Draft { setting, waypoints, last: last.clone(), expectations: symptom.expectations.clone() };
-            self.found.suspicions.push(Suspicion { symptom, draft, page: view.page() });
+            self.found.suspicions.push(Suspicion { symptom, draft, page: view.page(), index, tour: None });
         }
     }
 
@@ -223,10 +272,7 @@ impl<'a> Replay<'a> {
                     self.found.changes.push(format!("{was} was removed"));
                     continue;
                 }
-                None => {
-                    self.found.changes.extend(judge.may_be_removed(was).then(|| format!("{was} was removed")));
-                    "gone".to_owned()
-                }
+                None => "gone".to_owned(),
                 Some(is) if !is.is_usable() => format!("{:?}", is.state),
                 Some(is)
                     if is.href.as_deref().map(crate::page::words::page_of)

@@ -115,9 +115,12 @@ pub fn setting(lab: &Lab, actions: impl IntoIterator<Item = Action>) -> Journey 
 /// A walk with values that fit, which may make all of the moves that `limits` allow.
 pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits) -> WalkPlan {
     let visible = lab.suite.journeys.iter().filter(|journey| !journey.hidden);
-    let first_pages = visible.filter_map(|journey| match &journey.steps.first()?.action {
-        Action::Goto(url) if login.is_none() => Some(url.clone()),
-        _ => None,
+    let is_signing_in = |action: &Action| login.is_some_and(|login| login.actions.contains(action));
+    let first_pages = visible.filter_map(|journey| {
+        match journey.steps.iter().map(|step| &step.action).find(|action| action.acts() && !is_signing_in(action))? {
+            Action::Goto(url) => Some(url.clone()),
+            _ => None,
+        }
     });
     WalkPlan {
         setting: setting(lab, []),

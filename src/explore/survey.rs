@@ -1,14 +1,15 @@
 //! Walks one copy, replays the walk on another, and gathers the suspicions.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use tokio::sync::mpsc::{UnboundedReceiver, unbounded_channel};
 
-use super::keep::title;
+use super::keep::{features, title};
 use super::outline::Outline;
-use super::replay::{FollowUp, Replay, Suspicion};
+use super::replay::{Comparison, FollowUp, Replay, Suspicion};
 use super::route::{Draft, Test, Waypoint};
 use super::walker::{WalkPlan, Walker};
 use crate::browser::RunOptions;
@@ -35,7 +36,11 @@ pub struct Pair<'a> {
 /// What the walks so far have turned up.
 pub struct Survey<'a> {
     diff: &'a Diff,
+    /// What may show a difference to be meant. At first it is the whole diff.
+    pub evidence: &'a Diff,
     purpose: Purpose,
+    /// The moves that did something on the old copy, each with the way there and whether the diff names its controls.
+    pub features: Vec<(bool, Draft)>,
     pub outline: Outline,
     pub actions: usize,
     pub changes: Vec<String>,
@@ -59,7 +64,9 @@ impl<'a> Survey<'a> {
     pub fn new(diff: &'a Diff, purpose: Purpose) -> Survey<'a> {
         Survey {
             diff,
+            evidence: diff,
             purpose,
+            features: Vec::new(),
             outline: Outline::default(),
             actions: 0,
             changes: Vec::new(),
@@ -86,7 +93,9 @@ impl<'a> Survey<'a> {
             let (recording, more) =
                 tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &plan, Vec::new(), results))?;
             let Some(recording) = recording else { break };
-            self.unknown = self.unknown.take().or(recording.evidence.unknown);
+            self.unknown = self.unknown.take().or(recording.evidence.unknown.clone());
+            let features = features(std::slice::from_ref(&recording)).into_iter().map(|feature| feature.draft);
+            self.features.extend(features.map(|draft| (self.diff.focus.touches(&draft.last.made), draft)));
             self.wrote |= recording.results.iter().flat_map(|result| &result.requests).any(is_write);
             made.extend(recording.results.iter().map(|result| (result.made.key.clone(), result.before.page())));
             planned.extend(more);
@@ -96,8 +105,9 @@ impl<'a> Survey<'a> {
         let mut left = follow_ups;
         for FollowUp { key, route, trials } in planned {
             // Once something is out of reach, the controls beside it would only tell the same story.
-            let blocked = self.suspicions.iter().filter(|found| found.symptom.unless_removed.is_none());
-            let blocked = blocked.filter(|found| found.symptom.defect == Defect::Unreachable).count();
+            let blocked = self.suspicions.iter().filter(|found| found.symptom.defect == Defect::Unreachable);
+            let blocked =
+                blocked.filter(|found| found.draft.last.made.control().is_none_or(|it| !self.diff.removes(it))).count();
             if left == 0 || blocked >= 2 || self.has_halted() || Instant::now() >= plan.deadline {
                 break;
             } else if !self.followed_up.insert(key) {
@@ -113,6 +123,30 @@ impl<'a> Survey<'a> {
             self.replay(pair, &plan, recording.results, no_more).await?;
         }
         Ok(())
+    }
+
+    /// Makes the moves that `next` chooses on the old copy, given the results so far, while the new one follows.
+    pub async fn follow(
+        &mut self,
+        pair: Pair<'_>,
+        plan: &WalkPlan,
+        mut next: impl FnMut(&[MoveResult]) -> Option<Move>,
+    ) -> Result<Recording> {
+        self.data_differs = false;
+        let (listener, results) = unbounded_channel();
+        let lead = async {
+            let mut driver = Driver::open(pair.lab, pair.old, &plan.setting).await?;
+            driver.listener = Some(listener);
+            while let Some(wanted) =
+                next(&driver.results).filter(|_| !driver.is_abandoned() && Instant::now() < plan.deadline)
+            {
+                driver.make(&wanted).await?;
+            }
+            driver.finish(&plan.setting).await
+        };
+        let (recording, _) = tokio::try_join!(lead, self.replay(pair, plan, Vec::new(), results))?;
+        self.unknown = self.unknown.take().or(recording.evidence.unknown.clone());
+        Ok(recording)
     }
 
     pub fn has_halted(&self) -> bool {
@@ -142,7 +176,7 @@ impl<'a> Survey<'a> {
         let mut replay = Replay::new(Driver::open_with(pair.new, &recording.setting, &options).await?, &plan.options);
         let mut index = 0;
         while index < recording.results.len() && Instant::now() < plan.deadline + OVERTIME {
-            replay.repeat(&Judge { diff: self.diff, purpose: &self.purpose, recording: &recording }, index).await?;
+            replay.repeat(&Judge { diff: self.evidence, purpose: &self.purpose, recording: &recording }, index).await?;
             index += 1;
             self.explains_figures |= replay.found.explains_figures;
             if replay.found.suspicions.iter().any(|suspicion| self.halts_at(suspicion)) {
@@ -161,11 +195,15 @@ impl<'a> Survey<'a> {
         self.data_differs |= replayed.data_differs;
         self.wrote |= recording.results.iter().flat_map(|result| &result.requests).any(is_write);
         replayed.changes.into_iter().for_each(|change| self.note_change(change));
-        self.suspicions.extend(replayed.suspicions);
+        let tour = Arc::new(Comparison { recording, answers: replayed.answers });
+        for mut suspicion in replayed.suspicions {
+            suspicion.tour = Some(tour.clone());
+            self.suspicions.push(suspicion);
+        }
         Ok(replayed.follow_ups)
     }
 
-    fn note_change(&mut self, change: String) {
+    pub fn note_change(&mut self, change: String) {
         // One that differs only in its numbers tells nothing new.
         if self.told.insert(skeleton(&change)) {
             self.changes.push(change);
@@ -182,9 +220,8 @@ impl<'a> Survey<'a> {
             self.note_change(explained.symptom.description);
         }
         // The first that was seen is the likeliest to be a cause of the others, unless it is only a difference in text.
-        suspicions.sort_by_key(|suspicion| {
-            let Suspicion { symptom, draft, .. } = suspicion;
-            (symptom.unless_removed.is_some(), symptom.defect > Defect::WrongPlace && draft.waypoints.len() > 12)
+        suspicions.sort_by_key(|Suspicion { symptom, draft, .. }| {
+            symptom.defect > Defect::WrongPlace && draft.waypoints.len() > 12
         });
         suspicions
     }

@@ -91,6 +91,11 @@ fn apply(config: &Config, source: &Source, edits: &[Edit]) -> Result<Vec<Changed
 }
 
 impl ChangedFile {
+    /// The file as it is, for whoever watches what runs of it.
+    pub fn unchanged(file: Arc<SourceFile>) -> ChangedFile {
+        ChangedFile { before: file.clone(), after: file, places: Vec::new(), is_new: false, bytes: Vec::new() }
+    }
+
     /// Nothing is judged. `None` unless both sides are text, and differ.
     pub fn between(path: &str, before: Option<&[u8]>, bytes: &[u8]) -> Option<ChangedFile> {
         let (is_new, before) = (before.is_none(), SourceFile::decode(path, before.unwrap_or_default())?);

@@ -1,27 +1,42 @@
 //! The changes since a revision, and the project with some of them undone.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 use std::sync::Arc;
 
 use super::{renames, structure};
 use crate::base::{redact, text};
+use crate::coverage::{Footprint, Use};
 use crate::data::config::Config;
 use crate::data::patch::{self, Edit, Overwrite, Place};
 use crate::data::record::Suspect;
 use crate::gate;
-use crate::source::{Source, SourceFile};
+use crate::source::{Language, Source, SourceFile};
 
 pub struct Changes {
     files: Vec<File>,
     hunks: Vec<Hunk>,
     /// The names that the changed files have today but lacked at the revision, or the other way round.
     one_sided: HashSet<String>,
+    /// By the number of the hunk.
+    leads: Vec<Lead>,
+}
+
+/// What speaks for a hunk as the cause.
+#[derive(Clone, Copy, Default)]
+pub struct Lead {
+    /// From 0 to 1.
+    pub likelihood: f64,
+    pub used: Use,
 }
 
 struct File {
     path: String,
     is_editable: bool,
+    /// It is neither code nor markup, and the failure does not use it. Its words tie it to no other change.
+    is_aside: bool,
+    is_on_server: bool,
     difference: Difference,
 }
 
@@ -64,7 +79,7 @@ pub struct Hunk {
 
 impl Changes {
     /// `to_base` turns the project on disk back into the revision.
-    pub fn new(config: &Config, source: &Source, to_base: &[Overwrite], suspects: &[Suspect]) -> Changes {
+    pub fn new(config: &Config, source: &Source, to_base: &[Overwrite]) -> Changes {
         let renames = renames::find(source, to_base);
         let file = |Overwrite { path, bytes }: &Overwrite| {
             let renamed_from = renames.iter().find(|rename| rename.new_path == path);
@@ -77,22 +92,69 @@ impl Changes {
                 }
                 (Some(_), None) if renamed_from.is_some() => Difference::Added,
                 (Some(bytes), now) => match now.zip(SourceFile::decode(path, bytes)) {
-                    Some((now, then)) => Difference::Text(Versions::new(now, &then.text)),
-                    None => Difference::Binary { bytes: bytes.to_vec() },
+                    Some((now, then)) if !is_bundle(&now) => Difference::Text(Versions::new(now, &then.text)),
+                    _ => Difference::Binary { bytes: bytes.to_vec() },
                 },
             };
-            File { path: path.clone(), is_editable: gate::may_edit(config, source, path), difference }
+            let is_editable = gate::may_edit(config, source, path);
+            File { path: path.clone(), is_editable, is_aside: false, is_on_server: false, difference }
         };
         let files: Vec<File> = to_base.iter().map(file).collect();
-        let mut changes = Changes { hunks: hunks_of(&files), one_sided: one_sided_names(&files), files };
-        let mut hunks = std::mem::take(&mut changes.hunks);
-        hunks.sort_by_cached_key(|hunk| {
-            let (first, last) = changes.lines(hunk).unwrap_or((0, usize::MAX));
-            let in_file = |suspect: &Suspect| suspect.file == changes.path(hunk);
-            let rank = suspects.iter().position(|it| in_file(it) && it.first_line <= last && first <= it.last_line);
-            (!changes.can_undo(hunk), rank.unwrap_or(usize::MAX), !suspects.iter().any(in_file))
-        });
-        Changes { hunks, ..changes }
+        let hunks = hunks_of(&files);
+        Changes { leads: vec![Lead::default(); hunks.len()], hunks, one_sided: HashSet::new(), files }
+    }
+
+    /// Puts the hunks in the order in which they are worth trying for one failure, and learns which belong together.
+    pub fn aim(&mut self, suspects: &[Suspect], footprint: Option<&Footprint>) {
+        for file in &mut self.files {
+            let is_idle = footprint.is_some_and(|footprint| footprint.of_file(&file.path).is_idle());
+            file.is_aside = is_idle && Language::of(&file.path) == Language::Other;
+            file.is_on_server = footprint.is_some_and(|footprint| footprint.is_on_server(&file.path));
+        }
+        self.one_sided = one_sided_names(&self.files);
+        let mut hunks = std::mem::take(&mut self.hunks);
+        for hunk in &hunks {
+            let used = footprint.map(|footprint| self.use_of(hunk, footprint)).unwrap_or_default();
+            let (first, last) = self.lines(hunk).unwrap_or((0, usize::MAX));
+            let in_file = suspects.iter().filter(|suspect| suspect.file == self.path(hunk));
+            let share =
+                |suspect: &Suspect| if suspect.first_line <= last && first <= suspect.last_line { 1.0 } else { 0.3 };
+            let suspicion = in_file.map(|suspect| suspect.score * share(suspect)).fold(0.0, f64::max);
+            let suspicion = if footprint.is_some() && used.is_idle() { 0.3 * suspicion } else { suspicion };
+            self.leads[hunk.number] = Lead { likelihood: 1.0 - (1.0 - suspicion) * (1.0 - used.weight()), used };
+        }
+        let order = |hunk: &Hunk| (!self.can_undo(hunk), -self.lead(hunk).likelihood, hunk.number);
+        hunks.sort_by(|one, other| order(one).partial_cmp(&order(other)).unwrap_or(Ordering::Equal));
+        self.hunks = hunks;
+    }
+
+    /// Code that was only removed has nothing left to run, so the lines on either side stand for it.
+    fn use_of(&self, hunk: &Hunk, footprint: &Footprint) -> Use {
+        let (path, of_file) = (self.path(hunk), footprint.of_file(self.path(hunk)));
+        match (self.versions(hunk), &hunk.place) {
+            (Some(Versions { now, .. }), Some(Place { removed, .. })) if !of_file.is_idle() => {
+                let beside = |offset: usize| now.line_range(now.line_of(offset));
+                let around = beside(removed.start.saturating_sub(1)).start..beside(removed.end).end;
+                footprint.of(path, if removed.is_empty() { around } else { removed.clone() })
+            }
+            // A file that is missing cannot be seen to be read.
+            _ if matches!(self.files[hunk.file].difference, Difference::Deleted { .. }) => {
+                Use { at_start: true, ..of_file }
+            }
+            _ => of_file,
+        }
+    }
+
+    pub fn lead(&self, change: &Hunk) -> Lead {
+        self.leads[change.number]
+    }
+
+    pub fn is_aside(&self, change: &Hunk) -> bool {
+        self.files[change.file].is_aside
+    }
+
+    pub fn is_on_server(&self, change: &Hunk) -> bool {
+        self.files[change.file].is_on_server
     }
 
     /// Every hunk: those that an edit can undo first, and among them the most suspect.
@@ -159,7 +221,7 @@ impl Changes {
     /// The edits that undo these changes, if there are such.
     pub fn edits(&self, source: &Source, undone: &[Hunk]) -> Option<Vec<Edit>> {
         let mut edits = Vec::new();
-        for (File { path, is_editable, difference }, places) in self.by_file(undone) {
+        for (File { path, is_editable, difference, .. }, places) in self.by_file(undone) {
             edits.extend(match difference {
                 Difference::Deleted { renamed_to: Some(new_path), .. } => renames::follow(source, path, new_path)?,
                 Difference::Deleted { bytes, .. } if *is_editable => {
@@ -258,7 +320,7 @@ impl Changes {
     }
 
     /// The first and last of today's lines that the change is on.
-    pub(super) fn lines(&self, change: &Hunk) -> Option<(usize, usize)> {
+    pub fn lines(&self, change: &Hunk) -> Option<(usize, usize)> {
         let (now, range) = (&self.versions(change)?.now, &change.place.as_ref()?.removed);
         Some((now.line_of(range.start), now.line_of(range.end.saturating_sub(1).max(range.start))))
     }
@@ -296,6 +358,11 @@ impl File {
     }
 }
 
+/// Comparing one line by line would take long and tell nothing. Teams do edit a minified style sheet in place.
+fn is_bundle(file: &SourceFile) -> bool {
+    file.is_minified() && file.language != Language::Css
+}
+
 fn hunks_of(files: &[File]) -> Vec<Hunk> {
     let mut hunks = Vec::new();
     for (index, file) in files.iter().enumerate() {
@@ -311,10 +378,15 @@ fn hunks_of(files: &[File]) -> Vec<Hunk> {
 }
 
 fn one_sided_names(files: &[File]) -> HashSet<String> {
-    let versions = || files.iter().filter_map(File::versions);
+    let versions = || files.iter().filter(|file| !file.is_aside).filter_map(File::versions);
     let now: HashSet<&str> = versions().flat_map(|versions| names(&versions.now.text)).collect();
     let then: HashSet<&str> = versions().flat_map(|versions| names(&versions.then.text)).collect();
     now.symmetric_difference(&then).map(|name| name.to_string()).collect()
+}
+
+pub fn without(all: &[Hunk], left_out: &[Hunk]) -> Vec<Hunk> {
+    let left_out: HashSet<&Hunk> = left_out.iter().collect();
+    all.iter().filter(|change| !left_out.contains(change)).cloned().collect()
 }
 
 /// The words of a text that could be identifiers, in any language.

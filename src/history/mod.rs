@@ -1,6 +1,7 @@
 //! What the project's history says of a failure: where the journeys last passed, and which change broke them.
 
 mod cache;
+mod cause;
 mod changes;
 mod cut;
 mod look_back;
@@ -9,28 +10,37 @@ mod related;
 mod renames;
 mod reversal;
 mod revision;
+mod sift;
 mod structure;
 #[cfg(test)]
 mod tests;
 mod trials;
 
+use std::time::{Duration, Instant};
+
 use anyhow::Result;
 use tokio::sync::OnceCell;
 
+pub use self::cause::{Cause, FEW_HUNKS};
 pub use self::changes::{Changes, Hunk};
+pub use self::narrow::{Answer, Oracle};
 pub use self::reversal::{Parts, Reversal};
 pub use self::revision::overwrites_to;
 use self::trials::{Names, Narrowing, Trials};
 use crate::base::redact;
 use crate::base::text::{count, cut};
+use crate::coverage::Footprint;
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::{Overwrite, Proposer};
 use crate::data::record::{Event, Suspect};
+use crate::gate::ChangedFile;
 use crate::ledger::Ledger;
 use crate::source::Source;
 use crate::trial::Lab;
 
 const MOST_CULPRITS: usize = 6;
+/// Of more than those, or of changes that could not be narrowed down, only the likeliest few are named.
+const LIKELIEST_CULPRITS: usize = 2;
 const MOST_CULPRIT_LINES: usize = 14;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
@@ -70,6 +80,7 @@ pub struct History<'a> {
     lab: &'a Lab,
     ledger: &'a Ledger,
     question: Question<'a>,
+    footprint: OnceCell<Option<Footprint>>,
     found: OnceCell<Option<Regression>>,
 }
 
@@ -77,25 +88,51 @@ pub struct History<'a> {
 pub struct Regression {
     pub changes: Changes,
     pub reversal: Reversal,
+    /// Whether the reversal is near enough to the cause to be offered as a repair.
+    pub is_narrow: bool,
     reference: Reference,
+    /// What the search left of the budget.
+    time_left: Duration,
 }
 
 impl<'a> History<'a> {
     pub fn new(lab: &'a Lab, ledger: &'a Ledger, question: Question<'a>) -> History<'a> {
-        History { lab, ledger, question, found: OnceCell::new() }
+        History { lab, ledger, question, footprint: OnceCell::new(), found: OnceCell::new() }
     }
 
     pub fn has_named_base(&self) -> bool {
         matches!(self.question.scope, Scope::Base(_))
     }
 
-    /// `None` unless all of the targets that a patch has `fixed` passed at one revision.
-    pub async fn reference(&self, fixed: &[String]) -> Result<Option<&Reference>> {
+    /// What the visible targets use of the project. It costs a start of the app, so small projects go without.
+    pub async fn footprint(&self) -> Result<Option<&Footprint>> {
+        let take = async || {
+            self.ledger.progress("watching what the failing journeys use");
+            let Question { source, results, targets, .. } = self.question;
+            let results: Vec<_> =
+                results.iter().filter(|it| it.passed || targets.contains(&it.name)).cloned().collect();
+            Box::pin(Footprint::take(self.lab, source, &self.lab.journeys_with_recorded(), &results)).await
+        };
+        Ok(self.footprint.get_or_try_init(take).await?.as_ref())
+    }
+
+    /// `None` unless all of the targets that a patch has `fixed` passed at one revision. The changes at the `patched`
+    /// places are tried first.
+    pub async fn reference(&self, fixed: &[String], patched: &[ChangedFile]) -> Result<Option<&Reference>> {
         let asked: Vec<&String> = self.question.targets.iter().filter(|name| fixed.contains(name)).collect();
         if asked.is_empty() {
             return Ok(None);
         }
-        let found = self.regression(&[]).await?;
+        let places = patched.iter().flat_map(|file| {
+            file.places.iter().map(|place| Suspect {
+                file: file.before.path.clone(),
+                first_line: file.before.line_of(place.removed.start),
+                last_line: file.before.line_of(place.removed.end),
+                score: 0.9,
+                ..Suspect::default()
+            })
+        });
+        let found = self.regression(&places.collect::<Vec<_>>()).await?;
         Ok(found.filter(|found| asked.iter().all(|name| found.explains(name))).map(|found| &found.reference))
     }
 
@@ -109,17 +146,22 @@ impl<'a> History<'a> {
         let is_hidden = |name: &String| self.question.results.iter().any(|it| it.name == *name && it.hidden);
         let watched = found.reference.repairs.iter().filter(|name| !is_hidden(name)).cloned().collect();
         let mut trials = Trials::new(self.lab, self.ledger, &self.question).after_good_revision();
-        let mut narrowing = Narrowing::new(&mut trials, &found.changes, watched);
+        let mut narrowing = Narrowing::new(&mut trials, &found.changes, watched, Instant::now() + found.time_left);
         let parts = found.reversal.parts(&found.changes, &mut narrowing).await?;
+        let ran_out_of_time = narrowing.ran_out_of_time;
         if trials.count() > 0 {
-            let summary = format!("The least that the journeys need undone: {}.", found.changes.describe(&parts.least));
+            let least = found.changes.describe(&parts.least);
+            let summary = match ran_out_of_time {
+                false => format!("The least that the journeys need undone: {least}."),
+                true => format!("The budget ran out with this left to narrow down: {least}."),
+            };
             self.record(found.reversal.hunks.len(), &trials, summary)?;
         }
         Ok(parts)
     }
 
     async fn search(&self, suspects: &[Suspect]) -> Result<Option<Regression>> {
-        let config = &self.lab.config;
+        let (config, began) = (&self.lab.config, Instant::now());
         let mut trials = Trials::new(self.lab, self.ledger, &self.question);
         let good = match look_back::last_good(config, &self.question, &mut trials).await? {
             Ok(good) => good,
@@ -128,22 +170,34 @@ impl<'a> History<'a> {
                 return Ok(None);
             }
         };
-        let changes = Changes::new(config, self.question.source, &good.overwrites, suspects);
+        let mut changes = Changes::new(config, self.question.source, &good.overwrites);
+        let time_left =
+            Duration::from_secs(config.repair.budget_seconds.min(u32::MAX.into())).saturating_sub(began.elapsed());
+        let footprint = if changes.hunks().len() > FEW_HUNKS { self.footprint().await? } else { None };
+        let deadline = Instant::now() + time_left;
+        changes.aim(suspects, footprint);
         let older = self.question.targets.len() - good.passing.len();
-        let mut narrowing = Narrowing::new(&mut trials, &changes, good.passing);
-        let reversal = Reversal::find(&changes, &mut narrowing).await?;
+        let mut narrowing = Narrowing::new(&mut trials, &changes, good.passing, deadline);
+        let reversal = Box::pin(Reversal::find(&changes, &mut narrowing)).await?;
         let Narrowing { watched, ran_out_of_time, .. } = narrowing;
 
-        let (revision, cause) = (good.revision, changes.describe(&reversal.needed));
-        let mut summary = format!("What broke the journeys since {revision}: {cause}.");
-        if !reversal.needed.iter().all(|hunk| changes.can_undo(hunk)) {
+        let (revision, needed) = (good.revision, &reversal.needed);
+        let is_narrow = cause::is_narrow(needed, ran_out_of_time);
+        let mut summary = match ran_out_of_time && needed.len() > 1 {
+            false => format!("What broke the journeys since {revision}: {}.", changes.describe(needed)),
+            true => format!(
+                "The journeys pass at {revision}. When the budget of {} s ran out, the cause was among {} in {}; \
+                 --budget gives it longer.",
+                config.repair.budget_seconds,
+                count(needed.len(), "change"),
+                count(related::file_count(needed), "file"),
+            ),
+        };
+        if !ran_out_of_time && !needed.iter().all(|hunk| changes.can_undo(hunk)) {
             summary += " No edit that the gate allows can undo that.";
         }
         if older > 0 {
             summary += &format!(" {} did not pass there either, so there is no reference.", count(older, "journey"));
-        }
-        if ran_out_of_time {
-            summary += " A longer repair.budget_seconds may narrow it down further.";
         }
         self.record(changes.hunks().len(), &trials, summary)?;
         let reference = Reference {
@@ -152,7 +206,8 @@ impl<'a> History<'a> {
             whole: good.overwrites,
             repairs: watched,
         };
-        Ok(Some(Regression { changes, reversal, reference }))
+        let time_left = deadline.saturating_duration_since(Instant::now());
+        Ok(Some(Regression { changes, reversal, is_narrow, reference, time_left }))
     }
 
     fn record(&self, candidates: usize, trials: &Trials, summary: String) -> Result<()> {
@@ -166,25 +221,44 @@ impl Regression {
         &self.reference.revision
     }
 
-    /// The changes that the journeys need undone, in files that proposers may read. None if there are too many to help.
+    /// The changes that the journeys need undone, in files that proposers may read. Where those are not known, the
+    /// likeliest of the changes that the failure uses.
     pub fn culprits(&self, source: &Source) -> Vec<Suspect> {
-        let needed = self.reversal.needed.iter().filter(|_| self.reversal.needed.len() <= MOST_CULPRITS);
+        let (changes, revision) = (&self.changes, self.revision());
+        let is_exact = self.is_narrow && self.reversal.needed.len() <= MOST_CULPRITS;
+        let mut named = self.reversal.needed.clone();
+        if !is_exact {
+            named.retain(|hunk| self.is_narrow || changes.lead(hunk).used.is_in_failure());
+            named.sort_by(|one, other| changes.lead(other).likelihood.total_cmp(&changes.lead(one).likelihood));
+            named = related::by_file(&named).into_iter().map(|mut of_file| of_file.swap_remove(0)).collect();
+        }
         let suspect = |hunk: &Hunk| {
             let path = self.changes.path(hunk);
             let (file, (first_line, last_line)) =
                 source.file(path).filter(|_| source.is_readable(path)).zip(self.changes.lines(hunk))?;
             let shown = file.text.lines().skip(first_line - 1).take(MOST_CULPRIT_LINES.min(last_line + 1 - first_line));
             let change = self.changes.describe(std::slice::from_ref(hunk));
+            let lead = changes.lead(hunk);
+            let (score, reason) = match (is_exact, self.is_narrow) {
+                (true, _) => (1.0, format!("the journeys need this change since {revision} undone: {change}")),
+                (false, true) => {
+                    (0.9, format!("is among the changes since {revision} that the journeys need undone: {change}"))
+                }
+                (false, false) => (
+                    (lead.likelihood * 100.0).round() / 100.0,
+                    format!("{}, and changed since {revision}: {change}", lead.used),
+                ),
+            };
             Some(Suspect {
                 file: path.to_owned(),
                 first_line,
                 last_line,
-                score: 1.0,
-                reasons: vec![format!("the journeys need this change since {} undone: {change}", self.revision())],
+                score,
+                reasons: vec![reason],
                 excerpt: shown.map(|line| cut(&redact::text(line), 400)).collect::<Vec<_>>().join("\n"),
             })
         };
-        needed.filter_map(suspect).collect()
+        named.iter().filter_map(suspect).take(if is_exact { MOST_CULPRITS } else { LIKELIEST_CULPRITS }).collect()
     }
 
     /// Whether the reversal makes this failing journey pass.

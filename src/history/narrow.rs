@@ -2,12 +2,50 @@
 
 use anyhow::Result;
 
+use crate::data::evidence::JourneyResult;
+
 /// A repair that needs more separate changes than this is not worth narrowing one by one.
 const MOST_NEEDED: usize = 8;
 
+/// What came of undoing some changes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Answer {
+    Enough,
+    NotEnough,
+    /// The app got worse, as a mix of two revisions easily does. That says nothing of the cause.
+    Breaks,
+    OutOfTime,
+}
+
+impl Answer {
+    /// For one run of a journey, beside its run on the project as it is `today`.
+    pub fn of(result: &JourneyResult, today: &JourneyResult) -> Answer {
+        let step = |result: &JourneyResult| result.failure.as_ref().map_or(usize::MAX, |failure| failure.step);
+        let errors = |result: &JourneyResult| {
+            let has_failed = |status: Option<u16>| status.is_some_and(|status| status >= 500);
+            [!result.exceptions.is_empty(), result.requests.iter().any(|request| has_failed(request.status))]
+        };
+        let has_new_error = errors(result).into_iter().zip(errors(today)).any(|(now, before)| now && !before);
+        match () {
+            _ if result.passed && result.unknown.is_none() => Answer::Enough,
+            _ if result.unknown.is_some() || step(result) < step(today) || has_new_error => Answer::Breaks,
+            _ => Answer::NotEnough,
+        }
+    }
+}
+
 pub trait Oracle<T> {
+    async fn try_out(&mut self, items: &[T]) -> Result<Answer>;
+
     /// Whether these items are enough. It may say no when in doubt: only a yes ever narrows the search.
-    async fn suffices(&mut self, items: &[T]) -> Result<bool>;
+    async fn suffices(&mut self, items: &[T]) -> Result<bool> {
+        Ok(self.try_out(items).await? == Answer::Enough)
+    }
+
+    /// Whether it has begun to answer without trying.
+    fn is_out_of_time(&self) -> bool {
+        false
+    }
 
     /// The same question for a final answer, which neither a cache nor a lack of time may decide.
     async fn confirms(&mut self, items: &[T]) -> Result<bool> {
@@ -22,8 +60,8 @@ struct Beside<'a, T, O> {
 }
 
 impl<T: Clone, O: Oracle<T>> Oracle<T> for Beside<'_, T, O> {
-    async fn suffices(&mut self, items: &[T]) -> Result<bool> {
-        self.oracle.suffices(&[self.given, items].concat()).await
+    async fn try_out(&mut self, items: &[T]) -> Result<Answer> {
+        self.oracle.try_out(&[self.given, items].concat()).await
     }
 }
 
@@ -31,7 +69,7 @@ impl<T: Clone, O: Oracle<T>> Oracle<T> for Beside<'_, T, O> {
 pub async fn smallest<T: Clone>(given: &[T], groups: Vec<Vec<T>>, oracle: &mut impl Oracle<T>) -> Result<Vec<T>> {
     let oracle = &mut Beside { given, oracle };
     let (mut needed, mut rest) = (Vec::new(), groups);
-    while !rest.is_empty() && needed.len() < MOST_NEEDED {
+    while !rest.is_empty() && needed.len() < MOST_NEEDED && !oracle.oracle.is_out_of_time() {
         rest.truncate(shortest_prefix(&needed, &rest, oracle).await?);
         needed.extend(rest.pop());
         if !rest.is_empty() && oracle.suffices(&needed.concat()).await? {
@@ -39,7 +77,9 @@ pub async fn smallest<T: Clone>(given: &[T], groups: Vec<Vec<T>>, oracle: &mut i
         }
     }
     rest.extend(needed.into_iter().rev());
-    while let Some(fewer) = without_spare_groups(&rest, oracle).await? {
+    while !oracle.oracle.is_out_of_time()
+        && let Some(fewer) = without_spare_groups(&rest, oracle).await?
+    {
         rest = fewer;
     }
     Ok(rest.concat())
@@ -86,9 +126,9 @@ mod tests {
     struct Rule<F>(F, usize);
 
     impl<F: Fn(&[usize]) -> bool> Oracle<usize> for Rule<F> {
-        async fn suffices(&mut self, items: &[usize]) -> Result<bool> {
+        async fn try_out(&mut self, items: &[usize]) -> Result<Answer> {
             self.1 += 1;
-            Ok((self.0)(items))
+            Ok(if (self.0)(items) { Answer::Enough } else { Answer::NotEnough })
         }
     }
 

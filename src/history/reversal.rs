@@ -1,12 +1,10 @@
 //! Finds the hunks that make up the breaking change, and the smaller and larger sets that a proposer may offer.
 
-use std::collections::HashSet;
-
 use anyhow::Result;
 
-use super::changes::{Changes, Hunk};
+use super::changes::{Changes, Hunk, without};
 use super::narrow::{self, Oracle};
-use super::{cut, related};
+use super::{cause, cut, related};
 
 /// After so many reversals that did not hold, everything is taken back.
 const MOST_ROUNDS: usize = 3;
@@ -36,6 +34,9 @@ impl Reversal {
     /// Undoing all of `changes` must be known to suffice.
     pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Reversal> {
         let found = Reversal::in_hunks(changes, oracle).await?;
+        if oracle.is_out_of_time() {
+            return Ok(found);
+        }
         let tokens = tokens_of(changes, &found.needed);
         let values: Vec<Hunk> = tokens.iter().filter(|token| changes.is_in_attribute_value(token)).cloned().collect();
         let is_enough = (1..tokens.len()).contains(&values.len()) && oracle.suffices(&values).await?;
@@ -54,9 +55,10 @@ impl Reversal {
         let all = changes.hunks();
         let mut found = Reversal { needed: Vec::new(), hunks: Vec::new(), values: None };
         for _ in 0..MOST_ROUNDS {
-            let rest = without(all, &found.hunks);
-            let files = narrow::smallest(&found.hunks, related::by_file(&rest), oracle).await?;
-            found.needed.extend(narrow::smallest(&found.hunks, related::groups(changes, &files), oracle).await?);
+            found.needed.extend(cause::needed_beside(&found.hunks, changes, oracle).await?);
+            if found.needed.len() == all.len() {
+                break;
+            }
             found.hunks = related::widened(changes, &found.needed, all);
             if found.hunks.len() == all.len() || oracle.confirms(&found.hunks).await? {
                 return Ok(found);
@@ -110,9 +112,4 @@ impl Reversal {
 
 fn tokens_of(changes: &Changes, hunks: &[Hunk]) -> Vec<Hunk> {
     cut::into_tokens(changes, &cut::into_lines(changes, hunks))
-}
-
-fn without(all: &[Hunk], left_out: &[Hunk]) -> Vec<Hunk> {
-    let left_out: HashSet<&Hunk> = left_out.iter().collect();
-    all.iter().filter(|change| !left_out.contains(change)).cloned().collect()
 }

@@ -19,6 +19,11 @@ pub fn is_in_comment(file: &SourceFile, range: Range<usize>) -> bool {
     nodes_around(file, range).any(|node| node.kind() == "comment")
 }
 
+/// Whether the bytes lie in a comment or in the characters of a string.
+pub fn is_prose(file: &SourceFile, range: Range<usize>) -> bool {
+    nodes_around(file, range).any(|node| matches!(node.kind(), "comment" | "string_content" | "string_fragment"))
+}
+
 /// Whether the bytes lie in the quoted value of an attribute, in HTML or JSX.
 pub fn is_in_attribute_value(file: &SourceFile, range: Range<usize>) -> bool {
     let is_quoted = |node: &Node| matches!(node.kind(), "string" | "quoted_attribute_value");

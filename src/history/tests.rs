@@ -1,6 +1,5 @@
 //! The narrowing on real repositories, with a rule over the files' text in place of the browser.
 
-use super::narrow::Oracle;
 use super::*;
 use crate::source::testing::Project;
 
@@ -12,12 +11,13 @@ struct Rule<'a, F> {
 }
 
 impl<F: Fn(&Source) -> bool> Oracle<Hunk> for Rule<'_, F> {
-    async fn suffices(&mut self, undone: &[Hunk]) -> Result<bool> {
+    async fn try_out(&mut self, undone: &[Hunk]) -> Result<Answer> {
         if self.changes.breaks_syntax(undone) {
-            return Ok(false);
+            return Ok(Answer::Breaks);
         }
         self.trials += 1;
-        Ok((self.holds)(&self.source.with(&self.changes.overwrites(undone))))
+        let holds = (self.holds)(&self.source.with(&self.changes.overwrites(undone)));
+        Ok(if holds { Answer::Enough } else { Answer::NotEnough })
     }
 }
 
@@ -40,7 +40,8 @@ fn found(then: &[(&str, &str)], now: &[(&str, &str)], holds: impl Fn(&Source) ->
     then.iter().for_each(|(path, _)| std::fs::remove_file(project.config.folder.join(path)).unwrap());
     now.iter().for_each(|(path, text)| project.write(path, text));
     let source = project.source();
-    let changes = Changes::new(&project.config, &source, &overwrites_to(&project.config, "HEAD").unwrap(), &[]);
+    let mut changes = Changes::new(&project.config, &source, &overwrites_to(&project.config, "HEAD").unwrap());
+    changes.aim(&[], None);
     let mut rule = Rule { source: &source, changes: &changes, holds, trials: 0 };
     let reversal = futures::executor::block_on(Reversal::find(&changes, &mut rule)).unwrap();
     let parts = futures::executor::block_on(reversal.parts(&changes, &mut rule)).unwrap();

@@ -9,7 +9,7 @@ use anyhow::Result;
 use super::Question;
 use super::cache::Cache;
 use super::changes::{Changes, Hunk};
-use super::narrow::Oracle;
+use super::narrow::{Answer, Oracle};
 use crate::data::evidence::{JourneyResult, RunOutcome};
 use crate::data::patch::Overwrite;
 use crate::ledger::{self, Ledger};
@@ -35,6 +35,8 @@ pub struct Outcomes {
     pub red: Names,
     /// Why one of those is.
     pub unknown: Option<String>,
+    /// See [`Answer::Breaks`].
+    pub is_worse: bool,
 }
 
 impl<'a> Trials<'a> {
@@ -91,11 +93,14 @@ impl<'a> Trials<'a> {
                     }
                     self.has_seen_green = results.iter().any(|result| result.passed);
                 }
-                Outcomes::of(names, &results)
+                let breaks = |result: &JourneyResult| {
+                    wanted.iter().any(|today| today.name == result.name && Answer::of(result, today) == Answer::Breaks)
+                };
+                Outcomes { is_worse: results.iter().any(breaks), ..Outcomes::of(names, &results) }
             }
             Err(failure) => {
                 let unknown = Some(format!("the app does not start: {}", trial::describe(&failure)));
-                Outcomes { unknown, ..Outcomes::default() }
+                Outcomes { unknown, is_worse: true, ..Outcomes::default() }
             }
         };
         self.spent += began.elapsed();
@@ -128,21 +133,21 @@ pub struct Narrowing<'a, 'b> {
     deadline: Instant,
     /// The hash of the project as it is.
     source_sha256: String,
-    verdicts: HashMap<String, bool>,
+    answers: HashMap<String, Answer>,
     believes_cache: bool,
 }
 
 impl<'a, 'b> Narrowing<'a, 'b> {
-    pub fn new(trials: &'a mut Trials<'b>, changes: &'a Changes, watched: Names) -> Self {
+    pub fn new(trials: &'a mut Trials<'b>, changes: &'a Changes, watched: Names, deadline: Instant) -> Self {
         let records = trials.ledger.records();
         Narrowing {
-            deadline: Instant::now() + Duration::from_secs(trials.lab.config.repair.budget_seconds),
+            deadline,
             source_sha256: ledger::start_of(&records).map(|start| start.source_sha256.clone()).unwrap_or_default(),
             trials,
             changes,
             watched,
             ran_out_of_time: false,
-            verdicts: HashMap::new(),
+            answers: HashMap::new(),
             believes_cache: true,
         }
     }
@@ -155,24 +160,42 @@ impl<'a, 'b> Narrowing<'a, 'b> {
 }
 
 impl Oracle<Hunk> for Narrowing<'_, '_> {
-    async fn suffices(&mut self, undone: &[Hunk]) -> Result<bool> {
+    async fn try_out(&mut self, undone: &[Hunk]) -> Result<Answer> {
+        if self.ran_out_of_time {
+            return Ok(Answer::OutOfTime);
+        }
         let overwrites = self.changes.overwrites(undone);
         let tree = self.tree(&overwrites);
-        let cached = || self.trials.recall(&tree, &self.watched).filter(|_| self.believes_cache);
-        if let Some(verdict) = self.verdicts.get(&tree).copied().or_else(cached) {
-            return Ok(verdict);
+        let cached = || {
+            let passed = self.trials.recall(&tree, &self.watched).filter(|_| self.believes_cache)?;
+            Some(if passed { Answer::Enough } else { Answer::NotEnough })
+        };
+        if let Some(answer) = self.answers.get(&tree).copied().or_else(cached) {
+            return Ok(answer);
         }
-        self.ran_out_of_time |= !self.trials.has_time_until(self.deadline);
-        if self.ran_out_of_time || self.changes.breaks_syntax(undone) {
-            return Ok(false);
+        if self.changes.breaks_syntax(undone) {
+            return Ok(Answer::Breaks);
+        }
+        self.ran_out_of_time = !self.trials.has_time_until(self.deadline);
+        if self.ran_out_of_time {
+            return Ok(Answer::OutOfTime);
         }
         let outcomes = self.trials.run(&overwrites, &self.watched).await?;
-        let verdict = outcomes.green == self.watched;
-        if outcomes.unknown.is_none() {
-            self.trials.remember(&tree, &self.watched, verdict);
+        let answer = match () {
+            _ if outcomes.green == self.watched => Answer::Enough,
+            _ if outcomes.is_worse => Answer::Breaks,
+            _ => Answer::NotEnough,
+        };
+        tracing::debug!("{answer:?}: {}", self.changes.describe(undone));
+        if outcomes.unknown.is_none() && answer != Answer::Breaks {
+            self.trials.remember(&tree, &self.watched, answer == Answer::Enough);
         }
-        self.verdicts.insert(tree, verdict);
-        Ok(verdict)
+        self.answers.insert(tree, answer);
+        Ok(answer)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.ran_out_of_time
     }
 
     /// Also watches from now on each journey that passes today and at the revision, but not with these undone.
@@ -191,7 +214,7 @@ impl Oracle<Hunk> for Narrowing<'_, '_> {
         let holds = self.watched.is_subset(&outcomes.green);
         if !holds {
             self.believes_cache = false;
-            self.verdicts.clear();
+            self.answers.clear();
         }
         Ok(holds)
     }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::browser::RunOptions;
+use crate::coverage::Footprint;
 use crate::data::config::Config;
 use crate::data::evidence::{JourneyResult, Picture};
 use crate::data::journey::Journey;
@@ -26,6 +27,8 @@ pub struct Case<'a> {
     pub journeys: &'a [Journey],
     /// One run of the visible journeys on `source`, with diagnostics and coverage. The failed ones are to be repaired.
     pub results: &'a [JourneyResult],
+    /// What those that failed use of `source`, in a large project.
+    pub footprint: Option<&'a Footprint>,
     pub diagnosis: &'a Diagnosis,
     /// A bug report. Untrusted.
     pub issue: Option<&'a str>,

@@ -100,7 +100,7 @@ pub fn record_diagnosis(ledger: &Ledger, source: &Source, suite: &Suite, results
     let of_tests = results.iter().filter_map(|result| Some(result.recording.as_ref()?.journey.clone()));
     let journeys: Vec<Journey> = suite.visible().iter().cloned().chain(of_tests).collect();
     if results.iter().any(|result| !result.passed) {
-        ledger.record(Event::Diagnosed(diagnose(source, &journeys, &results, None)))?;
+        ledger.record(Event::Diagnosed(diagnose(source, &journeys, &results, None, None)))?;
     }
     Ok(())
 }
@@ -270,7 +270,7 @@ impl<'a> Referee<'a> {
             is_guess: false,
             long_shot: None,
             candidate: &tested.candidate,
-            reference: self.history.reference(targets).await?,
+            reference: self.history.reference(targets, tested.candidate.patch().files()).await?,
             targets,
             baseline: &self.detection.results,
             baseline_evidence: &self.detection.evidence,

@@ -38,6 +38,15 @@ use crate::data::settings::{SandboxChoice, Settings};
 
 type Headers = [(String, String)];
 
+/// What a copy is to report of its app. Watching slows the app down, so the default is nothing.
+#[derive(Clone, Default)]
+pub struct Watch {
+    /// The files for [`AppCopy::coverage`].
+    pub code: Vec<String>,
+    /// Whether [`AppCopy::take_reads`] will be asked.
+    pub reads: bool,
+}
+
 pub struct Sandbox {
     here: Arc<ThisMachine>,
     daytona: Option<Arc<Daytona>>,
@@ -142,9 +151,14 @@ impl Sandbox {
 impl AppCopy {
     /// Stops the app, restores the snapshot, writes `overwrites`, clears compiled caches, builds, starts and waits until
     /// the app answers, for no longer than `patience` and the config allow. The inner error is the command that failed.
-    pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
+    pub async fn start(
+        &self,
+        overwrites: &[Overwrite],
+        watch: &Watch,
+        patience: Duration,
+    ) -> Result<Result<(), CommandResult>> {
         match &self.place {
-            Place::Local(copy) => copy.start(overwrites, patience).await,
+            Place::Local(copy) => copy.start(overwrites, watch, patience).await,
             Place::Daytona(copy) => copy.start(overwrites, patience).await,
         }
     }
@@ -237,11 +251,20 @@ impl AppCopy {
         }
     }
 
-    /// What the server has run of the files that its start overwrote. Daytona reports nothing.
+    /// What the server has run of the files that it was started to watch. Daytona reports nothing.
     pub async fn coverage(&self) -> ServerCoverage {
         match &self.place {
             Place::Local(copy) => copy.coverage().await,
             Place::Daytona(_) => ServerCoverage::default(),
+        }
+    }
+
+    /// The project's files that the app has read since its start or the last call. Daytona reports none, and neither
+    /// does a file system that keeps no access times.
+    pub fn take_reads(&self) -> Vec<String> {
+        match &self.place {
+            Place::Local(copy) => copy.take_reads(),
+            Place::Daytona(_) => Vec::new(),
         }
     }
 

@@ -69,6 +69,15 @@ impl SourceFile {
         &self.parsed().trees
     }
 
+    /// Whether a tool has written it in lines that nobody reads.
+    pub fn is_minified(&self) -> bool {
+        // People do write a short list of records on one line.
+        let least = if self.language.is_script() { 2_000 } else { 20_000 };
+        self.path.contains(".min.")
+            || self.path.ends_with(".map")
+            || (self.text.len() > least && self.text.len() / self.line_of(self.text.len() - 1) > 400)
+    }
+
     /// Whether no grammar finds an error in it. Grammars lag behind their languages, so a sound file may fail this.
     pub fn parses(&self) -> bool {
         !self.syntax().iter().any(Syntax::has_error)

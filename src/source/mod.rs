@@ -84,6 +84,13 @@ impl Source {
         self.is_editable(path) || self.disk.context.covers(path)
     }
 
+    /// Whether the file is in a folder of libraries. A team that names that folder in `gate.allow` works on them.
+    pub fn is_vendored(&self, path: &str) -> bool {
+        let is_library = |part: &&str| ["node_modules", "bower_components", "vendor", "site-packages"].contains(part);
+        let is_worked_on = |folder: &str| self.is_editable(path) && self.disk.allow.names(folder);
+        path.split('/').filter(is_library).any(|folder| !is_worked_on(folder))
+    }
+
     /// `None` for a file that is missing, binary or too large, and for a link to anything but another listed file.
     pub fn file(&self, path: &str) -> Option<Arc<SourceFile>> {
         self.changed.get(path).cloned().unwrap_or_else(|| self.disk.file(path))
@@ -231,6 +238,15 @@ mod tests {
         assert_eq!(source.file("b.js").unwrap().text, "two");
         assert!(source.file("c.js").is_none());
         assert_eq!(source.on_disk().file("c.js").unwrap().text, "three");
+    }
+
+    #[test]
+    fn a_folder_of_libraries_is_the_teams_own_once_the_gate_names_it() {
+        let mut project = Project::new(&[("a.js", "")]);
+        assert!(project.source().is_vendored("static/vendor/chart.js"));
+        project.config.gate.allow.push("static/vendor/**".into());
+        assert!(!project.source().is_vendored("static/vendor/chart.js"));
+        assert!(project.source().is_vendored("static/vendor/node_modules/a.js"));
     }
 
     #[test]

@@ -9,6 +9,7 @@ pub struct Patterns {
     globs: GlobSet,
     /// For each glob, how many folders it climbs. A wildcard never stands for `..`.
     climbs: Vec<usize>,
+    written: Vec<String>,
 }
 
 impl Patterns {
@@ -31,7 +32,12 @@ impl Patterns {
                 climbs.push(climb(pattern));
             }
         }
-        Ok(Patterns { globs: globs.build()?, climbs })
+        Ok(Patterns { globs: globs.build()?, climbs, written: patterns.to_vec() })
+    }
+
+    /// Whether a glob spells out a folder of this name.
+    pub fn names(&self, folder: &str) -> bool {
+        self.written.iter().any(|pattern| pattern.split('/').any(|part| part == folder))
     }
 
     pub fn covers(&self, path: &str) -> bool {

@@ -29,7 +29,7 @@ use crate::data::journey::Suite;
 use crate::data::patch::Overwrite;
 use crate::data::settings::{SandboxChoice, Settings};
 use crate::gate::GatedPatch;
-use crate::sandbox::Sandbox;
+use crate::sandbox::{Sandbox, Watch};
 use crate::source::Source;
 
 pub use recorded::{MOST_TURNED, Recorded};
@@ -239,7 +239,8 @@ impl Lab {
     }
 
     pub async fn candidate(&self, patch: &GatedPatch) -> Result<Started<Candidate>> {
-        let started = self.historical(&patch.overwrites()).await?;
+        let code = patch.files().iter().map(|file| file.after.path.clone()).collect();
+        let started = self.watched(&patch.overwrites(), Watch { code, reads: false }).await?;
         Ok(started.map(|subject| Candidate { subject, patch: patch.clone() }))
     }
 
@@ -267,6 +268,12 @@ impl Lab {
     /// A freshly started copy with these files, such as an earlier revision's. With none, it is a fresh baseline.
     pub async fn historical(&self, overwrites: &[Overwrite]) -> Result<Started> {
         let lease = self.pool_for(overwrites).start("candidate", overwrites).await?;
+        Ok(lease.map(|lease| self.subject(lease, Vec::new())))
+    }
+
+    /// Like [`Lab::historical`], for a copy that is to report what its app uses.
+    pub async fn watched(&self, overwrites: &[Overwrite], watch: Watch) -> Result<Started> {
+        let lease = self.pool_for(overwrites).start_watched(overwrites, watch).await?;
         Ok(lease.map(|lease| self.subject(lease, Vec::new())))
     }
 

@@ -10,7 +10,7 @@ use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use crate::data::evidence::CommandResult;
 use crate::data::patch::Overwrite;
-use crate::sandbox::{AppCopy, Sandbox};
+use crate::sandbox::{AppCopy, Sandbox, Watch};
 
 /// More than ever run at once on a copy. A run that must be alone takes them all.
 const SHARES: u32 = 1 << 20;
@@ -38,6 +38,7 @@ pub struct Served {
     shares: Arc<Semaphore>,
     /// How its files differ from the project's.
     overwrites: Mutex<Vec<Overwrite>>,
+    watch: Mutex<Watch>,
     /// The app is down, or a run that was cut short may have left its data half changed.
     spoilt: AtomicBool,
     /// Journeys since its start that may have changed its data. One counts until it is known to have only read.
@@ -73,13 +74,17 @@ impl Pool {
 
     /// Starts a copy afresh with these files. A new one is named after `role`.
     pub async fn start(&self, role: &str, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
-        self.start_within(Duration::MAX, role, overwrites).await
+        self.start_within(Duration::MAX, role, overwrites, Watch::default()).await
+    }
+
+    pub async fn start_watched(&self, overwrites: &[Overwrite], watch: Watch) -> Result<Result<Lease, CommandResult>> {
+        self.start_within(Duration::MAX, "candidate", overwrites, watch).await
     }
 
     /// Gives up on an app that takes far longer to answer than it ever has, as one does that an edit has wrecked.
     pub async fn start_hastily(&self, overwrites: &[Overwrite]) -> Result<Result<Lease, CommandResult>> {
         let patience = (*self.slowest_start.lock() * 4).max(Duration::from_secs(5));
-        self.start_within(patience, "candidate", overwrites).await
+        self.start_within(patience, "candidate", overwrites, Watch::default()).await
     }
 
     async fn start_within(
@@ -87,6 +92,7 @@ impl Pool {
         patience: Duration,
         role: &str,
         overwrites: &[Overwrite],
+        watch: Watch,
     ) -> Result<Result<Lease, CommandResult>> {
         let reused = {
             let mut idle = self.idle.lock();
@@ -106,6 +112,7 @@ impl Pool {
                     is_proxied: self.sandbox.provider() != "local",
                     shares: Arc::new(Semaphore::new(SHARES as usize)),
                     overwrites: Mutex::default(),
+                    watch: Mutex::default(),
                     spoilt: true.into(),
                     writers: 0.into(),
                 })
@@ -113,6 +120,7 @@ impl Pool {
         };
         let lease = Lease { served, idle: self.idle.clone() };
         *lease.served.overwrites.lock() = overwrites.to_vec();
+        *lease.served.watch.lock() = watch;
         let began = Instant::now();
         if let Err(failure) = lease.served.start(patience).await? {
             return Ok(Err(failure));
@@ -179,8 +187,8 @@ impl Served {
 
     async fn start(&self, patience: Duration) -> Result<Result<(), CommandResult>> {
         self.spoil();
-        let overwrites = self.overwrites.lock().clone();
-        let started = self.copy.start(&overwrites, patience).await?;
+        let (overwrites, watch) = (self.overwrites.lock().clone(), self.watch.lock().clone());
+        let started = self.copy.start(&overwrites, &watch, patience).await?;
         self.writers.store(0, Ordering::Relaxed);
         self.spoilt.store(started.is_err(), Ordering::Relaxed);
         Ok(started)
@@ -191,7 +199,8 @@ impl Served {
     }
 
     fn has_fresh_data(&self) -> bool {
-        !self.needs_restart() && self.writers.load(Ordering::Relaxed) == 0
+        // A copy whose reads were taken is no longer as the snapshot has it.
+        !self.needs_restart() && !self.watch.lock().reads && self.writers.load(Ordering::Relaxed) == 0
     }
 }
 

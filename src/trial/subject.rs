@@ -205,12 +205,17 @@ impl Subject {
         Some(why)
     }
 
-    /// What the server has run so far of the files in which this subject differs from the project.
+    /// What the server has run so far of the files that it was started to watch.
     pub async fn server_coverage(&self) -> ServerCoverage {
         match self.copy() {
             Some(served) => served.copy.coverage().await,
             None => ServerCoverage::default(),
         }
+    }
+
+    /// See [`AppCopy::take_reads`](crate::sandbox::AppCopy::take_reads).
+    pub fn take_reads(&self) -> Vec<String> {
+        self.copy().map(|served| served.copy.take_reads()).unwrap_or_default()
     }
 
     /// The file as this subject's copy has it now.

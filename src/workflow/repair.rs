@@ -24,6 +24,7 @@ use crate::{git, memory};
 
 /// The run's copy of the bug report.
 pub const ISSUE_FILE: &str = "issue.txt";
+const FEW_FILES: usize = 50;
 
 pub async fn repair(run: &Run, issue: Option<&str>) -> Result<Conclusion> {
     // Mistakes in the input come to light before anything is started.
@@ -126,10 +127,14 @@ impl Run {
         let hints = self.recall(&failures).await?;
         referee.rule_out(&hints);
         let (source, journeys) = (referee.source(), &journeys[..]);
-        let mut diagnosis =
-            ledger.timed(Stage::Diagnose, async { Ok(diagnose(source, journeys, &results, issue)) }).await?;
-        let (started, judging_before) = (Instant::now(), self.judging_ms());
         let history = referee.history();
+        let diagnosing = async {
+            let is_worth_a_run = referee.is_on_baseline() && !plan.settings.no_detail && is_large(lab, source);
+            let footprint = if is_worth_a_run { history.footprint().await? } else { None };
+            Ok((diagnose(source, journeys, &results, issue, footprint), footprint))
+        };
+        let (mut diagnosis, footprint) = ledger.timed(Stage::Diagnose, diagnosing).await?;
+        let (started, judging_before) = (Instant::now(), self.judging_ms());
         if referee.is_on_baseline()
             && proposers.begins_with(history, &hints)
             && let Some(found) = history.regression(&diagnosis.suspects).await?
@@ -140,7 +145,7 @@ impl Run {
 
         let (settings, results, diagnosis, hints) = (&plan.settings, &results[..], &diagnosis, &hints[..]);
         let means = Means::new(referee, lab, ledger);
-        let case = Case { config, settings, source, journeys, results, diagnosis, issue, hints, means };
+        let case = Case { config, settings, source, journeys, results, footprint, diagnosis, issue, hints, means };
         let outcome = proposers.repair(&case).await;
         let duration_ms = (started.elapsed().as_millis() as u64).saturating_sub(self.judging_ms() - judging_before);
         ledger.record(Event::StageEnded { stage: Stage::Patch, duration_ms })?;
@@ -215,6 +220,12 @@ impl Run {
             None => summary,
         })
     }
+}
+
+/// Whether the pages' evidence alone leaves too many files. A dev server takes long to start, and compiles on demand
+/// what it would have to be watched in.
+fn is_large(lab: &Lab, source: &Source) -> bool {
+    !lab.config.app.hot_reload && source.paths().iter().filter(|path| source.is_readable(path)).count() > FEW_FILES
 }
 
 /// The visible journeys, with one for each Playwright test that has the steps of its result. A failed test's own result

@@ -3,14 +3,19 @@
 mod focus;
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use self::focus::Focus;
+use super::wording;
 use crate::base::multiset::surplus;
-use crate::data::patch::{Overwrite, Place, splice, unified};
+use crate::data::patch::{Place, unified};
 use crate::page::view::Control;
 use crate::page::words;
-use crate::source::SourceFile;
 use crate::source::change::Change;
+use crate::source::{Language, SourceFile};
+
+/// In a change of more hunks than this, any number stands somewhere.
+const MOST_HUNKS_FOR_NUMBERS: usize = 200;
 
 #[derive(Default)]
 pub struct Diff {
@@ -22,8 +27,6 @@ pub struct Diff {
     removes_markup: bool,
     adds_markup: bool,
     changes_records: bool,
-    /// What breaks will be traced to the hunks that cause it, and only those can then show that it was meant.
-    pub is_bisected: bool,
 }
 
 /// One file before and after. `None` where it does not exist.
@@ -39,8 +42,6 @@ pub struct Hunk {
     pub line: usize,
     /// As a unified diff has it.
     pub text: String,
-    /// `None` for a file that is new, deleted or binary, which is one hunk.
-    place: Option<Place>,
 }
 
 /// What only the removed lines have, or only the added ones.
@@ -52,6 +53,8 @@ struct Wording {
     lines: String,
     /// The lines' words and numbers, each between spaces.
     tokens: String,
+    /// Where these are given, only they count as prose.
+    phrases: Option<wording::Wording>,
 }
 
 impl Diff {
@@ -60,26 +63,23 @@ impl Diff {
         for file in &files {
             let decode = |bytes: &Option<Vec<u8>>| SourceFile::decode(&file.path, bytes.as_deref().unwrap_or_default());
             match (decode(&file.before), decode(&file.after)) {
-                (Some(before), Some(after)) => {
-                    let is_whole = file.before.is_none() || file.after.is_none();
+                (Some(before), Some(after)) if !after.is_minified() || after.language == Language::Css => {
                     let change = Change::between(Some(&before), &after);
                     diff.changes_records |=
                         !is_beside_the_app(&file.path) && only_reorders(&before, &after, change.hunks());
                     for place in change.hunks() {
-                        let place_to_revert = (!is_whole).then(|| place.clone());
                         let text = unified::write_hunk_alone(&before.text, &after.text, place);
                         if !is_beside_the_app(&file.path) {
                             diff.read_hunk(&before, &after, place, &text);
                         }
                         let line = after.line_of(place.added.start);
-                        diff.hunks.push(Hunk { path: file.path.clone(), line, text, place: place_to_revert });
+                        diff.hunks.push(Hunk { path: file.path.clone(), line, text });
                     }
                 }
                 _ => diff.hunks.push(Hunk {
                     path: file.path.clone(),
                     line: 1,
-                    text: "Binary file differs\n".into(),
-                    place: None,
+                    text: "Binary or minified file differs\n".into(),
                 }),
             }
         }
@@ -101,35 +101,21 @@ impl Diff {
             || (is_data(&after.path) && added.lines().count() > removed.lines().count());
     }
 
-    /// What turns the changed project into one without the hunks at `indices`.
-    pub fn reverting(&self, indices: &[usize]) -> Vec<Overwrite> {
-        let revert = |file: &File| {
-            let hunks = self.hunks.iter().enumerate().filter(|(_, hunk)| hunk.path == file.path);
-            let (reverted, kept): (Vec<_>, Vec<_>) = hunks.partition(|(index, _)| indices.contains(index));
-            let partly = || {
-                let decode = |bytes: &Option<Vec<u8>>| SourceFile::decode(&file.path, bytes.as_deref()?);
-                let (before, after) = (decode(&file.before)?, decode(&file.after)?);
-                after
-                    .with_text(splice(
-                        &before.text,
-                        &after.text,
-                        kept.iter().filter_map(|(_, hunk)| hunk.place.as_ref()),
-                    ))
-                    .bytes()
-            };
-            let bytes = if kept.is_empty() { file.before.clone() } else { partly() };
-            (!reverted.is_empty()).then(|| Overwrite { path: file.path.clone(), bytes })
+    /// The evidence that holds wherever in the change it stands: phrases that only one side has, and numbers that are
+    /// written as wording. All else, such as markup that was taken out, speaks only for what that very hunk causes.
+    pub fn wording_alone(&self) -> Diff {
+        let side = |bytes: fn(&File) -> &Option<Vec<u8>>| -> Vec<Arc<SourceFile>> {
+            let files = self.app_files().filter_map(|file| SourceFile::decode(&file.path, bytes(file).as_deref()?));
+            files.filter(|file| !file.is_minified()).map(Arc::new).collect()
         };
-        self.files.iter().filter_map(revert).collect()
-    }
-
-    /// The change that only the hunks at `indices` make.
-    pub fn only(&self, indices: &[usize]) -> Diff {
-        let file = |Overwrite { path, bytes }: Overwrite| {
-            let after = self.files.iter().find(|file| file.path == path).and_then(|file| file.after.clone());
-            File { path, before: bytes, after }
+        let (before, after) = (side(|file| &file.before), side(|file| &file.after));
+        let [gone, new] = wording::Wording::of_each(&before, &after);
+        let wording = |all: &Wording, phrases| {
+            let kept =
+                |text: &String| if self.hunks.len() <= MOST_HUNKS_FOR_NUMBERS { text.clone() } else { String::new() };
+            Wording { lines: kept(&all.lines), tokens: kept(&all.tokens), phrases: Some(phrases), ..Wording::default() }
         };
-        Diff::new(self.reverting(indices).into_iter().map(file).collect())
+        Diff { removed: wording(&self.removed, gone), added: wording(&self.added, new), ..Diff::default() }
     }
 
     /// The changed files, apart from tests and the like.
@@ -140,11 +126,15 @@ impl Diff {
     /// Whether the author took the control out.
     pub fn removes(&self, control: &Control) -> bool {
         let names = [&control.name, &control.id, &control.field.key];
-        self.removes_markup() || self.removes_text(&control.name) || names.iter().any(|name| self.edits_near(name))
+        let is_edited = || self.removed.phrases.is_none() && names.iter().any(|name| self.edits_near(name));
+        self.removes_markup() || self.removes_text(&control.name) || is_edited()
     }
 
     /// Whether the author took out one of the words that a text lost, or put in one of those that it gained.
     pub fn rewords(&self, old: &str, new: &str) -> bool {
+        if self.removed.phrases.is_some() {
+            return self.removes_text(old) || self.adds_text(new);
+        }
         let (old, new) = (words::word_set(old), words::word_set(new));
         old.difference(&new).any(|word| self.removed.words.contains(word))
             || new.difference(&old).any(|word| self.added.words.contains(word))
@@ -161,8 +151,13 @@ impl Diff {
 
     /// Whether a changed line holds the words of `name` in a row.
     pub fn edits_near(&self, name: &str) -> bool {
-        let phrase = words::tokens(name).join(" ");
-        !phrase.is_empty() && self.removed.tokens.contains(&format!(" {phrase} "))
+        self.removed.holds(name)
+    }
+
+    /// Whether a changed line held this text, and one now holds its words with another number.
+    pub fn restates(&self, text: &str) -> bool {
+        let has_its_words = |line: &str| words::words(line).join(" ").contains(&words::words(text).join(" "));
+        self.edits_near(text) && self.added.lines.lines().any(has_its_words) && !self.added.holds(text)
     }
 
     /// Whether the numbers in which two texts differ stand in the changed lines as wording, and so were not computed.
@@ -212,6 +207,11 @@ impl Wording {
         self.tokens += &format!(" {} | {} ", words::tokens(lines).join(" "), words::tokens(&untagged).join(" "));
     }
 
+    fn holds(&self, text: &str) -> bool {
+        let phrase = words::tokens(text).join(" ");
+        !phrase.is_empty() && self.tokens.contains(&format!(" {phrase} "))
+    }
+
     /// Whether these lines hold `text`, or a phrase of it with a number that `other` lacks.
     fn spells_out(&self, text: &str, other: &str) -> bool {
         let known = words::tokens(other);
@@ -230,6 +230,9 @@ impl Wording {
     }
 
     fn has_prose(&self, text: &str) -> bool {
+        if let Some(phrases) = &self.phrases {
+            return phrases.spells(&text.replace(words::UNIQUE, ""));
+        }
         let words = words::word_set(&text.replace(words::UNIQUE, ""));
         // "The" or "to" in a changed line says nothing about a longer text.
         let telling = |word: &&String| word.chars().count() > 3 || words.len() <= 2;
@@ -281,17 +284,19 @@ pub mod tests {
     }
 
     #[test]
-    fn one_hunk_can_be_reverted_alone() {
+    fn a_hunk_has_its_line_and_its_context() {
         let diff = diff("a.js", "one\r\ntwo\r\nthree\r\n", "ONE\r\ntwo\r\nTHREE\r\n");
         assert_eq!(diff.hunks[1].line, 3);
         assert_eq!(diff.hunks[1].text, "@@ -1,3 +1,3 @@\n ONE\n two\n-three\n+THREE\n");
-        assert_eq!(diff.reverting(&[1])[0].bytes.as_deref(), Some(&b"ONE\r\ntwo\r\nthree\r\n"[..]));
     }
 
     #[test]
-    fn reverting_a_new_file_removes_it() {
-        let diff = Diff::new(vec![File { path: "new.html".into(), before: None, after: Some(b"<p>\n".into()) }]);
-        assert_eq!(diff.reverting(&[0]), [Overwrite { path: "new.html".into(), bytes: None }]);
+    fn only_whole_phrases_speak_for_a_change_wherever_they_stand() {
+        let whole = diff("a.html", "<p><b>Order history</b></p>\n<p>Your order</p>\n", "<p>Your order</p>\n");
+        let wording = whole.wording_alone();
+        assert!(whole.removes_markup() && whole.removes_text("Cancel this order"));
+        assert!(!wording.removes_markup() && !wording.removes_text("Cancel this order"));
+        assert!(wording.removes_text("Order history (3)") && !wording.removes_text("Your order"));
     }
 
     #[test]

@@ -4,10 +4,10 @@ use super::{Defect, Ruling, Symptom};
 use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Conditions, Locator};
 use crate::page::driver::MoveResult;
-use crate::page::effects::{PAUSE, expect, gone_from, reordering, shown_unlike};
+use crate::page::effects::{PAUSE, expect, gone_from, reordering, shown_unlike, was_taken};
 use crate::page::moves::{Intent, css};
 use crate::page::values::{AWKWARD, MARKUP};
-use crate::page::view::{Control, Item, Kind, TextBlock};
+use crate::page::view::{Control, Item, Kind, TextBlock, View};
 use crate::page::words::{self, UNIQUE, quote};
 
 struct Comparison<'a> {
@@ -41,7 +41,7 @@ pub fn compare(diff: &Diff, old: &MoveResult, new: &MoveResult) -> Ruling {
     comparison.order();
     comparison.defaults();
     comparison.missing_response();
-    comparison.emptied_text();
+    comparison.lost_text();
     comparison.lingering_text();
     comparison.field_values();
     comparison.note_wording();
@@ -61,7 +61,6 @@ impl<'a> Comparison<'a> {
             }
         };
         self.ruling.symptoms.push(Symptom {
-            unless_removed: None,
             defect,
             description: match self.old.made.intent {
                 Intent::Load => format!("the page {} {what}", self.old.after.page()),
@@ -166,16 +165,23 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// An element is still there, and has lost its text to nothing.
-    fn emptied_text(&mut self) {
+    /// Text is no longer in the document, and nothing has taken its place. A list's items are counted in `lists`.
+    fn lost_text(&mut self) {
         let (diff, view) = (self.diff, &self.new.after);
-        let is_emptied = |block: &&TextBlock| {
+        let is_lost = |block: &&TextBlock| {
             let is_taken_out = diff.removes_text(&block.text) && !diff.adds_text(&block.text);
-            view.blanks.contains(&block.css) && !view.holds(words::steady_part(&block.text)) && !is_taken_out
+            let is_emptied = view.blanks.contains(&block.css);
+            let is_replaced = self.gained.iter().any(|other| other.slot == block.slot);
+            let has_row =
+                block.item.as_ref().is_none_or(|item| view.blocks.iter().any(|it| it.item.as_ref() == Some(item)));
+            (is_emptied || has_row) && !is_replaced && !is_taken_out && !view.holds(words::steady_part(&block.text))
         };
-        let is_plain = self.gained.is_empty() && !diff.removes_markup() && !diff.changes_records();
-        if let Some(block) = self.lost.iter().copied().find(is_emptied).filter(|_| is_plain) {
-            let what = format!("shows nothing where it showed {}", quote(&block.text));
+        // New text may say the same in other words, or in another form.
+        let is_reworded =
+            self.gained.iter().any(|block| !block.in_layout && (diff.adds_text(&block.text) || diff.adds_markup()));
+        let is_plain = !is_reworded && !diff.removes_markup() && !diff.changes_records();
+        if let Some(block) = self.lost.iter().copied().find(is_lost).filter(|_| is_plain) {
+            let what = format!("no longer shows {}", quote(&block.text));
             self.suspect(Defect::LostData, &block.slot, what, shown_unlike(block, view));
         }
     }
@@ -236,21 +242,29 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// The move sorts a list, and now sorts it in another way.
+    /// The copies listed alike before the move, and it has brought other items to the front. An order that a page
+    /// starts out with shows before any move, and is the author's choice.
     fn order(&mut self) {
         let (old, new) = (self.old, self.new);
-        let sorts = old.stayed_on_document() && reordering(&old.before, &old.after).is_some();
-        if sorts
-            && self.lost.is_empty()
-            && reordering(&old.before, &new.before).is_none()
-            && old.before.blocks_not_in(&old.after).iter().all(|block| block.item.is_none())
-        {
-            self.suspect(
-                Defect::WrongResult,
-                "order",
-                "lists its entries in another order".into(),
-                reordering(&new.after, &old.after),
-            );
+        let titles = |view: &View, list: &str| -> Vec<String> {
+            view.lists().get(list).into_iter().flatten().map(|item| words::steady(&item.title)).collect()
+        };
+        let lists = old.after.lists();
+        let reordered = lists.iter().find_map(|(list, was)| {
+            let [ours, theirs, ours_before, theirs_before] =
+                [&old.after, &new.after, &old.before, &new.before].map(|view| titles(view, list));
+            let place = ours.iter().zip(&theirs).position(|(ours, theirs)| ours != theirs)?;
+            let is_reworded = self.diff.rewords(&ours[place], &theirs[place]);
+            let agreed =
+                old.before.page() == old.after.page() && !ours_before.is_empty() && ours_before == theirs_before;
+            (agreed && ours.len() == theirs.len() && !is_reworded).then(|| (*list, place, was[place]))
+        });
+        if let Some((list, place, item)) = reordered.filter(|_| !self.diff.changes_records()) {
+            let text = Some(words::steady_part(&item.title).to_owned());
+            let expectation =
+                expect(Locator { nth: Some(place as i64), ..css(list) }, Conditions { text, ..Conditions::default() });
+            let what = format!("no longer has {} as entry {} of its list", quote(&item.title), place + 1);
+            self.suspect_figures(Defect::WrongResult, list, what, Some(expectation));
         } else if reordering(&old.after, &new.after).is_some() {
             self.ruling.changes.push(format!("{} lists its entries in another order", old.after.page()));
         }
@@ -331,7 +345,7 @@ impl<'a> Comparison<'a> {
     /// A field lost what the user had entered, holds another number, or is no longer emptied.
     fn field_values(&mut self) {
         let (old, new) = (self.old, self.new);
-        for was in old.after.controls.iter().filter(|control| matches!(control.kind, Kind::Field | Kind::Toggle)) {
+        for was in old.after.controls.iter().filter(|control| control.takes_input()) {
             let here = new.after.counterpart(was, &old.after);
             let Some(is) = here.filter(|is| is.css == was.css && words::steady(&is.value) != words::steady(&was.value))
             else {
@@ -340,7 +354,16 @@ impl<'a> Comparison<'a> {
             let earlier = |result: &MoveResult, control: &Control| {
                 result.before.counterpart(control, &result.after).map(|control| control.value.clone())
             };
-            let is_lost = was.value.contains(UNIQUE) && !old.made.controls().any(|used| used.css == was.css);
+            let is_entered = old.made.controls().any(|used| used.css == was.css);
+            // Emptying a form once it is taken is a matter of style.
+            let is_forgotten = !was.value.is_empty()
+                && old.before.page() == old.after.page()
+                && !new.is_taken()
+                && !was_taken(new)
+                && (is_entered
+                    || earlier(old, was).as_ref() == Some(&was.value) && earlier(new, is) == earlier(old, was))
+                && !new.stayed_on_document();
+            let is_lost = is_forgotten || (was.value.contains(UNIQUE) && !is_entered);
             let is_kept = was.value.is_empty()
                 && is.value.contains(UNIQUE)
                 && old.made.intent == Intent::Submit
@@ -348,10 +371,15 @@ impl<'a> Comparison<'a> {
             let is_computed = old.stayed_on_document()
                 && earlier(old, was) == earlier(new, is)
                 && earlier(old, was).is_some_and(|value| value != was.value)
-                && (was.kind == Kind::Toggle
+                && (was.kind != Kind::Field
                     || (was.value.parse::<f64>().is_ok() && words::numbers(&was.value) != words::numbers(&is.value)));
             let conditions = match was.kind {
                 Kind::Toggle => Conditions { checked: Some(was.value == "true"), ..Conditions::default() },
+                Kind::Select => {
+                    let chosen = was.field.options.iter().position(|label| *label == was.value);
+                    let Some(value) = chosen.and_then(|place| was.field.option_values.get(place)) else { continue };
+                    Conditions { value: Some(value.clone()), ..Conditions::default() }
+                }
                 _ => Conditions { value: Some(was.value.clone()), ..Conditions::default() },
             };
             if is_lost || is_kept || is_computed {

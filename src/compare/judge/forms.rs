@@ -8,7 +8,7 @@ use crate::page::effects::{self, PAUSE, answered, was_taken};
 use crate::page::moves::{Intent, css};
 use crate::page::values::is_search;
 use crate::page::view::Control;
-use crate::page::words::{numbers, page_of, path_pattern, quote};
+use crate::page::words::{numbers, page_of, path_pattern, quote, skeleton};
 
 impl Judge<'_> {
     /// A check or a question that stood between the user and a mistake is gone.
@@ -52,6 +52,32 @@ impl Judge<'_> {
             .into_iter()
             .find_map(|block| effects::shown_unlike(block, &new.after))?;
         Some(Ruling::defect(Defect::Unguarded, format!("{} no longer asks first", old.made), vec![PAUSE, survivor]))
+    }
+
+    /// What the app turned down, it now takes, as when a limit has moved.
+    pub(super) fn lets_through(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
+        let has_entries = old.made.actions().any(|action| action.enters());
+        let was_refused = old.was_denied() || (has_entries && !old.is_taken() && !was_taken(old));
+        let is_let_through = new.went_through() && (new.is_taken() || (old.was_denied() && old.made.navigates()));
+        let complaint = old
+            .appeared()
+            .into_iter()
+            .find(|block| !block.in_layout && !block.control && !new.after.shows(&block.text));
+        let complaint = complaint.filter(|_| was_refused && is_let_through && !new.is_plainly_refused())?;
+        let description = format!(
+            "{} on {} now goes through, where it was answered with {}",
+            old.made,
+            old.before.page(),
+            quote(&complaint.text)
+        );
+        // A check that was dropped takes its message along. One that was changed on purpose has it rewritten.
+        if self.diff.restates(&complaint.text) {
+            return Some(Ruling::redesign(description));
+        }
+        let mut ruling =
+            Ruling::defect(Defect::Unguarded, description, vec![effects::shown_unlike(complaint, &new.after)?]);
+        ruling.symptoms[0].rests_on_figures = !old.made.navigates();
+        Some(ruling.about(&format!("{} {}", old.before.page(), skeleton(&complaint.text))))
     }
 
     /// What took a password no longer does.

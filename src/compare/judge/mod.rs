@@ -41,8 +41,6 @@ pub struct Symptom {
     pub expectations: Vec<Action>,
     /// It would also come of a price, a limit or the like that was changed on purpose.
     pub rests_on_figures: bool,
-    /// The control that is gone, if some part of the diff may mean that. It is no defect if that part is its cause.
-    pub unless_removed: Option<Control>,
 }
 
 #[derive(Default)]
@@ -80,14 +78,8 @@ pub struct Judge<'a> {
 
 impl Ruling {
     fn defect(defect: Defect, description: String, expectations: Vec<Action>) -> Ruling {
-        let symptom = Symptom {
-            defect,
-            signature: description.clone(),
-            description,
-            expectations,
-            rests_on_figures: false,
-            unless_removed: None,
-        };
+        let symptom =
+            Symptom { defect, signature: description.clone(), description, expectations, rests_on_figures: false };
         Ruling { symptoms: vec![symptom], ..Ruling::default() }
     }
 
@@ -105,7 +97,7 @@ impl Judge<'_> {
     /// Whether the new copy can be held to the move at `index`.
     pub fn binds(&self, index: usize) -> bool {
         let old = &self.recording.results[index];
-        let Purpose::Fix { repaired, .. } = self.purpose else { return old.went_through() };
+        let Purpose::Fix { repaired, .. } = self.purpose else { return old.went_through() || old.was_denied() };
         let is_repaired = |control: &Control| repaired.iter().any(|locator| control.answers_to(locator));
         old.went_through()
             && self.is_sound(index)
@@ -125,6 +117,9 @@ impl Judge<'_> {
     }
 
     pub fn rule(&self, old: &MoveResult, new: &MoveResult) -> Ruling {
+        if old.is_error_page() {
+            return self.lets_through(old, new).unwrap_or_default();
+        }
         if let Some(ruling) = self.failure(old, new).or_else(|| self.errors(old, new)) {
             return ruling;
         }
@@ -135,20 +130,15 @@ impl Judge<'_> {
         if matches!(self.purpose, Purpose::Fix { .. }) {
             return Ruling::default();
         }
-        let rules = [Self::open_door, Self::refused, Self::lost_write, Self::destination];
+        let rules = [Self::open_door, Self::lets_through, Self::refused, Self::lost_write, Self::destination];
         rules.iter().find_map(|rule| rule(self, old, new)).unwrap_or_else(|| content::compare(self.diff, old, new))
     }
 
     /// Rules on a move that the new copy cannot make, because `control` is missing from `view` or cannot be used there.
     pub fn unreachable(&self, old: &MoveResult, control: &Control, view: &View, state: Option<State>) -> Ruling {
-        if state.is_some() || !self.may_be_removed(control) {
-            return self.out_of_reach(old, control, view, state);
-        }
-        let mut symptoms = self.out_of_reach(old, control, view, state).symptoms;
-        symptoms.iter_mut().for_each(|symptom| symptom.unless_removed = Some(control.clone()));
-        match self.is_removed(control) || symptoms.is_empty() {
+        match state.is_none() && self.is_removed(control) {
             true => Ruling::redesign(format!("{control} was removed")),
-            false => Ruling { symptoms, redesigned: true, ..Ruling::default() },
+            false => self.out_of_reach(old, control, view, state),
         }
     }
 
@@ -188,13 +178,8 @@ impl Judge<'_> {
         ruling.about(&format!("{} {how}", key_of(&old.before, control)))
     }
 
-    /// Whether the author is taken to have meant the control to go, with no look at what caused that.
+    /// Whether the author meant the control to go. A fix has no business taking one out.
     pub fn is_removed(&self, control: &Control) -> bool {
-        self.may_be_removed(control) && !self.diff.is_bisected
-    }
-
-    /// A fix has no business taking a control out.
-    pub fn may_be_removed(&self, control: &Control) -> bool {
         matches!(self.purpose, Purpose::Review) && self.diff.removes(control)
     }
 

@@ -2,6 +2,7 @@
 
 mod coverage;
 mod elements;
+mod footprint;
 mod reach;
 mod requests;
 mod scripts;
@@ -35,5 +36,8 @@ pub fn gather(observations: &Observations) -> Suspicion {
     }
     coverage::mark(project, &served, observations.results, &mut suspicion);
     reach::mark(project, &mut suspicion);
+    if let Some(footprint) = observations.footprint {
+        footprint::mark(project, footprint, &mut suspicion);
+    }
     suspicion
 }

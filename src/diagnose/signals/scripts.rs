@@ -32,14 +32,18 @@ pub fn mark(
     for lookup in symptom.telling_lookups(results) {
         if let Some(at) = lookup.location.as_ref().and_then(|location| served.locate(location)) {
             let reason = format!("looks up `{}`, which matches nothing", brief(&lookup.selector));
+            // A passing journey on the same page may only have left the broken part alone, but mostly the element is optional.
+            let mut usual = results.iter().filter(|result| result.passed).flat_map(|result| &result.missed_lookups);
+            let trust = if usual.any(|other| other.selector == lookup.selector) { 0.3 } else { 1.0 };
             // The lookup may go through a helper, and then the selector itself stands elsewhere.
             let name = lookup.selector.trim_start_matches(['#', '.']);
             let written = project.containing(name).into_iter().filter(|document| !document.is_style_sheet());
             let literals = written.take(10).flat_map(|document| document.code()).filter_map(Node::string);
-            for span in literals.filter(|literal| literal.text().trim_start_matches(['#', '.']) == name).take(6) {
-                suspicion.mark(Signal::Error, span.lines(), 0.6, &reason);
+            let is_it = |literal: &Span| !name.is_empty() && literal.text().trim_start_matches(['#', '.']) == name;
+            for span in literals.filter(is_it).take(6) {
+                suspicion.mark(Signal::Error, span.lines(), 0.6 * trust, &reason);
             }
-            suspicion.mark(Signal::Error, at.lines(), 0.2, reason);
+            suspicion.mark(Signal::Error, at.lines(), 0.2 * trust, reason);
         }
     }
     for (step, element) in symptom.elements() {

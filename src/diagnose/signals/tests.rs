@@ -27,7 +27,7 @@ fn failed(evidence: serde_json::Value) -> JourneyResult {
 
 fn suspects(project: &Project, results: &[JourneyResult], issue: Option<&str>) -> Vec<Suspect> {
     let suite = journey::parse(JOURNEY, Path::new("journeys.toml")).unwrap();
-    diagnose(&project.source(), &suite.journeys, results, issue).suspects
+    diagnose(&project.source(), &suite.journeys, results, issue, None).suspects
 }
 
 #[track_caller]

@@ -23,6 +23,7 @@ use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::patch::{Edit, Proposer};
+use crate::diagnose::Observations;
 use crate::referee::Ruling;
 use crate::source::Source;
 
@@ -48,7 +49,7 @@ pub async fn repair(case: &Case<'_>) -> Result<bool> {
 
 /// The edits that the search would start with, the likeliest first.
 pub fn guesses(config: &Config, source: &Source, journeys: &[Journey], results: &[JourneyResult]) -> Vec<Vec<Edit>> {
-    let mut candidates = rules::candidates(config, source, journeys, results, None, || true);
+    let mut candidates = rules::candidates(config, &Observations::new(source, journeys, results, None), || true);
     candidates.sort_by(|one, other| other.score.total_cmp(&one.score));
     candidates.iter().map(|candidate| candidate.rewrite.edits(source)).collect()
 }

@@ -13,6 +13,7 @@ use super::offer::Grounds;
 use super::rules;
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::Edit;
+use crate::diagnose::Observations;
 use crate::gate::GatedPatch;
 use crate::propose::Case;
 use crate::referee::Screening;
@@ -132,8 +133,9 @@ impl<'a> Search<'a> {
         // In a large project the rules alone could take the whole budget, and leave none for a trial.
         let until = Instant::now() + self.deadline.saturating_duration_since(Instant::now()) / 2;
         let has_time = || Instant::now() < until;
-        let candidates =
-            rules::candidates(case.config, source, case.journeys, results, case.issue, has_time).into_iter();
+        let footprint = case.footprint.filter(|_| earlier.is_empty());
+        let observations = Observations { footprint, ..Observations::new(source, case.journeys, results, case.issue) };
+        let candidates = rules::candidates(case.config, &observations, has_time).into_iter();
         self.has_skipped_rules |= !has_time();
         // Many guesses make progress by chance, and guessing on from each would crowd out the single edits.
         for mut candidate in candidates.filter(|next| !rests_on_guess || next.grounds > Grounds::Guess) {

@@ -22,9 +22,9 @@ use crate::data::patch::Overwrite;
 use crate::sandbox::collector::{self, Collector, ServerCoverage};
 use crate::sandbox::commands::{self, Variables};
 use crate::sandbox::project::{self, APP};
-use crate::sandbox::relay;
 use crate::sandbox::static_site::{self, StaticSite};
 use crate::sandbox::supervisor::protocol::{Launch, Task};
+use crate::sandbox::{Watch, relay};
 
 /// Below the ports that systems hand out by themselves, so that none is taken between our look and the app's start.
 const APP_PORTS: std::ops::Range<u16> = 20_000..32_000;
@@ -134,31 +134,37 @@ impl LocalCopy {
         self.files.edit_live(&project::locate_all(config, &new)?, &undone)
     }
 
-    pub async fn start(&self, overwrites: &[Overwrite], patience: Duration) -> Result<Result<(), CommandResult>> {
-        let mark = self.log_mark();
-        let watched = overwrites.iter().filter(|it| it.bytes.is_some()).map(|it| it.path.as_str()).collect::<Vec<_>>();
-        let told_url = self.url();
-        let mut started = self.start_watching(overwrites, &watched, patience).await?;
+    pub async fn start(
+        &self,
+        overwrites: &[Overwrite],
+        watch: &Watch,
+        patience: Duration,
+    ) -> Result<Result<(), CommandResult>> {
+        let (mark, told_url) = (self.log_mark(), self.url());
+        let mut started = self.start_once(overwrites, watch, patience).await?;
         // The app turned out to speak TLS, so its `$PROOFLOOP_URL` was wrong.
         if self.url() != told_url {
-            started = self.start_watching(overwrites, &watched, patience).await?;
+            started = self.start_once(overwrites, watch, patience).await?;
         }
         // A runtime that cannot load a collector, being too old or forbidden to read it, names it in its complaint.
         let collector = self.collector.lock().clone();
         if collector.is_some_and(|collector| collector.is_named_in(&self.confined.log.since(mark))) {
-            return self.start_watching(overwrites, &[], patience).await;
+            return self.start_once(overwrites, &Watch { code: Vec::new(), reads: watch.reads }, patience).await;
         }
         Ok(started)
     }
 
-    async fn start_watching(
+    async fn start_once(
         &self,
         overwrites: &[Overwrite],
-        watched: &[&str],
+        watch: &Watch,
         patience: Duration,
     ) -> Result<Result<(), CommandResult>> {
         self.restore(overwrites).await?;
-        self.install_collector(watched)?;
+        self.install_collector(&watch.code)?;
+        if watch.reads {
+            self.files.take_reads();
+        }
         self.has_started.store(true, Relaxed);
         let app = &self.app;
         if app.start.is_some() && self.shared.confinement.bubblewrap().is_none() {
@@ -186,7 +192,7 @@ impl LocalCopy {
         spawn_blocking(move || files.restore(&edits)).await?
     }
 
-    fn install_collector(&self, paths: &[&str]) -> Result<()> {
+    fn install_collector(&self, paths: &[String]) -> Result<()> {
         let (config, inside) = (&self.shared.config, self.confined.inside());
         let mut watched = Vec::new();
         for path in paths.iter().filter(|path| self.app.start.is_some() && collector::can_watch(path)) {
@@ -201,6 +207,12 @@ impl LocalCopy {
     pub async fn coverage(&self) -> ServerCoverage {
         let Some(collector) = self.collector.lock().clone() else { return ServerCoverage::default() };
         collector.read().await
+    }
+
+    pub fn take_reads(&self) -> Vec<String> {
+        let Ok(folder) = project::locate(&self.shared.config, Path::new("")) else { return Vec::new() };
+        let in_app = self.files.take_reads().into_iter().filter(|path| path.starts_with(APP));
+        in_app.filter_map(|path| crate::source::relative(&folder, &path)).collect()
     }
 
     pub async fn run(&self, command: &str) -> Result<CommandResult> {

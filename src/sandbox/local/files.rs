@@ -1,8 +1,10 @@
 //! One copy's files: restored to the snapshot, edited and read.
 
-use std::fs;
+use std::fs::{self, FileTimes};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context, Result, ensure};
 use parking_lot::Mutex;
@@ -52,6 +54,26 @@ impl Files {
         let mirror = self.mirror.lock();
         let files = mirror.listing().iter().filter(|(_, entry)| matches!(entry, Entry::File(_))).map(|(path, _)| path);
         files.filter(|path| is_of_kind(path) && !mirror.is_intact(path)).cloned().collect()
+    }
+
+    /// The snapshot's files that were read since the last call, going by their access times. Most systems note only the
+    /// first read after a change, so the time is set back. That makes a file count as changed until the next restore.
+    pub fn take_reads(&self) -> Vec<PathBuf> {
+        let (mirror, boundary) = (self.mirror.lock(), self.folder.join(APP));
+        let was_read = |path: &&PathBuf| {
+            let file = self.folder.join(path);
+            let is_read =
+                |it: fs::Metadata| it.is_file() && (it.atime(), it.atime_nsec()) > (it.ctime(), it.ctime_nsec());
+            // The app may have put a link or a pipe in the file's place.
+            let open =
+                |file| fs::File::options().read(true).custom_flags(libc::O_NOFOLLOW | libc::O_NONBLOCK).open(file);
+            file.symlink_metadata().is_ok_and(is_read)
+                && resolve_within(&boundary, &file).is_some_and(|file| {
+                    open(file).and_then(|it| it.set_times(FileTimes::new().set_accessed(UNIX_EPOCH))).is_ok()
+                })
+        };
+        let files = mirror.listing().iter().filter(|(_, entry)| matches!(entry, Entry::File(_))).map(|(path, _)| path);
+        files.filter(was_read).cloned().collect()
     }
 
     /// Writes edits while the app runs, and takes back `undone`. False, with nothing written, if one lies in an overlay.
@@ -108,7 +130,11 @@ impl Files {
         match bytes {
             Some(bytes) => fs::write(&file, bytes)?,
             None if is_overlaid => overlay::hide(&file)?,
-            None => {}
+            // As git does. Python would take an empty `name-2.0.dist-info` for an installed package.
+            None => {
+                let mut folders = file.ancestors().skip(1).take_while(|folder| *folder != boundary);
+                let _ = folders.try_for_each(fs::remove_dir);
+            }
         }
         Ok(())
     }

@@ -22,12 +22,8 @@ pub struct Document {
 }
 
 impl Document {
-    pub fn new(file: Arc<SourceFile>, editable: bool) -> Self {
-        let library = |part: &str| ["node_modules", "bower_components", "vendor", "site-packages"].contains(&part);
-        let minified = file.path.contains(".min.")
-            || file.path.ends_with(".map")
-            || (file.text.len() > 20_000 && file.text.len() / file.line_of(file.text.len() - 1) > 400);
-        let vendored = file.path.split('/').any(library);
+    pub fn new(file: Arc<SourceFile>, editable: bool, vendored: bool) -> Self {
+        let minified = file.is_minified();
         // Teams do change a theme's style sheet in place, and then they allow it.
         let theme = editable && file.language == Language::Css && !(minified && vendored);
         let authored = theme || (!minified && !vendored);

@@ -34,7 +34,7 @@ impl<'a> Project<'a> {
     }
 
     fn read(&self, path: &str) -> Option<Document> {
-        Some(Document::new(self.source.file(path)?, self.source.is_editable(path)))
+        Some(Document::new(self.source.file(path)?, self.source.is_editable(path), self.source.is_vendored(path)))
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {

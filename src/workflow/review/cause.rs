@@ -1,61 +1,112 @@
-//! Finds the hunks that cause a regression, by taking hunks back until its journey passes.
+//! Traces a difference to the hunks that cause it, by taking hunks back until its journey passes.
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use crate::base::text::split_words;
-use crate::compare::diff::Diff;
+use crate::browser::RunOptions;
+use crate::compare::diff::{Diff, File};
+use crate::coverage::Footprint;
+use crate::data::config::Config;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
+use crate::data::patch::Overwrite;
+use crate::diagnose::diagnose;
+use crate::history::{Answer, Cause, Changes, FEW_HUNKS, Hunk, Oracle};
 use crate::page::driver::hasty;
-use crate::trial::Lab;
+use crate::source::Source;
+use crate::trial::{Lab, Subject};
 
-/// Each trial builds and starts the app. A large change gets two more for each time that it can be halved.
-const MAX_TRIALS: usize = 12;
+pub struct Tracer<'a> {
+    pub lab: &'a Lab,
+    pub source: &'a Source,
+    changes: Changes,
+}
 
-/// The fewest hunks found whose reversal makes `journey` pass, the likeliest first. `failed` is its run on the change.
-pub async fn find(lab: &Lab, diff: &Diff, journey: &Journey, failed: &JourneyResult) -> Result<Vec<usize>> {
-    let mut cause = by_likelihood(diff, journey, failed);
-    let (mut tried, most_trials) =
-        (BTreeSet::new(), MAX_TRIALS + 2 * (cause.len() / MAX_TRIALS).max(1).ilog2() as usize);
-    'narrowing: while cause.len() > 1 {
-        let (front, back) = cause.split_at(cause.len() / 2);
-        let without_one = (0..cause.len()).rev().map(|skip| [&cause[..skip], &cause[skip + 1..]].concat());
-        let parts: Vec<Vec<usize>> =
-            [&cause[..1], front, back].map(<[usize]>::to_vec).into_iter().chain(without_one).take(MAX_TRIALS).collect();
-        for part in parts {
-            if tried.len() < most_trials && tried.insert(part.clone()) && cures(lab, diff, &part, journey).await? {
-                cause = part;
-                continue 'narrowing;
-            }
-        }
-        break;
+struct Trials<'a> {
+    lab: &'a Lab,
+    changes: &'a Changes,
+    journey: &'a Journey,
+    failed: &'a JourneyResult,
+    answers: HashMap<Vec<Overwrite>, Answer>,
+    deadline: Instant,
+    is_out_of_time: bool,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(lab: &'a Lab, source: &'a Source, to_base: &[Overwrite]) -> Tracer<'a> {
+        Tracer { lab, source, changes: Changes::new(&lab.config, source, to_base) }
     }
-    Ok(cause)
+
+    pub fn hunk_count(&self) -> usize {
+        self.changes.hunks().len()
+    }
+
+    /// `journey` passes on the base and fails on `change`. `None` if `repair.budget_seconds` did not suffice.
+    pub async fn trace(&mut self, journey: &Journey, change: &Subject) -> Result<Option<Cause>> {
+        let (lab, is_large) = (self.lab, self.hunk_count() > FEW_HUNKS);
+        let deadline = Instant::now() + Duration::from_secs(lab.config.repair.budget_seconds.min(u32::MAX.into()));
+        let failed = match self.hunk_count() {
+            1 => JourneyResult::default(),
+            _ => change.run(journey, &RunOptions { diagnostics: true, coverage: true, ..hasty(lab) }).await?,
+        };
+        let (journeys, results) = (std::slice::from_ref(journey), std::slice::from_ref(&failed));
+        let footprint = if is_large { Footprint::take(lab, self.source, journeys, results).await? } else { None };
+        let suspects = diagnose(self.source, journeys, results, None, footprint.as_ref()).suspects;
+        self.changes.aim(&suspects, footprint.as_ref());
+        let (changes, answers) = (&self.changes, HashMap::new());
+        Cause::find(
+            changes,
+            &mut Trials { lab, changes, journey, failed: &failed, answers, deadline, is_out_of_time: false },
+        )
+        .await
+    }
+
+    /// What turns the project into one without these hunks.
+    pub fn undoing(&self, hunks: &[Hunk]) -> Vec<Overwrite> {
+        self.changes.overwrites(hunks)
+    }
+
+    /// The change that only these hunks make.
+    pub fn diff_of(&self, hunks: &[Hunk]) -> Diff {
+        read_diff(&self.lab.config, &self.undoing(hunks))
+    }
 }
 
-async fn cures(lab: &Lab, diff: &Diff, hunks: &[usize], journey: &Journey) -> Result<bool> {
-    let Ok(subject) = lab.historical(&diff.reverting(hunks)).await? else { return Ok(false) };
-    Ok(subject.run(journey, &hasty(lab)).await?.passed)
+impl Oracle<Hunk> for Trials<'_> {
+    async fn try_out(&mut self, undone: &[Hunk]) -> Result<Answer> {
+        self.is_out_of_time |= Instant::now() >= self.deadline;
+        if self.is_out_of_time {
+            return Ok(Answer::OutOfTime);
+        }
+        let overwrites = self.changes.overwrites(undone);
+        if let Some(answer) = self.answers.get(&overwrites) {
+            return Ok(*answer);
+        }
+        if self.changes.breaks_syntax(undone) {
+            return Ok(Answer::Breaks);
+        }
+        let answer = match self.lab.warm_copy(&overwrites).await? {
+            Ok(copy) => Answer::of(&copy.run_once(self.journey, &hasty(self.lab)).await?, self.failed),
+            Err(_) => Answer::Breaks,
+        };
+        tracing::debug!("{answer:?}: {}", self.changes.describe(undone));
+        self.answers.insert(overwrites, answer);
+        Ok(answer)
+    }
+
+    fn is_out_of_time(&self) -> bool {
+        self.is_out_of_time
+    }
 }
 
-/// All hunks, those first that share the most words with the journey and its errors.
-fn by_likelihood(diff: &Diff, journey: &Journey, failed: &JourneyResult) -> Vec<usize> {
-    let thrown = failed
-        .exceptions
-        .iter()
-        .flat_map(|thrown| thrown.stack.iter().map(|frame| &frame.url).chain([&thrown.message]));
-    let refused = failed.requests.iter().filter(|request| request.status.is_some_and(|status| status >= 400));
-    let clues: Vec<&str> = thrown.chain(refused.map(|request| &request.url)).map(String::as_str).collect();
-    let words = |text: &str| -> BTreeSet<String> { split_words(text).filter(|word| word.len() > 3).collect() };
-    let (errors, steps) = (words(&clues.join(" ")), words(&journey.to_toml()));
-    let mut hunks: Vec<usize> = (0..diff.hunks.len()).collect();
-    hunks.sort_by_cached_key(|index| {
-        let hunk = &diff.hunks[*index];
-        let own = words(&format!("{} {}", hunk.path, hunk.text));
-        Reverse(3 * own.intersection(&errors).count() + own.intersection(&steps).count())
-    });
-    hunks
+/// The change from what `to_base` makes of the project to what it is.
+pub fn read_diff(config: &Config, to_base: &[Overwrite]) -> Diff {
+    let file = |Overwrite { path, bytes }: &Overwrite| File {
+        path: path.clone(),
+        before: bytes.clone(),
+        after: std::fs::read(config.folder.join(path)).ok(),
+    };
+    Diff::new(to_base.iter().map(file).collect())
 }

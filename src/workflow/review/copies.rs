@@ -3,10 +3,15 @@
 use anyhow::{Result, anyhow};
 
 use super::reach::Watch;
+use crate::coverage::Mark;
 use crate::data::evidence::JourneyResult;
 use crate::data::patch::Overwrite;
 use crate::explore::Pair;
+use crate::sandbox;
 use crate::trial::{Lab, Subject, describe};
+
+/// Watching more files than this slows each start of the server too much for a proof, which starts it often.
+const FEW_FILES: usize = 20;
 
 pub struct Copies<'a> {
     lab: &'a Lab,
@@ -42,14 +47,14 @@ impl<'a> Copies<'a> {
     /// Notes what the change's server has run so far, and what its pages ran in `results`.
     pub async fn note_coverage(&mut self, results: &[JourneyResult]) {
         if let Some((_, change)) = &self.running {
-            self.reach.add(change, results).await;
+            self.reach.add(Mark::default(), change, results).await;
         }
     }
 
     /// The copies as they are.
     pub async fn pair(&mut self) -> Result<Pair<'_>> {
         self.uneven = true;
-        self.lend().await
+        self.lend(self.reach.on_server().len() <= FEW_FILES).await
     }
 
     /// Copies that hold the same data, for a walk.
@@ -57,7 +62,19 @@ impl<'a> Copies<'a> {
         if self.uneven {
             self.wipe();
         }
-        self.lend().await
+        self.lend(true).await
+    }
+
+    /// Copies that hold no data from earlier runs.
+    pub async fn fresh_pair(&mut self) -> Result<Pair<'_>> {
+        self.wipe();
+        self.lend(true).await
+    }
+
+    /// After a tour on a fresh pair. One that has at most signed in leaves it fresh.
+    pub fn note_tour(&mut self, wrote: bool) {
+        self.note_writes(wrote);
+        self.used = wrote;
     }
 
     /// Makes sure that the next pair holds no data from earlier runs.
@@ -76,22 +93,23 @@ impl<'a> Copies<'a> {
             .map_err(|failure| anyhow!("the base did not start: {}", describe(&failure)))
     }
 
-    async fn lend(&mut self) -> Result<Pair<'_>> {
+    async fn lend(&mut self, is_watched: bool) -> Result<Pair<'_>> {
         let running = match self.running.take() {
             Some(running) => running,
-            None => tokio::try_join!(self.second_base(), self.fresh_change())?,
+            None => tokio::try_join!(self.second_base(), self.fresh_change(is_watched))?,
         };
         self.used = true;
         let (old, new) = &*self.running.insert(running);
         Ok(Pair { lab: self.lab, old, new })
     }
 
-    async fn fresh_change(&self) -> Result<Subject> {
+    async fn fresh_change(&self, is_watched: bool) -> Result<Subject> {
         if self.may_use_baseline {
             return Ok(self.lab.baseline().clone());
         }
+        let code = if is_watched { self.reach.on_server().to_vec() } else { Vec::new() };
         self.lab
-            .historical(self.reach.on_server())
+            .watched(&[], sandbox::Watch { code, reads: false })
             .await?
             .map_err(|failure| anyhow!("the app did not start again: {}", describe(&failure)))
     }

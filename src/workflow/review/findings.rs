@@ -4,15 +4,13 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use crate::compare::diff::Diff;
+use super::cause::Tracer;
 use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{EvidenceId, Finding, Side};
+use crate::history::Hunk;
 use crate::ledger::Ledger;
 use crate::page::words::identifier;
-
-/// A cause of more hunks than this is not narrow enough to point at.
-const MAX_CAUSE: usize = 3;
 
 /// One run on each side.
 pub struct Runs {
@@ -26,26 +24,23 @@ pub struct Proved {
     pub journey: Option<Journey>,
     /// Never empty. The first has the pictures.
     pub repeats: Vec<Runs>,
-    /// The hunks whose reversal makes the journey pass, the likeliest first.
-    pub cause: Vec<usize>,
+    /// The hunks whose reversal makes the journey pass, the likeliest first. Empty if they were not found.
+    pub cause: Vec<Hunk>,
 }
 
 impl Proved {
-    pub fn narrow_cause(&self) -> &[usize] {
-        if self.cause.len() <= MAX_CAUSE { &self.cause } else { &[] }
-    }
-
     fn name(&self) -> &str {
         &self.repeats[0].change.name
     }
 }
 
 /// `own` are the first runs of the project's journeys.
-pub fn write(ledger: &Ledger, diff: &Diff, base: &str, proved: &[Proved], own: &[Runs]) -> Result<Vec<Finding>> {
+pub fn write(ledger: &Ledger, tracer: &Tracer, base: &str, proved: &[Proved], own: &[Runs]) -> Result<Vec<Finding>> {
     let evidence = record_runs(ledger, proved, own)?;
     let (mut findings, mut files) = (Vec::new(), BTreeSet::new());
     for proved in proved {
-        let hunk = proved.narrow_cause().first().map(|index| &diff.hunks[*index]);
+        let likeliest = tracer.diff_of(&proved.cause[..proved.cause.len().min(1)]);
+        let hunk = likeliest.hunks.first();
         let mut finding = Finding {
             name: proved.name().to_owned(),
             description: sentence(&proved.description),

@@ -128,15 +128,8 @@ async fn try_journey(reviewer: &mut Reviewer<'_>, journey: Journey, title: &str)
     let shortest = shrink(reviewer, whole.clone(), failure.step, &change).await?;
     let mut why = String::new();
     for (journey, first_blamed_step) in [shortest, (whole, failure.step)] {
-        match reviewer
-            .prove(&SuspectedRegression {
-                description: title.to_owned(),
-                journey,
-                first_blamed_step,
-                unless_removed: None,
-            })
-            .await?
-        {
+        let claim = SuspectedRegression { description: title.to_owned(), journey, first_blamed_step };
+        match reviewer.prove(&claim, None).await? {
             Ok(()) => return Ok(Outcome::Settled),
             Err(reason) => why = reason,
         }

@@ -9,21 +9,22 @@ mod issue;
 mod reach;
 mod reviewer;
 mod scripting;
+mod vary;
 
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
+use self::cause::{Tracer, read_diff};
 use self::copies::Copies;
 use self::reach::Watch;
 use self::reviewer::Reviewer;
 use super::{Conclusion, Run};
 use crate::base::text::some_of;
-use crate::compare::diff::{Diff, File};
+use crate::compare::diff::Diff;
 use crate::compare::judge::Purpose;
 use crate::data::journey::{Journey, Suite};
-use crate::data::patch::Overwrite;
 use crate::data::record::{Event, Review, Stage, Status};
 use crate::explore::{Limits, Login, Round, Survey, WalkPlan, plain_walk};
 use crate::propose::Proposers;
@@ -52,15 +53,17 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
         run.ledger.record(Event::Reviewed(Review { base: base.to_owned(), ..Review::default() }))?;
         return Ok(Conclusion::healthy(format!("No file of the app differs from {base}: nothing proved.")));
     }
-    let mut diff = read_diff(run, &to_base);
-    diff.is_bisected = diff.hunks.len() > 1;
-    let watch = Watch::new(&lab, &Source::load(&run.config)?, &diff);
-    let mut reviewer = Reviewer::open(run, &lab, &diff, Copies::new(&lab, to_base, watch, repair)).await?;
-    let survey = run.ledger.timed(Stage::Detect, investigate(run, &mut reviewer, limits)).await?;
-    let (actions, pages, mut changes) = (survey.actions, survey.outline.page_count(), survey.changes);
-    changes.retain(|change| !reviewer.rulings.contains_key(change));
-    changes.extend(reviewer.rulings.iter().filter(|(_, is_meant)| **is_meant).map(|(change, _)| change.clone()));
+    let (source, diff) = (Source::load(&run.config)?, read_diff(&run.config, &to_base));
+    // In a change of one hunk, all of the diff is the cause.
+    let wording = (diff.hunks.len() > 1).then(|| diff.wording_alone());
+    let (tracer, watch) = (Tracer::new(&lab, &source, &to_base), Watch::new(&lab, &source, &diff));
+    let (copies, time) = (Copies::new(&lab, to_base, watch, repair), Duration::from_secs(limits.max_seconds));
+    let mut reviewer = Reviewer::open(run, tracer, &diff, copies, time).await?;
+    let investigation = investigate(run, &mut reviewer, wording.as_ref().unwrap_or(&diff), limits);
+    let mut survey = run.ledger.timed(Stage::Detect, Box::pin(investigation)).await?;
     let (mut review, journeys) = reviewer.close(base)?;
+    std::mem::take(&mut review.changes).into_iter().for_each(|change| survey.note_change(change));
+    let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
     let is_cause = |path: &String| review.findings.iter().any(|finding| finding.file.as_ref() == Some(path));
     let restyled = diff.focus.style_sheets.iter().filter(|path| !is_cause(path));
     review.changes = restyled.map(|path| format!("the styles in {path} changed")).chain(changes).collect();
@@ -97,23 +100,37 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     Ok(if conclusion.status() == Status::Healthy { Conclusion::failing(proof) } else { conclusion })
 }
 
-/// Tries the project's journeys, then its own walks, then a model's guesses.
-async fn investigate<'a>(run: &Run, reviewer: &mut Reviewer<'a>, limits: &Limits) -> Result<Survey<'a>> {
+/// Tries the project's journeys, then its own walks, then variations of both, then a model's guesses.
+async fn investigate<'a>(
+    run: &Run,
+    reviewer: &mut Reviewer<'a>,
+    evidence: &'a Diff,
+    limits: &Limits,
+) -> Result<Survey<'a>> {
     let (lab, diff) = (reviewer.lab, reviewer.diff);
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
     reviewer.try_own_journeys().await?;
     let login = Login::find(lab, reviewer.copies.level_pair().await?.old, limits.login.as_deref()).await?;
-    let plain = plain_walk(lab, diff, login.as_ref(), limits);
+    let mut plain = plain_walk(lab, diff, login.as_ref(), limits);
     let mut survey = Survey::new(diff, Purpose::Review);
+    survey.evidence = evidence;
     // Findings with one cause are merged, so one hunk can have only one.
     survey.halts = diff.hunks.len() == 1;
+    let is_over =
+        |reviewer: &Reviewer, plain: &WalkPlan| reviewer.has_explained_every_hunk() || Instant::now() >= plain.deadline;
     for round in Round::called_for(diff, &plain) {
-        let plan = round.plan(&plain, diff, &survey.outline);
         let mut is_walked = false;
-        while !is_walked && !reviewer.has_explained_every_hunk() && Instant::now() < plain.deadline {
+        while !is_walked && !is_over(reviewer, &plain) {
             run.ledger.progress(&round.to_string());
-            is_walked = walk(&mut survey, reviewer, plan.clone()).await?;
+            let plan = round.plan(&plain, diff, &survey.outline);
+            walk(&mut survey, reviewer, plan).await?;
+            is_walked = !try_suspicions(&mut survey, reviewer, &mut plain).await?;
         }
+    }
+    if diff.focus.logic && !is_over(reviewer, &plain) {
+        survey.halts = false;
+        Box::pin(vary::vary(&mut survey, reviewer, &plain)).await?;
+        try_suspicions(&mut survey, reviewer, &mut plain).await?;
     }
     if Instant::now() >= plain.deadline && !reviewer.has_explained_every_hunk() {
         let seconds = limits.max_seconds;
@@ -126,28 +143,24 @@ async fn investigate<'a>(run: &Run, reviewer: &mut Reviewer<'a>, limits: &Limits
     Ok(survey)
 }
 
-/// Makes one walk and tries its suspicions. False if it halted at the first, as no later walk will.
-async fn walk(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plan: WalkPlan) -> Result<bool> {
+async fn walk(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plan: WalkPlan) -> Result<()> {
     survey.watched = reviewer.copies.reach.needs_the_browser().then(Vec::new);
     survey.walk(reviewer.copies.level_pair().await?, plan, FOLLOW_UPS).await?;
     reviewer.copies.note_coverage(&survey.watched.take().unwrap_or_default()).await;
-    let has_halted = survey.has_halted();
+    Ok(())
+}
+
+/// The time that this takes is not the walks'. True if the walk halted at its first suspicion, as no later one will.
+async fn try_suspicions(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plain: &mut WalkPlan) -> Result<bool> {
+    let (began, has_halted) = (Instant::now(), survey.has_halted());
     survey.halts &= !has_halted;
     reviewer.copies.note_writes(survey.wrote);
     if survey.data_differs || has_halted {
         reviewer.copies.wipe();
     }
     reviewer.try_suspicions(survey.take_suspicions()).await?;
-    Ok(!has_halted)
-}
-
-fn read_diff(run: &Run, to_base: &[Overwrite]) -> Diff {
-    let file = |Overwrite { path, bytes }: &Overwrite| File {
-        path: path.clone(),
-        before: bytes.clone(),
-        after: std::fs::read(run.config.folder.join(path)).ok(),
-    };
-    Diff::new(to_base.iter().map(file).collect())
+    plain.deadline += began.elapsed();
+    Ok(has_halted)
 }
 
 fn with_findings(suite: &Suite, mut journeys: Vec<Journey>) -> Suite {

@@ -4,9 +4,8 @@ use std::collections::BTreeSet;
 
 use crate::base::address::path_of;
 use crate::compare::diff::Diff;
-use crate::coverage::{Coverage, Left, Ran};
+use crate::coverage::{Coverage, Left, Mark, Ran};
 use crate::data::evidence::JourneyResult;
-use crate::data::patch::Overwrite;
 use crate::data::record::Reach;
 use crate::gate::ChangedFile;
 use crate::source::change::Change;
@@ -16,7 +15,9 @@ use crate::trial::{Lab, Subject};
 pub struct Watch {
     /// The changed files in which code differs.
     files: Vec<ChangedFile>,
-    on_server: Vec<Overwrite>,
+    /// Each with the index of its file, and its first and last line.
+    places: Vec<(usize, usize, usize)>,
+    on_server: Vec<String>,
     coverage: Coverage,
     /// The last names in the project's paths.
     own_names: BTreeSet<String>,
@@ -29,14 +30,19 @@ impl Watch {
     pub fn new(lab: &Lab, source: &Source, diff: &Diff) -> Watch {
         let changed =
             diff.app_files().filter_map(|it| ChangedFile::between(&it.path, it.before.as_deref(), it.after.as_ref()?));
-        let files: Vec<ChangedFile> = changed.filter(|file| !lines_of_code(file).is_empty()).collect();
+        let (mut files, mut places) = (Vec::new(), Vec::new());
+        for file in changed.filter(|file| !file.after.is_minified()) {
+            let lines = lines_of_code(&file);
+            places.extend(lines.iter().map(|(first, last)| (files.len(), *first, *last)));
+            files.extend((!lines.is_empty()).then_some(file));
+        }
         let (app, is_local) = (&lab.config.app, lab.sandbox().provider() == "local");
         let is_for_server =
             |file: &&ChangedFile| app.static_folder.is_none() && crate::sandbox::can_watch(&file.after.path);
-        let as_it_is = |file: &ChangedFile| Overwrite { path: file.after.path.clone(), bytes: file.after.bytes() };
         Watch {
-            on_server: files.iter().filter(is_for_server).map(as_it_is).collect(),
+            on_server: files.iter().filter(is_for_server).map(|file| file.after.path.clone()).collect(),
             files,
+            places,
             coverage: Coverage::default(),
             own_names: source.paths().iter().map(|path| last_name(path).to_owned()).collect(),
             can_see_servers: is_local,
@@ -44,8 +50,8 @@ impl Watch {
         }
     }
 
-    /// A server is watched only in the files that its copy was started with, so these are given to it as they are.
-    pub fn on_server(&self) -> &[Overwrite] {
+    /// The files that the change's server is to be watched in.
+    pub fn on_server(&self) -> &[String] {
         &self.on_server
     }
 
@@ -54,35 +60,45 @@ impl Watch {
         self.coverage.left(&self.files) == Left::Anywhere
     }
 
-    pub async fn add(&mut self, change: &Subject, results: &[JourneyResult]) {
+    pub fn files(&self) -> &[ChangedFile] {
+        &self.files
+    }
+
+    /// Notes what the change's server has run since `mark`, and its pages in `results`. Returns those places by number.
+    pub async fn add(&mut self, mark: Mark, change: &Subject, results: &[JourneyResult]) -> BTreeSet<usize> {
         let scripts = results.iter().flat_map(|result| &result.coverage).filter(|it| it.source_map_url.is_none());
         let mut names = scripts.map(|script| last_name(path_of(&script.url))).filter(|name| name.ends_with("js"));
         self.has_opaque_scripts |= names.any(|name| !self.own_names.contains(name));
         // A test's own browser is not watched here, so it may have run any script.
         self.has_opaque_scripts |= results.iter().any(|result| result.from_command);
-        self.coverage.merge(Coverage::gather(change, results, &self.files).await);
+        let coverage = Coverage::since(mark, change, results, &self.files).await;
+        let ran = (0..self.places.len()).filter(|place| self.ran(*place, &coverage) == Ran::Yes).collect();
+        self.coverage.merge(coverage);
+        ran
+    }
+
+    fn ran(&self, place: usize, coverage: &Coverage) -> Ran {
+        let (file, first, last) = self.places[place];
+        let file = &self.files[file].after;
+        coverage.ran(&file.path, file.line_range(first).start..file.line_range(last).end)
     }
 
     /// `None` if the change is not to code.
     pub fn into_record(self) -> Option<Reach> {
         let mut reach = Reach::default();
-        for file in &self.files {
-            let path = &file.after.path;
+        for (place, (file, first, _)) in self.places.iter().enumerate() {
+            let file = &self.files[*file].after;
             // Code that was never loaded did not run, if its loading would have been seen.
-            let would_show = match file.after.language {
+            let would_show = match file.language {
                 Language::Python => self.can_see_servers,
                 language => language.is_script() && !self.has_opaque_scripts,
             };
-            for (first, last) in lines_of_code(file) {
-                let range = file.after.line_range(first).start..file.after.line_range(last).end;
-                match self.coverage.ran(path, range) {
-                    Ran::Yes => reach.ran += 1,
-                    Ran::No => reach.not_run.push(format!("{path}:{first}")),
-                    Ran::Unknown if would_show && !self.coverage.loaded(path) => {
-                        reach.not_run.push(format!("{path}:{first}"))
-                    }
-                    Ran::Unknown => reach.unknown.push(format!("{path}:{first}")),
-                }
+            let name = format!("{}:{first}", file.path);
+            match self.ran(place, &self.coverage) {
+                Ran::Yes => reach.ran += 1,
+                Ran::No => reach.not_run.push(name),
+                Ran::Unknown if would_show && !self.coverage.loaded(&file.path) => reach.not_run.push(name),
+                Ran::Unknown => reach.unknown.push(name),
             }
         }
         (!self.files.is_empty()).then_some(reach)

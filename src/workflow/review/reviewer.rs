@@ -1,10 +1,11 @@
 //! Puts each claim of a regression to the test. Only what passes it becomes a finding.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::cause;
+use super::cause::Tracer;
 use super::copies::Copies;
 use super::findings::{self, Proved, Runs};
 use crate::browser::{Pictures, RunOptions};
@@ -13,10 +14,11 @@ use crate::data::evidence::JourneyResult;
 use crate::data::journey::Journey;
 use crate::data::record::{Review, Stage};
 use crate::explore::{Shows, Suspicion};
+use crate::history::Hunk;
 use crate::ledger::Ledger;
 use crate::page::driver::hasty;
-use crate::page::view::Control;
 use crate::page::words::identifier;
+use crate::source::Source;
 use crate::trial::{Lab, Subject};
 use crate::workflow::Run;
 
@@ -31,8 +33,6 @@ pub struct SuspectedRegression {
     pub journey: Journey,
     /// A failure before this step is not the one that is claimed.
     pub first_blamed_step: usize,
-    /// See [`Symptom::unless_removed`](crate::compare::judge::Symptom::unless_removed).
-    pub unless_removed: Option<Control>,
 }
 
 pub struct Reviewer<'a> {
@@ -41,8 +41,12 @@ pub struct Reviewer<'a> {
     pub diff: &'a Diff,
     pub copies: Copies<'a>,
     pub withheld: Vec<String>,
-    /// For each change that was traced to its cause, whether that shows it to be meant.
-    pub rulings: BTreeMap<String, bool>,
+    /// The differences that their causes show to be meant.
+    pub meant: Vec<String>,
+    pub source: &'a Source,
+    tracer: Tracer<'a>,
+    /// For trying suspicions. One that is begun is finished.
+    time_left: Duration,
     /// The `--journey` names.
     chosen: &'a [String],
     own: Vec<Runs>,
@@ -54,7 +58,14 @@ pub struct Reviewer<'a> {
 }
 
 impl<'a> Reviewer<'a> {
-    pub async fn open(run: &'a Run, lab: &'a Lab, diff: &'a Diff, mut copies: Copies<'a>) -> Result<Reviewer<'a>> {
+    pub async fn open(
+        run: &'a Run,
+        tracer: Tracer<'a>,
+        diff: &'a Diff,
+        mut copies: Copies<'a>,
+        time: Duration,
+    ) -> Result<Reviewer<'a>> {
+        let (lab, source) = (tracer.lab, tracer.source);
         run.ledger.timed(Stage::Provision, copies.level_pair()).await?;
         Ok(Reviewer {
             lab,
@@ -62,7 +73,10 @@ impl<'a> Reviewer<'a> {
             diff,
             copies,
             withheld: Vec::new(),
-            rulings: BTreeMap::new(),
+            meant: Vec::new(),
+            source,
+            tracer,
+            time_left: time,
             chosen: &run.plan.settings.journeys,
             own: Vec::new(),
             proved: Vec::new(),
@@ -72,13 +86,27 @@ impl<'a> Reviewer<'a> {
         })
     }
 
-    fn known_causes(&self) -> Vec<usize> {
-        self.proved.iter().flat_map(Proved::narrow_cause).copied().collect::<BTreeSet<_>>().into_iter().collect()
+    fn known_causes(&self) -> Vec<Hunk> {
+        let mut known = Vec::new();
+        for hunk in self.proved.iter().flat_map(|proved| &proved.cause) {
+            known.extend(Some(hunk.clone()).filter(|hunk| !known.contains(hunk)));
+        }
+        known
+    }
+
+    /// The project's visible journeys that pass on both sides.
+    pub fn green_journeys(&self) -> Vec<Journey> {
+        let is_green = |journey: &&Journey| {
+            self.own.iter().any(|runs| runs.change.name == journey.name && runs.base.passed && runs.change.passed)
+        };
+        let of_tests = self.own.iter().filter(|runs| runs.base.passed && runs.change.passed && !runs.change.hidden);
+        let of_tests = of_tests.filter_map(|runs| Some(runs.base.recording.as_ref()?.to_journey(None)));
+        self.lab.suite.visible().iter().filter(is_green).cloned().chain(of_tests).collect()
     }
 
     /// Whether any further finding would be merged with one that is already made.
     pub fn has_explained_every_hunk(&self) -> bool {
-        !self.proved.is_empty() && self.known_causes().len() == self.diff.hunks.len()
+        !self.proved.is_empty() && self.known_causes().len() == self.tracer.hunk_count()
     }
 
     pub fn descriptions(&self) -> Vec<&str> {
@@ -108,14 +136,9 @@ impl<'a> Reviewer<'a> {
             match lab.suite.journeys.iter().find(|journey| journey.name == name) {
                 _ if !passed_on_base => self.withheld.push(format!("the journey {name} fails on the base too")),
                 Some(journey) => {
-                    let claim = SuspectedRegression {
-                        description,
-                        journey: journey.clone(),
-                        first_blamed_step: 0,
-                        unless_removed: None,
-                    };
+                    let claim = SuspectedRegression { description, journey: journey.clone(), first_blamed_step: 0 };
                     if !self.has_known_cause(journey).await?
-                        && let Err(why) = self.prove(&claim).await?
+                        && let Err(why) = self.prove(&claim, None).await?
                     {
                         self.withheld.push(format!("{}; but {why}", claim.description));
                     }
@@ -164,13 +187,16 @@ impl<'a> Reviewer<'a> {
 
     pub async fn try_suspicions(&mut self, mut suspicions: Vec<Suspicion>) -> Result<()> {
         suspicions.retain(|suspicion| self.tried.insert(suspicion.symptom.signature.clone()));
+        // What no part of the diff could excuse is the surest.
+        suspicions.sort_by_cached_key(|suspicion| suspicion.as_meant_by(self.diff).is_some());
         let mut trials = 0;
         for suspicion in suspicions {
-            let description = &suspicion.symptom.description;
+            let (description, began) = (&suspicion.symptom.description, Instant::now());
             if self.has_explained_every_hunk() {
                 break;
-            } else if trials == MAX_SUSPICIONS {
-                self.withheld.push(format!("{description}; but it was not tried, as there were too many"));
+            } else if trials == MAX_SUSPICIONS || self.time_left.is_zero() {
+                let why = if trials == MAX_SUSPICIONS { "there were too many" } else { "the time had run out" };
+                self.withheld.push(format!("{description}; but it was not tried, as {why}"));
                 continue;
             }
             trials += 1;
@@ -179,10 +205,12 @@ impl<'a> Reviewer<'a> {
             {
                 self.withheld.push(format!("{description}; but {why}"));
             }
+            self.time_left = self.time_left.saturating_sub(began.elapsed());
         }
         Ok(())
     }
 
+    /// Whether a difference was meant is for the hunks that cause it to say, so it is traced before it is proved.
     async fn try_suspicion(&mut self, suspicion: &Suspicion) -> Result<Result<(), String>> {
         self.ledger.progress(&format!("checking whether {}", suspicion.symptom.description));
         self.copies.wipe();
@@ -190,20 +218,28 @@ impl<'a> Reviewer<'a> {
         let Some(shrunk) = suspicion.draft.shrink(SHRINK_TRIALS, &shows).await? else {
             return Ok(Err("no journey showed it again".into()));
         };
+        self.ledger.progress("looking for the hunk that causes it");
+        let cause = self.tracer.trace(&shrunk.journey("suspicion"), shows.pair.new).await?;
+        match cause.as_ref().map(|cause| suspicion.as_meant_by(&self.tracer.diff_of(&cause.work))) {
+            Some(Some(change)) => {
+                self.meant.push(change);
+                return Ok(Ok(()));
+            }
+            None if suspicion.as_meant_by(self.diff).is_some() => {
+                return Ok(Err("it may be meant, and its cause was not found within --budget".into()));
+            }
+            _ => {}
+        }
+        let cause = cause.map(|cause| cause.hunks).unwrap_or_default();
         let shortest = shrunk.drop_fields(FIELD_TRIALS, &shows).await?;
         let name = self.name(&suspicion.title());
         let mut outcome = Ok(());
         // The shortest may lean on data that the trials left behind.
         for draft in [&shortest, &suspicion.draft].into_iter().take(if self.copies.keeps_data() { 2 } else { 1 }) {
             let (journey, first_blamed_step) = (draft.journey(&name), suspicion.first_blamed_step(draft));
-            outcome = self
-                .prove(&SuspectedRegression {
-                    description: suspicion.symptom.description.clone(),
-                    journey,
-                    first_blamed_step,
-                    unless_removed: suspicion.symptom.unless_removed.clone(),
-                })
-                .await?;
+            let claim =
+                SuspectedRegression { description: suspicion.symptom.description.clone(), journey, first_blamed_step };
+            outcome = self.prove(&claim, Some(&cause)).await?;
             if outcome.is_ok() {
                 break;
             }
@@ -219,15 +255,15 @@ impl<'a> Reviewer<'a> {
         }
         if self.cured.is_none() || self.copies.keeps_data() {
             self.cured = None;
-            self.cured = self.lab.historical(&self.diff.reverting(&causes)).await?.ok();
+            self.cured = self.lab.historical(&self.tracer.undoing(&causes)).await?.ok();
         }
         let Some(cured) = &self.cured else { return Ok(false) };
         Ok(cured.run(journey, &hasty(self.lab)).await?.passed)
     }
 
     /// Runs the claim's journey `repeats` times on both sides, from the same data. The inner error says why it is no
-    /// finding. One that shares its cause with an earlier finding is merged into it.
-    pub async fn prove(&mut self, claim: &SuspectedRegression) -> Result<Result<(), String>> {
+    /// finding. Its `cause` is traced unless it is given. One that shares it with an earlier finding is merged into that.
+    pub async fn prove(&mut self, claim: &SuspectedRegression, cause: Option<&[Hunk]>) -> Result<Result<(), String>> {
         self.ledger.progress(&format!("proving that {}", claim.description));
         self.copies.wipe();
         let total = self.lab.config.repair.repeats;
@@ -253,18 +289,16 @@ impl<'a> Reviewer<'a> {
             }
             repeats.push(runs);
         }
-        self.ledger.progress("looking for the hunk that causes it");
-        let cause = cause::find(self.lab, self.diff, &claim.journey, &repeats[0].change).await?;
-        if let Some(control) = &claim.unless_removed {
-            let change = format!("{control} was removed");
-            let is_meant = self.diff.only(&cause).removes(control);
-            self.rulings.insert(change, is_meant);
-            if is_meant {
-                return Ok(Ok(()));
+        let cause = match cause {
+            Some(cause) => cause.to_vec(),
+            None => {
+                self.ledger.progress("looking for the hunk that causes it");
+                let traced = self.tracer.trace(&claim.journey, self.copies.pair().await?.new).await?;
+                traced.map(|cause| cause.hunks).unwrap_or_default()
             }
-        }
+        };
         let known = self.known_causes();
-        if !cause.iter().all(|hunk| known.contains(hunk)) || self.proved.is_empty() {
+        if cause.is_empty() || !cause.iter().all(|hunk| known.contains(hunk)) {
             let (description, journey) = (claim.description.clone(), Some(claim.journey.clone()));
             self.proved.push(Proved { description, journey, repeats, cause });
             self.cured = None;
@@ -281,9 +315,9 @@ impl<'a> Reviewer<'a> {
 
     /// Records the runs and writes the findings' files. Returns the review and the findings' journeys.
     pub fn close(self, base: &str) -> Result<(Review, Vec<Journey>)> {
-        let findings = findings::write(self.ledger, self.diff, base, &self.proved, &self.own)?;
+        let findings = findings::write(self.ledger, &self.tracer, base, &self.proved, &self.own)?;
         let reach = self.copies.reach.into_record();
-        let review = Review { base: base.to_owned(), findings, withheld: self.withheld, changes: Vec::new(), reach };
+        let review = Review { base: base.to_owned(), findings, withheld: self.withheld, changes: self.meant, reach };
         Ok((review, self.proved.into_iter().filter_map(|proved| proved.journey).collect()))
     }
 }

@@ -103,7 +103,9 @@ impl Example {
         let mut journeys = journey::parse(&text, Path::new("journeys.toml")).unwrap().journeys;
         journeys[0].steps.pop();
         let actions: Vec<&Action> = journeys[0].steps.iter().map(|step| &step.action).collect();
-        let found = candidates(&project.config, &source, &journeys, &[self.evidence(&source, &actions)], None, || true);
+        let results = [self.evidence(&source, &actions)];
+        let observations = crate::diagnose::Observations::new(&source, &journeys, &results, None);
+        let found = candidates(&project.config, &observations, || true);
         let rank = found.iter().position(|candidate| {
             let mut files = self.version("$1");
             for edit in candidate.rewrite.edits(&source) {

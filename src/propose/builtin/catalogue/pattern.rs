@@ -61,7 +61,7 @@ impl TryFrom<String> for Pattern {
 }
 
 fn parse(path: &str, code: &str) -> Option<Tree> {
-    let document = Document::new(Arc::new(SourceFile::new(path, code.to_owned())), false);
+    let document = Document::new(Arc::new(SourceFile::new(path, code.to_owned())), false, false);
     let is_broken = |node: Node| node.kind == "ERROR" || !node.missing_tokens().is_empty();
     let innermost = document.code().filter(|node| node.text() == code && !node.is_block()).last();
     innermost.filter(|_| !document.code().any(is_broken)).map(Tree::of)
@@ -189,7 +189,7 @@ mod tests {
             ("f($rest, «$last¦[$last]»)", "a.js", "f()", None),
         ] {
             let pattern = Pattern::try_from(written.to_owned()).unwrap();
-            let document = Document::new(Arc::new(SourceFile::new(path, code.to_owned())), true);
+            let document = Document::new(Arc::new(SourceFile::new(path, code.to_owned())), true, false);
             let rewrite = document.code().find_map(|node| pattern.matches(node)?.rewrite());
             assert_eq!(rewrite.as_ref().map(|it| (&*it.0[0].old, &*it.0[0].new)), edit, "{written} on {code}");
         }
