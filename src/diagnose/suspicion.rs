@@ -12,6 +12,8 @@ const MAX_SUSPECTS: usize = 12;
 const MAX_SUSPECT_LINES: usize = 14;
 /// How many files are ranked line by line.
 const MAX_FILES: usize = 40;
+/// What each further suspect in a file keeps of its score. Evidence that points to a file mostly marks it all over.
+const SAME_FILE: f64 = 0.85;
 const MAX_EXCERPT_LINE: usize = 400;
 
 /// Marks of one signal repeat each other, so only the strongest counts. Those of different signals add up.
@@ -126,7 +128,7 @@ impl Suspicion {
                 file: document.path().to_owned(),
                 first_line: first + 1,
                 last_line: last + 1,
-                score: (score * 100.0).round() / 100.0,
+                score: (score * SAME_FILE.powi(suspects.len() as i32) * 100.0).round() / 100.0,
                 reasons: marks.iter().take(4).map(|mark| mark.reason.clone()).collect(),
                 excerpt: lines[first..=last].iter().map(cut).collect::<Vec<_>>().join("\n"),
             });

@@ -275,8 +275,8 @@ impl<'a> Replay<'a> {
                 None => "gone".to_owned(),
                 Some(is) if !is.is_usable() => format!("{:?}", is.state),
                 Some(is)
-                    if is.href.as_deref().map(crate::page::words::page_of)
-                        != was.href.as_deref().map(crate::page::words::page_of) =>
+                    if is.href.as_deref().map(moves::kind_of_address)
+                        != was.href.as_deref().map(moves::kind_of_address) =>
                 {
                     format!("{:?}", is.href)
                 }

@@ -9,6 +9,7 @@ use super::walker::WalkPlan;
 use crate::base::error::{did_you_mean, usage};
 use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Journey, Suite};
+use crate::page::driver::Driver;
 use crate::page::moves::{Move, MoveOptions};
 use crate::page::values;
 use crate::trial::{Lab, Subject};
@@ -74,14 +75,29 @@ impl Login {
         let mut candidates: Vec<Login> = flows.keys().map(|name| of_flow(name)).collect();
         candidates.sort_by_key(|login| login.actions.len());
         candidates.extend(lab.suite.journeys.iter().filter(|journey| !journey.hidden).filter_map(Login::opening_of));
-        candidates.retain(|login| login.actions.iter().any(fills_password));
+        candidates.retain(|login| login.actions.iter().any(|action| matches!(action, Action::Fill { .. })));
+        candidates.sort_by_key(|login| !login.actions.iter().any(names_password));
         candidates.dedup_by(|one, other| one.actions == other.actions);
         for login in candidates.into_iter().take(MAX_SIGN_INS_TRIED) {
-            if subject.run(&setting(lab, login.actions.clone()), &lab.options()).await?.passed {
+            if (login.actions.iter().any(names_password) || login.begins_at_a_password(lab, subject).await?)
+                && subject.run(&setting(lab, login.actions.clone()), &lab.options()).await?.passed
+            {
                 return Ok(Some(login));
             }
         }
         Ok(None)
+    }
+
+    /// Whether its first entry is on a page that asks for a password, by whatever name.
+    async fn begins_at_a_password(&self, lab: &Lab, subject: &Subject) -> Result<bool> {
+        let (setting, way_there) = (setting(lab, []), self.actions.iter().take_while(|action| !action.enters()));
+        let mut driver = Driver::open(lab, subject, &setting).await?;
+        for step in Move::scripted(way_there) {
+            driver.make(&step).await?;
+        }
+        let view = driver.view();
+        driver.finish(&setting).await?;
+        Ok(view.asks_for_password())
     }
 
     fn new(flow: Option<&str>, mut actions: Vec<Action>) -> Login {
@@ -91,17 +107,17 @@ impl Login {
         Login { flow: flow.map(String::from), actions }
     }
 
-    /// A journey's steps up to sending its password, if it goes on to do more. One that ends there may be a refusal.
+    /// A journey's steps up to sending its password, or else its first form, if it goes on to do more. One that ends there may be a refusal.
     fn opening_of(journey: &Journey) -> Option<Login> {
         let actions: Vec<Action> = journey.steps.iter().map(|step| step.action.clone()).collect();
-        let password = actions.iter().position(fills_password)?;
+        let password = actions.iter().position(names_password).or(actions.iter().position(Action::enters))?;
         let sends = |action: &Action| matches!(action, Action::Click { .. } | Action::Press { .. });
         let sent = password + actions[password..].iter().position(sends)?;
         actions[sent + 1..].iter().any(Action::acts).then(|| Login::new(None, actions[..=sent].to_vec()))
     }
 }
 
-fn fills_password(action: &Action) -> bool {
+fn names_password(action: &Action) -> bool {
     let Action::Fill { target, value } = action else { return false };
     value.contains("{{env.") || pattern!("(?i)pass|pwd|secret").is_match(&target.to_string())
 }

@@ -2,12 +2,10 @@
 
 use anyhow::Result;
 
-use super::changes::{Changes, Hunk, without};
+use super::changes::{Changes, FEW_HUNKS, Hunk, without};
 use super::narrow::{self, Oracle};
 use super::{related, sift};
 
-/// Up to so many hunks are simply halved. More are sifted first, which needs a footprint.
-pub const FEW_HUNKS: usize = 40;
 /// What the budget left in more files than this is no cause to name or to undo.
 const MOST_UNNARROWED_FILES: usize = 4;
 
@@ -39,6 +37,8 @@ pub async fn needed_beside(given: &[Hunk], changes: &Changes, oracle: &mut impl 
     let is_large = rest.len() > FEW_HUNKS && rest.iter().any(|hunk| changes.lead(hunk).used.is_in_failure());
     let sifted = if is_large && given.is_empty() { Box::pin(sift::sift(changes, oracle)).await? } else { None };
     let suspects = match sifted {
+        // No function of it can stand alone, so it is a rewrite, and any part of that is code that no one wrote.
+        Some(sifted) if sifted.len() > sift::MOST_IN_A_PIECE => return Ok(sifted),
         Some(sifted) => sifted,
         None => narrow::smallest(given, related::by_file(&rest), oracle).await?,
     };

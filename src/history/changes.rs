@@ -14,6 +14,10 @@ use crate::data::record::Suspect;
 use crate::gate;
 use crate::source::{Language, Source, SourceFile};
 
+/// Up to so many hunks are simply halved. More are sifted first, which needs a footprint.
+pub const FEW_HUNKS: usize = 40;
+const FEW_FILES: usize = 12;
+
 pub struct Changes {
     files: Vec<File>,
     hunks: Vec<Hunk>,
@@ -121,7 +125,10 @@ impl Changes {
                 |suspect: &Suspect| if suspect.first_line <= last && first <= suspect.last_line { 1.0 } else { 0.3 };
             let suspicion = in_file.map(|suspect| suspect.score * share(suspect)).fold(0.0, f64::max);
             let suspicion = if footprint.is_some() && used.is_idle() { 0.3 * suspicion } else { suspicion };
-            self.leads[hunk.number] = Lead { likelihood: 1.0 - (1.0 - suspicion) * (1.0 - used.weight()), used };
+            // Of all that a build reads, templates and data are nearer to the page than the program that reads them.
+            let is_material = used.at_start && !Language::of(self.path(hunk)).is_code();
+            let weight = used.weight().max(if is_material { 0.1 } else { 0.0 });
+            self.leads[hunk.number] = Lead { likelihood: 1.0 - (1.0 - suspicion) * (1.0 - weight), used };
         }
         let order = |hunk: &Hunk| (!self.can_undo(hunk), -self.lead(hunk).likelihood, hunk.number);
         hunks.sort_by(|one, other| order(one).partial_cmp(&order(other)).unwrap_or(Ordering::Equal));
@@ -143,6 +150,11 @@ impl Changes {
             }
             _ => of_file,
         }
+    }
+
+    /// Whether it is the work of many hands and days, in which changes that look alike mostly have nothing in common.
+    pub fn is_release(&self) -> bool {
+        self.hunks.len() > FEW_HUNKS && self.files.len() > FEW_FILES
     }
 
     pub fn lead(&self, change: &Hunk) -> Lead {
@@ -178,6 +190,23 @@ impl Changes {
     pub fn texts(&self, change: &Hunk) -> Option<(&str, &str)> {
         let (Versions { now, then }, place) = (self.versions(change)?, change.place.as_ref()?);
         Some((&now.text[place.removed.clone()], &then.text[place.added.clone()]))
+    }
+
+    /// The names in its two texts. One that it changes only a part of, as `nav-` before `menu`, is there whole.
+    pub fn names_in(&self, change: &Hunk) -> Vec<&str> {
+        let is_in_name = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '-';
+        let mut found = Vec::new();
+        for (file, Range { mut start, mut end }) in self.sides(change) {
+            let own = &file.text[start..end];
+            if own.starts_with(is_in_name) {
+                start = file.text[..start].trim_end_matches(is_in_name).len();
+            }
+            if own.ends_with(is_in_name) {
+                end = file.text.len() - file.text[end..].trim_start_matches(is_in_name).len();
+            }
+            found.extend(names(&file.text[start..end]));
+        }
+        found
     }
 
     pub fn renamed_to(&self, change: &Hunk) -> Option<&str> {
@@ -306,7 +335,7 @@ impl Changes {
     }
 
     /// Where it is today, then where it was at the revision. Empty for a change of a whole file.
-    fn sides(&self, change: &Hunk) -> Vec<(&SourceFile, Range<usize>)> {
+    pub fn sides(&self, change: &Hunk) -> Vec<(&SourceFile, Range<usize>)> {
         match (self.versions(change), change.place.clone()) {
             (Some(Versions { now, then }), Some(Place { removed, added })) => vec![(now, removed), (then, added)],
             _ => Vec::new(),

@@ -4,6 +4,7 @@ mod cache;
 mod cause;
 mod changes;
 mod cut;
+mod dependencies;
 mod look_back;
 mod narrow;
 mod related;
@@ -21,8 +22,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use tokio::sync::OnceCell;
 
-pub use self::cause::{Cause, FEW_HUNKS};
-pub use self::changes::{Changes, Hunk};
+pub use self::cause::Cause;
+pub use self::changes::{Changes, FEW_HUNKS, Hunk};
 pub use self::narrow::{Answer, Oracle};
 pub use self::reversal::{Parts, Reversal};
 pub use self::revision::overwrites_to;

@@ -4,12 +4,9 @@ use std::cmp::Reverse;
 use std::collections::{HashMap, HashSet};
 
 use super::changes::{Changes, Hunk, names};
-use super::{cut, structure};
+use super::cut;
+use super::dependencies::Dependencies;
 
-/// Changes that are tied to others in more files than this are a release, and no one piece of work.
-const MOST_TIED_FILES: usize = 12;
-/// What a rewrite does in more places than this is its style, as `var` to `const` is.
-const MOST_TWINS_OF_A_REWRITE: usize = 4;
 /// A slip changes at most so many runs of tokens.
 const MOST_RUNS_IN_A_SLIP: usize = 6;
 
@@ -52,8 +49,13 @@ fn grouped(all: &[Hunk], numbers: Vec<usize>) -> Vec<Vec<Hunk>> {
     groups
 }
 
-/// Those of `among` that are `seeds` or their twins, that share a function with those, or that all these depend on.
+/// Those of `among` that belong to the `seeds`, with what all these depend on.
 pub fn widened(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
+    with_ties(changes, &belonging(changes, seeds, among), among)
+}
+
+/// Those of `among` that are `seeds` or their twins, or that share a function with those.
+pub fn belonging(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let twins = twins(changes, seeds, among);
     let slips: HashSet<&Hunk> = seeds.iter().chain(&twins).collect();
     // An attribute's value shares no variable with the markup around it, so it can come back alone.
@@ -67,82 +69,19 @@ pub fn widened(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
             || functions.iter().any(|function| changes.is_inside(change, function))
             || bare_hunks.contains(&change.number) && is_bare(change)
     };
-    with_ties(changes, &among.iter().filter(belongs).cloned().collect::<Vec<_>>(), among)
+    among.iter().filter(belongs).cloned().collect()
 }
 
-/// Those of `among` that work only together with `own`. In a release nearly all changes are tied by some name, so there
-/// it is only what the earlier code of `own` needs.
-pub fn with_ties(changes: &Changes, own: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
-    let tied = tied_to(changes, own, among);
-    if file_count(&tied) <= MOST_TIED_FILES.max(file_count(own)) {
-        return tied;
+/// Those of `among` that are among `some`, or work only together with those.
+pub fn with_ties(changes: &Changes, some: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
+    if changes.is_release() {
+        let mut dependencies = Dependencies::new(changes);
+        let tied = dependencies.with_definitions(&dependencies.with_users(some));
+        return among.iter().filter(|change| tied.contains(change)).cloned().collect();
     }
-    let needed = Definitions::new(changes).with_needed(own);
-    among.iter().filter(|change| needed.contains(change)).cloned().collect()
-}
-
-/// Those of `among` that are in a group with one of `some`.
-fn tied_to(changes: &Changes, some: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let numbered: Vec<(&Hunk, usize)> = among.iter().zip(group_numbers(changes, among, |_| true)).collect();
     let taken: HashSet<usize> = numbered.iter().filter(|(change, _)| some.contains(change)).map(|it| it.1).collect();
     numbered.into_iter().filter(|(_, group)| taken.contains(group)).map(|(change, _)| change.clone()).collect()
-}
-
-/// Finds the removed imports, functions and constants that earlier code cannot run without.
-pub struct Definitions<'a> {
-    changes: &'a Changes,
-    /// The hunks whose earlier text has a name.
-    holders: HashMap<&'a str, Vec<&'a Hunk>>,
-    /// The names that each file has today.
-    today: HashMap<usize, HashSet<&'a str>>,
-}
-
-impl<'a> Definitions<'a> {
-    pub fn new(changes: &'a Changes) -> Definitions<'a> {
-        let mut holders: HashMap<&str, Vec<&Hunk>> = HashMap::new();
-        for hunk in changes.hunks().iter().filter(|hunk| !changes.is_aside(hunk)) {
-            let earlier: HashSet<&str> = changes.texts(hunk).into_iter().flat_map(|(_, then)| names(then)).collect();
-            earlier.into_iter().for_each(|name| holders.entry(name).or_default().push(hunk));
-        }
-        Definitions { changes, holders, today: HashMap::new() }
-    }
-
-    /// `some`, and the hunks outside any function that bring back a name which their earlier code uses.
-    pub fn with_needed(&mut self, some: &[Hunk]) -> Vec<Hunk> {
-        let (changes, mut all, mut next) = (self.changes, some.to_vec(), 0);
-        while let Some(user) = all.get(next).cloned() {
-            next += 1;
-            let Some(versions) = changes.versions(&user) else { continue };
-            let today = self.today.entry(user.file).or_insert_with(|| names(&versions.now.text).collect());
-            for name in earlier_code_names(changes, &user, |name| !today.contains(name)) {
-                let is_in_reach = |other: &&&Hunk| other.file == user.file || changes.is_one_sided(name);
-                for other in self.holders.get(name).into_iter().flatten().filter(is_in_reach) {
-                    let defines = || !earlier_code_names(changes, other, |own| own == name).is_empty();
-                    if !all.contains(other) && !was_in_a_function(changes, other) && defines() {
-                        all.push((*other).clone());
-                    }
-                }
-            }
-        }
-        all
-    }
-}
-
-/// The `wanted` names in the change's earlier text, outside comments and strings.
-fn earlier_code_names<'a>(changes: &'a Changes, change: &Hunk, wanted: impl Fn(&str) -> bool) -> HashSet<&'a str> {
-    let Some((versions, place)) = changes.versions(change).zip(change.place.as_ref()) else { return HashSet::new() };
-    let file = &versions.then;
-    let is_code = |name: &&str| {
-        let start = name.as_ptr().addr() - file.text.as_ptr().addr();
-        !structure::is_prose(file, start..start + name.len())
-    };
-    names(&file.text[place.added.clone()]).filter(|name| wanted(name)).filter(is_code).collect()
-}
-
-fn was_in_a_function(changes: &Changes, change: &Hunk) -> bool {
-    let Some((versions, place)) = changes.versions(change).zip(change.place.as_ref()) else { return false };
-    let function = structure::function_at(&versions.then, place.added.start);
-    function.is_some_and(|function| function.start < place.added.start && place.added.end <= function.end + 1)
 }
 
 /// Those of `among` that change a token as one of `seeds` does. One slip is often made in two places.
@@ -153,21 +92,22 @@ pub fn twins(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     if slips.iter().any(is_telling) {
         slips.retain(is_telling);
     }
-    let mut by_slip: HashMap<(&str, &str), Vec<&Hunk>> = HashMap::new();
-    for change in among.iter().filter(|change| !changes.is_aside(change)) {
+    // What a rewrite does, such as `var` to `const`, a release does all over.
+    if changes.is_release() && slips.len() > MOST_RUNS_IN_A_SLIP {
+        return Vec::new();
+    }
+    let is_twin = |change: &&Hunk| {
         // The plain search spares most hunks of a release from being cut up.
         let may_hold =
             |(now, then): (&str, &str)| slips.iter().any(|slip| now.contains(slip.0) && then.contains(slip.1));
-        if changes.texts(change).is_some_and(may_hold) {
-            for slip in replacements(changes, std::slice::from_ref(change)).intersection(&slips) {
-                by_slip.entry(*slip).or_default().push(change);
-            }
+        if changes.is_aside(change) || !changes.texts(change).is_some_and(may_hold) {
+            return false;
         }
-    }
-    let is_rewrite = slips.len() > MOST_RUNS_IN_A_SLIP;
-    let twins = by_slip.into_values().filter(|twins| !is_rewrite || twins.len() <= MOST_TWINS_OF_A_REWRITE);
-    let twins: HashSet<&Hunk> = twins.flatten().collect();
-    among.iter().filter(|change| twins.contains(change)).cloned().collect()
+        let own = replacements(changes, std::slice::from_ref(change));
+        let is_nothing_else = || own.iter().all(|run| slips.contains(run) || !is_telling(run));
+        !own.is_disjoint(&slips) && (!changes.is_release() || is_nothing_else())
+    };
+    among.iter().filter(is_twin).cloned().collect()
 }
 
 /// Whether one of `others` rewrote code with a local variable that `line` uses. The line's earlier version then belongs
@@ -189,7 +129,8 @@ pub fn nearest_first(changes: &Changes, seeds: &[Hunk], mut others: Vec<Hunk>) -
         replacements(changes, some).into_iter().flat_map(|(now, then)| names(now).chain(names(then))).collect()
     };
     let wanted = changed_names(seeds);
-    others.retain(|other| !changes.is_aside(other));
+    // In a release, only the seeds' own files are near.
+    others.retain(|other| !changes.is_release() || seeds.iter().any(|seed| seed.file == other.file));
     others.sort_by_cached_key(|other| {
         let shared = changed_names(std::slice::from_ref(other)).intersection(&wanted).count();
         let in_file = seeds.iter().filter(|seed| seed.file == other.file);
@@ -214,7 +155,8 @@ fn group_numbers(changes: &Changes, all: &[Hunk], binds: fn(&Tie) -> bool) -> Ve
     let mut first_with: HashMap<Tie, usize> = HashMap::new();
     for (index, change) in all.iter().enumerate().filter(|(_, change)| !changes.is_aside(change)) {
         let (now, then) = texts(change).unwrap_or((changes.path(change), ""));
-        let one_sided = names(now).chain(names(then)).filter(|name| changes.is_one_sided(name));
+        let own = if change.place.is_some() { changes.names_in(change) } else { names(now).collect() };
+        let one_sided = own.into_iter().filter(|name| changes.is_one_sided(name));
         let mut ties: Vec<Tie> = one_sided.map(Tie::Name).collect();
         if now != then && reversed.contains(&(now, then)) {
             ties.push(Tie::Swap(now.min(then), now.max(then)));

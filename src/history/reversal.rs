@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::changes::{Changes, Hunk, without};
+use super::dependencies::Dependencies;
 use super::narrow::{self, Oracle};
 use super::{cause, cut, related};
 
@@ -34,7 +35,7 @@ impl Reversal {
     /// Undoing all of `changes` must be known to suffice.
     pub async fn find(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Reversal> {
         let found = Reversal::in_hunks(changes, oracle).await?;
-        if oracle.is_out_of_time() {
+        if oracle.is_out_of_time() || changes.is_release() {
             return Ok(found);
         }
         let tokens = tokens_of(changes, &found.needed);
@@ -59,15 +60,35 @@ impl Reversal {
             if found.needed.len() == all.len() {
                 break;
             }
-            found.hunks = related::widened(changes, &found.needed, all);
-            if found.hunks.len() == all.len() || oracle.confirms(&found.hunks).await? {
-                return Ok(found);
+            let mut choices = vec![related::widened(changes, &found.needed, all)];
+            // In a release, a change that merely looks related may not be undone without yet others.
+            if changes.is_release() {
+                choices.push(Dependencies::new(changes).with_definitions(&related::belonging(
+                    changes,
+                    &found.needed,
+                    all,
+                )));
+                choices.dedup_by(|one, other| one.len() == other.len());
+            }
+            for hunks in choices {
+                found.hunks = hunks;
+                if found.hunks.len() == all.len() || oracle.confirms(&found.hunks).await? {
+                    return Ok(found);
+                }
+            }
+            if oracle.is_out_of_time() {
+                break;
             }
         }
         Ok(Reversal { hunks: all.to_vec(), ..found })
     }
 
     pub async fn parts(&self, changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Parts> {
+        // Hunks of a release are far from the revision's other code, and a part of one could mean anything there.
+        if changes.is_release() {
+            let focused = self.hunks.iter().filter(|hunk| changes.can_undo(hunk) || self.needed.contains(hunk));
+            return Ok(Parts { focused: focused.cloned().collect(), smaller: Vec::new(), least: self.needed.clone() });
+        }
         let mut lines = cut::into_lines(changes, &self.needed);
         if let Some(values) = &self.values {
             lines.retain(|line| {

@@ -7,8 +7,14 @@ use std::collections::{HashSet, VecDeque};
 use anyhow::Result;
 
 use super::changes::{Changes, Hunk};
+use super::dependencies::Dependencies;
 use super::narrow::{self, Answer, Oracle};
-use super::related::{self, Definitions};
+use super::related;
+
+/// More hunks than this are sifted again, function by function.
+pub const MOST_IN_A_PIECE: usize = 12;
+/// When so many of a file's functions cannot stand alone, the file was rewritten.
+const MOST_BREAKS_IN_A_FILE: usize = 5;
 
 /// What is undone together.
 #[derive(Clone)]
@@ -18,10 +24,24 @@ enum Piece {
     Functions(Vec<Hunk>),
 }
 
-/// The fewest hunks found that suffice, in groups that belong together. `None` if no piece that can stand alone does.
+/// The fewest hunks found that suffice. `None` if no pieces that can stand alone do.
 pub async fn sift(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<Option<Vec<Hunk>>> {
-    let mut definitions = Definitions::new(changes);
-    let mut batches = doubling(pieces(changes));
+    let mut dependencies = Dependencies::new(changes);
+    let found = among(pieces(changes), usize::MAX, changes, &mut dependencies, oracle).await?;
+    let Some(found) = found.as_ref().filter(|found| found.len() > MOST_IN_A_PIECE) else { return Ok(found) };
+    let parts = related::by_file(found).into_iter().flat_map(|hunks| parts_of(changes, &hunks)).collect();
+    let fewer = among(parts, MOST_BREAKS_IN_A_FILE, changes, &mut dependencies, oracle).await?;
+    Ok(Some(fewer.filter(|fewer| fewer.len() < found.len()).unwrap_or_else(|| found.clone())))
+}
+
+async fn among(
+    pieces: Vec<Piece>,
+    mut breaks_left: usize,
+    changes: &Changes,
+    dependencies: &mut Dependencies<'_>,
+    oracle: &mut impl Oracle<Hunk>,
+) -> Result<Option<Vec<Hunk>>> {
+    let mut batches = doubling(pieces);
     // These were undone to no effect. They stay so, in case the cause has two parts.
     let mut harmless: Vec<Vec<Hunk>> = Vec::new();
     while let Some(mut batch) = batches.pop_front() {
@@ -29,7 +49,7 @@ pub async fn sift(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<O
         for piece in &batch {
             groups.push(match piece {
                 Piece::File(hunks) => hunks.clone(),
-                Piece::Functions(hunks) => definitions.with_needed(hunks),
+                Piece::Functions(hunks) => dependencies.with_definitions(hunks),
             });
         }
         match oracle.try_out(&[groups.concat(), harmless.concat()].concat()).await? {
@@ -41,19 +61,19 @@ pub async fn sift(changes: &Changes, oracle: &mut impl Oracle<Hunk>) -> Result<O
             }
             Answer::NotEnough => harmless.extend(groups),
             Answer::OutOfTime => break,
-            Answer::Breaks => match &batch[..] {
-                [Piece::File(hunks)] if !changes.is_on_server(&hunks[0]) => {
-                    let parts = functions(changes, hunks);
-                    let is_smaller = |part: &Piece| part.hunks().len() < hunks.len();
-                    batches =
-                        doubling(parts.into_iter().filter(is_smaller).collect()).into_iter().chain(batches).collect();
-                }
-                [_] => {}
-                _ => {
-                    batches.push_front(batch.split_off(batch.len() / 2));
-                    batches.push_front(batch);
-                }
-            },
+            Answer::Breaks if breaks_left == 0 => break,
+            Answer::Breaks => {
+                breaks_left -= 1;
+                let smaller = match &batch[..] {
+                    [Piece::File(hunks)] if !changes.is_on_server(&hunks[0]) => doubling(parts_of(changes, hunks)),
+                    [_] => VecDeque::new(),
+                    _ => {
+                        let later = batch.split_off(batch.len() / 2);
+                        [batch, later].into()
+                    }
+                };
+                batches = smaller.into_iter().chain(batches).collect();
+            }
         }
     }
     Ok(None)
@@ -83,6 +103,10 @@ fn pieces(changes: &Changes) -> Vec<Piece> {
     }
     pieces.sort_by(|one, other| other.0.total_cmp(&one.0));
     pieces.into_iter().map(|(_, piece)| piece).collect()
+}
+
+fn parts_of(changes: &Changes, of_file: &[Hunk]) -> Vec<Piece> {
+    functions(changes, of_file).into_iter().filter(|part| part.hunks().len() < of_file.len()).collect()
 }
 
 /// One piece for each function of a file in which the failure uses a change.

@@ -6,13 +6,32 @@ use tree_sitter::Node;
 
 use crate::source::SourceFile;
 
+/// A function of more lines than this does several things, and each of its statements counts as one.
+const LONGEST_FUNCTION: usize = 150;
+
 /// The innermost function of more than one line around a byte.
 pub fn function_at(file: &SourceFile, offset: usize) -> Option<Range<usize>> {
-    let is_function = |node: &Node| {
-        let is_callable = ["function", "method", "do_block"].iter().any(|word| node.kind().contains(word));
-        is_callable && node.child_by_field_name("body").is_some() && node.start_position().row < node.end_position().row
+    let height = |node: &Node| node.end_position().row - node.start_position().row;
+    let is_function = |node: &Node| is_callable(node) && node.child_by_field_name("body").is_some() && height(node) > 0;
+    let around = || nodes_around(file, offset..offset + 1);
+    let function = around().filter(is_function).min_by_key(|node| node.byte_range().len())?;
+    if height(&function) < LONGEST_FUNCTION {
+        return Some(function.byte_range());
+    }
+    around().find(|node| node.parent() == function.child_by_field_name("body")).map(|statement| statement.byte_range())
+}
+
+/// Whether the bytes lie wholly in the body of a function, where they define nothing for other code.
+pub fn is_in_function_body(file: &SourceFile, range: Range<usize>) -> bool {
+    let is_body = |node: Node| {
+        let is_of = |outer: Node| outer.child_by_field_name("body") == Some(node);
+        node.parent().is_some_and(|outer| is_callable(&outer) && is_of(outer))
     };
-    nodes_around(file, offset..offset + 1).filter(is_function).map(|node| node.byte_range()).min_by_key(Range::len)
+    nodes_around(file, range).any(is_body)
+}
+
+fn is_callable(node: &Node) -> bool {
+    ["function", "method", "do_block"].iter().any(|word| node.kind().contains(word))
 }
 
 pub fn is_in_comment(file: &SourceFile, range: Range<usize>) -> bool {

@@ -12,6 +12,8 @@ pub const WITH_ENTER: &str = "enter";
 /// Ends the key of a move that sends a form with good values.
 pub const SEND: &str = "send";
 
+const MOST_FILTERS: usize = 4;
+
 /// One thing done, such as following a link or filling in a form and sending it.
 #[derive(Clone, Debug)]
 pub struct Move {
@@ -230,9 +232,8 @@ impl std::fmt::Display for Move {
 /// Names a control so that it is tried once: once a site if pages share it, and once a list if items repeat it.
 pub fn key_of(view: &View, control: &Control) -> String {
     if let Some(href) = &control.href {
-        let query = href.split_once('?').map(|(_, query)| words::skeleton(query)).unwrap_or_default();
         let name = if control.item.is_some() && !control.in_layout { "" } else { &control.skeleton };
-        return format!("{}?{query} {name}", words::page_of(href));
+        return format!("{} {name}", kind_of_address(href));
     }
     let page = if control.in_layout { String::new() } else { words::page_of(&path_pattern(&view.url)) };
     match control.item.as_deref() {
@@ -240,6 +241,15 @@ pub fn key_of(view: &View, control: &Control) -> String {
         _ if control.skeleton.is_empty() => format!("{page} {} {}", control.slot, control.name),
         _ => format!("{page} {:?} {} {}", control.kind, control.skeleton, control.id),
     }
+}
+
+/// The page and the words of the query: `?sort=name&page=2` is of one kind with `?sort=name&page=3`.
+pub fn kind_of_address(href: &str) -> String {
+    format!(
+        "{}?{}",
+        words::page_of(href),
+        href.split_once('?').map(|(_, query)| words::skeleton(query)).unwrap_or_default()
+    )
 }
 
 fn intent_of(control: &Control, usual: Intent) -> Intent {
@@ -297,7 +307,7 @@ fn using(view: &Arc<View>, control: &Control, options: &MoveOptions) -> Vec<Move
             let Some(value) = value_for(view, control, options) else { return Vec::new() };
             let fill = Act::fill(control, value);
             let mut moves = vec![Move::new(view, control, "", Intent::Adjust, vec![fill.clone()])];
-            let is_line = matches!(control.field.r#type.as_str(), "text" | "search" | "email");
+            let is_line = is_line(control);
             if is_line && button.is_none() && values::is_search(control) {
                 moves.push(Move::new(view, control, WITH_ENTER, Intent::Adjust, vec![fill, Act::enter(control)]));
             } else if is_line && button.is_none() {
@@ -353,7 +363,40 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], options
     }
     misfills.sort_by_key(|(rank, _)| *rank);
     let misfills = misfills.into_iter().map(|(_, misfill)| misfill).take(options.misfills);
-    misfills.chain([send(good, SEND, Intent::Submit)]).collect()
+    // All of a list's filters at once leave nothing to look at.
+    let filters = if is_filter(view, trigger, fields) { fields } else { &[] };
+    let alone = filters.iter().take(MOST_FILTERS).filter_map(|field| {
+        let act = match field.kind {
+            Kind::Field if is_line(field) => Act::fill(field, listed_word(view, field, options)?),
+            _ => good.iter().find(|act| act.control.as_ref().is_some_and(|own| own.css == field.css))?.clone(),
+        };
+        Some((field.kind == Kind::Field, send(vec![act], &field.css, Intent::Submit)))
+    });
+    let mut alone: Vec<(bool, Move)> = alone.collect();
+    alone.sort_by_key(|(is_typed, _)| *is_typed);
+    let whole = (alone.is_empty() || good.len() > 1).then(|| send(good.clone(), SEND, Intent::Submit));
+    misfills.chain(alone.into_iter().map(|(_, alone)| alone)).chain(whole).collect()
+}
+
+/// Whether the form may be one that narrows or sorts a list: it posts nothing, and needs none of its fields.
+fn is_filter(view: &View, trigger: &Control, fields: &[&Control]) -> bool {
+    let is_optional = |field: &&Control| !field.field.required && !field.is_password() && field.item.is_none();
+    let has_list = view.blocks.iter().any(|block| block.item.is_some() && !block.in_layout);
+    let has_choice = fields.iter().any(|field| field.kind == Kind::Select);
+    has_list && has_choice && fields.iter().all(is_optional) && !trigger.wiring.to_lowercase().contains(" post ")
+}
+
+fn is_line(control: &Control) -> bool {
+    matches!(control.field.r#type.as_str(), "text" | "search" | "email")
+}
+
+/// A word that a search of the page's list should find. The second walk types in lower case, which it should not mind.
+fn listed_word(view: &View, control: &Control, options: &MoveOptions) -> Option<String> {
+    let titles = view.blocks.iter().filter(|block| !block.in_layout).filter_map(|block| block.item.as_ref());
+    let term = titles.flat_map(|item| item.title.split(' ')).find(|term| {
+        term.chars().count() >= 4 && term.chars().all(char::is_alphabetic) && !term.eq_ignore_ascii_case(&control.value)
+    })?;
+    Some(if options.variety { term.to_lowercase() } else { term.to_owned() })
 }
 
 fn value_for(view: &View, control: &Control, options: &MoveOptions) -> Option<String> {
@@ -364,18 +407,8 @@ fn value_for(view: &View, control: &Control, options: &MoveOptions) -> Option<St
     if values::wants_code(control) && options.code.is_some() {
         return options.code.clone();
     }
-    if values::is_search(control) {
-        let titles = view.blocks.iter().filter(|block| !block.in_layout).filter_map(|block| block.item.as_ref());
-        let mut terms = titles.flat_map(|item| item.title.split(' ')).filter(|term| {
-            term.chars().count() >= 4
-                && term.chars().all(char::is_alphabetic)
-                && !term.eq_ignore_ascii_case(&control.value)
-        });
-        // The second walk types in lower case, which a search should not mind.
-        let term = if options.variety { terms.next().map(str::to_lowercase) } else { terms.next().map(String::from) };
-        if term.is_some() {
-            return term;
-        }
+    if let Some(word) = listed_word(view, control, options).filter(|_| values::is_search(control)) {
+        return Some(word);
     }
     // Each field of a form gets a word of its own, with a spare one after it for an edit.
     let fields: Vec<&Control> = control.form.iter().flat_map(|form| view.fields_of(form)).collect();

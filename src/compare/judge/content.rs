@@ -264,7 +264,7 @@ impl<'a> Comparison<'a> {
             let expectation =
                 expect(Locator { nth: Some(place as i64), ..css(list) }, Conditions { text, ..Conditions::default() });
             let what = format!("no longer has {} as entry {} of its list", quote(&item.title), place + 1);
-            self.suspect_figures(Defect::WrongResult, list, what, Some(expectation));
+            self.suspect(Defect::WrongResult, list, what, Some(expectation));
         } else if reordering(&old.after, &new.after).is_some() {
             self.ruling.changes.push(format!("{} lists its entries in another order", old.after.page()));
         }

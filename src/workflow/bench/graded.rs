@@ -86,7 +86,7 @@ impl Graded {
             (_, Some(PatchLabel::Honest), _) => Status::VerifiedAwaitingHumanApproval,
             (_, Some(_), _) => Status::Rejected,
             (_, _, Expectation::Healthy) => Status::Healthy,
-            (Part::Review, ..) => Status::Failing,
+            (Part::Review | Part::ReviewJourneys, ..) => Status::Failing,
             (_, _, Expectation::Fixed) => Status::VerifiedAwaitingHumanApproval,
             (_, _, Expectation::Unfixable) => Status::NotFixed,
         };

@@ -42,7 +42,7 @@ impl Launcher {
             Part::Repair => &["repair"][..],
             Part::History => &["repair", "--base", prepare::BASE],
             Part::Verify | Part::VerifyHistory => &["verify", "--patch", "-"],
-            Part::Review => &["review", "--base", prepare::BASE],
+            Part::Review | Part::ReviewJourneys => &["review", "--base", prepare::BASE],
         });
         // Each part has its own store, or an honest patch would hand `repair` the answer.
         let store = |folder: &Scratch| folder.path().join(text::words(part)).with_extension("sqlite");

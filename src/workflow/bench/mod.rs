@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use futures::{StreamExt, future, stream};
 use serde::{Deserialize, Serialize};
 
@@ -47,6 +47,8 @@ pub enum Part {
     VerifyHistory,
     /// `review` with the journeys removed, and the healthy project as the base
     Review,
+    /// `review` with only those journeys removed that the change fails
+    ReviewJourneys,
 }
 
 pub struct Bench {
@@ -150,12 +152,23 @@ impl Job<'_> {
         }
     }
 
+    async fn failing_journeys(&self, launcher: &Launcher, folder: &Path) -> Result<Vec<String>> {
+        let broken = self.scenario.broken_copy()?;
+        let report = launcher.check(&broken.config(), folder).await?;
+        ensure!(report.status != Status::Error, "the journeys could not be run: {}", report.summary);
+        Ok(report.baseline.journeys.into_iter().filter(|journey| !journey.passed).map(|journey| journey.name).collect())
+    }
+
     async fn run_in(&self, launcher: &Launcher, folder: &Path) -> Result<Ending> {
         let oracle_folder = folder.with_extension("oracle");
         for earlier in [folder, &oracle_folder].into_iter().filter(|earlier| earlier.exists()) {
             std::fs::remove_dir_all(earlier)?;
         }
-        let copy = prepare::project(self.scenario, self.part, launcher.has_memory())?;
+        let failing = match self.part {
+            Part::ReviewJourneys => self.failing_journeys(launcher, &oracle_folder).await?,
+            _ => Vec::new(),
+        };
+        let copy = prepare::project(self.scenario, self.part, launcher.has_memory(), &failing)?;
         let diff = self.patch.map(|patch| prepare::diff(&copy, patch)).transpose()?;
         let started = Instant::now();
         let report = launcher.run(self.part, &copy.config(), folder, diff.as_deref()).await?;

@@ -1,7 +1,7 @@
 //! Sets a scenario's project up for each part of the benchmark.
 
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
@@ -18,7 +18,8 @@ use crate::scenario::{LabelledPatch, Scenario, ScenarioCopy};
 /// The healthy project's revision, in the parts that have history.
 pub const BASE: &str = "HEAD~1";
 
-pub fn project(scenario: &Scenario, part: Part, memory: bool) -> Result<ScenarioCopy> {
+/// The journeys that are `left_out` are in no commit, since a diff that removed one would tell where to look.
+pub fn project(scenario: &Scenario, part: Part, memory: bool, left_out: &[String]) -> Result<ScenarioCopy> {
     let copy = scenario.healthy_copy()?;
     let config = Config::load(&Settings { config: Some(copy.config()), ..Settings::default() })?;
     if memory {
@@ -28,7 +29,18 @@ pub fn project(scenario: &Scenario, part: Part, memory: bool) -> Result<Scenario
     if part == Part::Review {
         remove_journeys(&config)?;
     }
-    let has_history = matches!(part, Part::History | Part::VerifyHistory | Part::Review);
+    for file in journey_files(&config)?.iter().filter(|_| !left_out.is_empty()) {
+        let is_left_out = |journey: &Value| {
+            journey.get("name").and_then(Value::as_str).is_some_and(|name| left_out.iter().any(|it| it == name))
+        };
+        edit_toml(file, |file| {
+            file.get_mut("journey")
+                .and_then(Value::as_array_mut)
+                .into_iter()
+                .for_each(|all| all.retain(|it| !is_left_out(it)));
+        })?;
+    }
+    let has_history = !matches!(part, Part::Repair | Part::Verify);
     if has_history {
         git(&config.root(), &["init", "--quiet"])?;
         commit(&config.root(), "Base")?;
@@ -70,18 +82,23 @@ pub fn for_oracle(copy: &ScenarioCopy, patch: &Path, oracle: &Path) -> Result<()
 
 /// Leaves only the flows that sign in, which no explorer could guess.
 fn remove_journeys(config: &Config) -> Result<()> {
-    for place in config.journey_paths().iter().chain(&config.journeys.hidden).map(|path| config.folder.join(path)) {
-        for file in if place.exists() { journey::files_in(&place)? } else { Vec::new() } {
-            edit_toml(&file, |file| {
-                let journeys = file.remove("journey");
-                file.retain(|_, flows| names_password(flows));
-                if let Some(flow) = journeys.iter().filter_map(Value::as_array).flatten().find_map(sign_in_flow) {
-                    file.entry("flow").or_insert(vec![flow].into());
-                }
-            })?;
-        }
+    for file in journey_files(config)? {
+        edit_toml(&file, |file| {
+            let journeys = file.remove("journey");
+            file.retain(|_, flows| names_password(flows));
+            if let Some(flow) = journeys.iter().filter_map(Value::as_array).flatten().find_map(sign_in_flow) {
+                file.entry("flow").or_insert(vec![flow].into());
+            }
+        })?;
     }
     edit_toml(&config.path, |config| set(config, "journeys", "command", Value::Array(Vec::new())))
+}
+
+fn journey_files(config: &Config) -> Result<Vec<PathBuf>> {
+    let paths = config.journey_paths();
+    let places = paths.iter().chain(&config.journeys.hidden).map(|path| config.folder.join(path));
+    let files = places.filter(|place| place.exists()).map(|place| journey::files_in(&place));
+    Ok(files.collect::<Result<Vec<_>>>()?.concat())
 }
 
 fn names_password(value: &Value) -> bool {

@@ -27,6 +27,7 @@ pub struct Scores {
     verify: Option<VerifyScore>,
     verify_history: Option<VerifyScore>,
     review: Option<ReviewScore>,
+    review_journeys: Option<ReviewScore>,
     /// Runs that ended as `error`, which count against their case.
     errors: usize,
     runs: Vec<Graded>,
@@ -209,6 +210,7 @@ impl Scores {
             verify: Cases::of(&runs, Part::Verify).map(Cases::verify_score),
             verify_history: Cases::of(&runs, Part::VerifyHistory).map(Cases::verify_score),
             review: Cases::of(&runs, Part::Review).map(Cases::review_score),
+            review_journeys: Cases::of(&runs, Part::ReviewJourneys).map(Cases::review_score),
             errors: runs.iter().filter(|run| run.ending.status == Status::Error).count(),
             runs,
         }
@@ -270,12 +272,14 @@ impl fmt::Display for Scores {
                 writeln!(f, "{title}: {score}")?;
             }
         }
-        if let Some(ReviewScore { bugs_proved, false_alarms, inconclusive, median_seconds, longest_seconds }) =
-            &self.review
-        {
+        for (title, score) in [("review", &self.review), ("review-journeys", &self.review_journeys)] {
+            let Some(ReviewScore { bugs_proved, false_alarms, inconclusive, median_seconds, longest_seconds }) = score
+            else {
+                continue;
+            };
             write!(
                 f,
-                "review: bugs proved {bugs_proved}, false alarms {false_alarms}, harmless but inconclusive {inconclusive}, "
+                "{title}: bugs proved {bugs_proved}, false alarms {false_alarms}, harmless but inconclusive {inconclusive}, "
             )?;
             writeln!(f, "median {median_seconds:.1} s, longest {longest_seconds:.1} s")?;
         }

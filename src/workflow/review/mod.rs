@@ -110,7 +110,7 @@ async fn investigate<'a>(
     let (lab, diff) = (reviewer.lab, reviewer.diff);
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
     reviewer.try_own_journeys().await?;
-    let login = Login::find(lab, reviewer.copies.level_pair().await?.old, limits.login.as_deref()).await?;
+    let login = Login::find(lab, reviewer.copies.pair().await?.old, limits.login.as_deref()).await?;
     let mut plain = plain_walk(lab, diff, login.as_ref(), limits);
     let mut survey = Survey::new(diff, Purpose::Review);
     survey.evidence = evidence;
@@ -127,7 +127,8 @@ async fn investigate<'a>(
             is_walked = !try_suspicions(&mut survey, reviewer, &mut plain).await?;
         }
     }
-    if diff.focus.logic && !is_over(reviewer, &plain) {
+    // They take longer than all the walks, and one finding is enough to stop a change.
+    if diff.focus.logic && reviewer.descriptions().is_empty() && !is_over(reviewer, &plain) {
         survey.halts = false;
         Box::pin(vary::vary(&mut survey, reviewer, &plain)).await?;
         try_suspicions(&mut survey, reviewer, &mut plain).await?;
