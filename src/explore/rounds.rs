@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 use super::outline::Outline;
-use super::walker::WalkPlan;
+use super::walker::{Breadth, WalkPlan};
 use crate::base::error::{did_you_mean, usage};
 use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Journey, Suite};
@@ -144,7 +144,7 @@ pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits
         entries: diff.entries(&lab.config).into_iter().chain(first_pages).collect(),
         max_moves: limits.max_actions,
         options: MoveOptions { signed_in: login.is_some(), ..MoveOptions::default() },
-        links_first: false,
+        breadth: Breadth::PageByPage,
         deadline: Instant::now() + Duration::from_secs(limits.max_seconds),
     }
 }
@@ -160,6 +160,8 @@ impl WalkPlan {
 /// One of the walks of a review.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Round {
+    /// Only links, for a change that may show on any page.
+    Pages,
     Plain,
     Phone,
     /// In another order, with other values and bad ones.
@@ -171,6 +173,7 @@ impl Round {
     /// The rounds that could show what the diff does.
     pub fn called_for(diff: &Diff, plain: &WalkPlan) -> Vec<Round> {
         let rounds = [
+            (Round::Pages, diff.is_sweeping()),
             (Round::Plain, true),
             (Round::Phone, diff.focus.layout),
             (Round::Varied, diff.focus.logic),
@@ -183,6 +186,7 @@ impl Round {
     pub fn plan(self, plain: &WalkPlan, diff: &Diff, outline: &Outline) -> WalkPlan {
         let share = |percent: usize| plain.max_moves.saturating_mul(percent).div_ceil(100);
         match self {
+            Round::Pages => WalkPlan { max_moves: share(60), breadth: Breadth::LinksOnly, ..plain.clone() },
             Round::Plain => WalkPlan { max_moves: share(48), ..plain.clone() },
             Round::Phone => {
                 let setting = Journey { viewport: PHONE, ..plain.setting.clone() };
@@ -208,6 +212,7 @@ impl Round {
 impl std::fmt::Display for Round {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(match self {
+            Round::Pages => "opening the pages of the base and the change side by side",
             Round::Plain => "walking the base and the change side by side",
             Round::Phone => "walking them on a narrow screen",
             Round::Varied => "walking them in another order, with other values",

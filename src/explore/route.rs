@@ -22,6 +22,8 @@ pub struct Waypoint {
     lasts: bool,
     /// Whether it loaded a document, which undoes what the waypoints before did to the page alone.
     loads: bool,
+    /// Whether it sent the server anything but a password.
+    writes: bool,
 }
 
 /// Whether the address shows the same in every run. Once the server has been written to, an id may be of a new record.
@@ -51,6 +53,7 @@ impl Waypoint {
             matters,
             lasts: matters && (result.stored_something() || !result.stayed_on_document()),
             loads: !result.stayed_on_document(),
+            writes: result.writes().next().is_some() && !result.made.sends_password(),
         }
     }
 
@@ -121,6 +124,11 @@ impl Draft {
         let moves = stitch(self.waypoints.iter().chain([&self.last]));
         let actions = moves.iter().flat_map(Move::actions).chain(self.expectations.iter().cloned());
         Journey { name: name.to_owned(), steps: Journey::new(name, actions).steps, ..self.setting.clone() }
+    }
+
+    /// Whether running it may leave data on the server, beyond a session.
+    pub fn writes(&self) -> bool {
+        self.waypoints.iter().chain([&self.last]).any(|waypoint| waypoint.writes)
     }
 
     fn keeping(&self, kept: &[usize]) -> Draft {
@@ -216,7 +224,15 @@ mod tests {
 
     fn waypoint(button: &str, from: &str, to: &str) -> Waypoint {
         let made = Move::scripted([&Action::click(css(button))]).remove(0);
-        Waypoint { made, from: Some(from.into()), to: to.into(), matters: true, lasts: true, loads: false }
+        Waypoint {
+            made,
+            from: Some(from.into()),
+            to: to.into(),
+            matters: true,
+            lasts: true,
+            loads: false,
+            writes: false,
+        }
     }
 
     struct Needs(&'static [&'static str]);

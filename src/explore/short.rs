@@ -6,7 +6,7 @@ use anyhow::Result;
 
 use super::route::Test;
 use super::survey::{Pair, Shows, Survey};
-use super::walker::WalkPlan;
+use super::walker::{Breadth, WalkPlan};
 use crate::compare::diff::{Diff, File};
 use crate::compare::judge::Purpose;
 use crate::data::journey::{Action, Journey};
@@ -80,7 +80,7 @@ pub async fn compare(
             entries: diff.entries(&lab.config).into_iter().take(2).collect(),
             max_moves: reach.moves,
             options: MoveOptions { signed_in: true, ..MoveOptions::default() },
-            links_first: true,
+            breadth: Breadth::LinksFirst,
             deadline,
         };
         survey.walk(pair, plan, FOLLOW_UPS).await?;

@@ -26,6 +26,8 @@ const MAX_IN_PASSING: usize = 4;
 /// Links of one list: to records of one kind, and to pages of their own.
 const MAX_RECORDS: usize = 2;
 const MAX_IN_MENU: usize = 8;
+const MAX_WAYS_TO_A_PAGE: usize = 5;
+const MAX_PAGES_A_CONTROL: usize = 3;
 /// What the diff touches may have this many times the usual moves.
 const FAVOUR: usize = 3;
 /// Moves after the last one that the diff touches, to see what came of it on other pages.
@@ -45,9 +47,17 @@ pub struct WalkPlan {
     /// Not counting the opening.
     pub max_moves: usize,
     pub options: MoveOptions,
-    /// See many pages, rather than much of each.
-    pub links_first: bool,
+    pub breadth: Breadth,
     pub deadline: Instant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Breadth {
+    /// Does what a page offers before leaving it.
+    PageByPage,
+    /// Sees many pages, rather than much of each.
+    LinksFirst,
+    LinksOnly,
 }
 
 /// A move that was on offer and has not been made.
@@ -242,18 +252,20 @@ impl<'a> Walker<'a> {
             intent => intent.clone(),
         };
         let touched = self.touches(offer);
-        (self.plan.links_first && intent != Intent::Follow && !touched, intent, !touched)
+        (self.plan.breadth == Breadth::LinksFirst && intent != Intent::Follow && !touched, intent, !touched)
     }
 
     fn is_wanted(&self, offer: &Move) -> bool {
-        if self.tried.contains(&offer.key) {
+        if self.tried.contains(&offer.key)
+            || (self.plan.breadth == Breadth::LinksOnly && offer.intent != Intent::Follow)
+        {
             return false;
         }
         let touched = self.touches(offer);
         // Where a link leads is compared without following it.
         let leads_nowhere_new = offer.control().is_some_and(|control| {
             let Some(href) = control.href.as_deref().map(address) else { return false };
-            let is_record = control.item.is_some() && !control.in_layout;
+            let is_record = control.item.is_some() && !control.in_layout && self.plan.breadth != Breadth::LinksOnly;
             href == address(&offer.home.url) || (self.visited.contains(&href) && !touched && !is_record)
         });
         let has_room = |(account, limit): (String, usize)| {
@@ -264,12 +276,39 @@ impl<'a> Walker<'a> {
                 _ => spent < limit,
             }
         };
-        !leads_nowhere_new && account(offer).is_none_or(has_room)
+        !leads_nowhere_new && self.accounts(offer).into_iter().all(has_room)
+    }
+
+    /// What a move counts against, and how many moves each allows.
+    fn accounts(&self, offer: &Move) -> Vec<(String, usize)> {
+        let Some(control) = offer.control() else { return Vec::new() };
+        let is_tour = self.plan.breadth == Breadth::LinksOnly;
+        match (&offer.intent, control.href.as_deref().map(page_of)) {
+            (Intent::Follow, Some(page)) => {
+                // Sorting, paging and filtering make ever new addresses for one page. A link from elsewhere means more.
+                let is_same_page = page == offer.home.page();
+                let ways = if is_tour && is_same_page { 1 } else { MAX_WAYS_TO_A_PAGE };
+                let folder = page.rsplit_once('/').map_or("", |(folder, _)| folder.trim_end_matches("/#"));
+                let is_record = control.item.is_some() && !control.in_layout && !is_tour;
+                let list =
+                    (format!("{} {folder}", control.slot), if folder.is_empty() { MAX_IN_MENU } else { MAX_RECORDS });
+                [(format!("to {page} {is_same_page}"), ways)].into_iter().chain(is_record.then_some(list)).collect()
+            }
+            (Intent::Press | Intent::Adjust, _) => {
+                // A control may be on every page without being in a part that is marked as shared.
+                let everywhere = (format!("{} {}", control.css, control.skeleton), MAX_PAGES_A_CONTROL);
+                [(offer.home.page(), MAX_ON_PAGE)]
+                    .into_iter()
+                    .chain(control.item.is_none().then_some(everywhere))
+                    .collect()
+            }
+            _ => Vec::new(),
+        }
     }
 
     async fn attempt(&mut self, driver: &mut Driver, offer: Move) -> Result<()> {
         self.tried.insert(offer.key.clone());
-        if let Some((account, _)) = account(&offer) {
+        for (account, _) in self.accounts(&offer) {
             *self.spent.entry(account).or_default() += 1;
         }
         let made = self.make(driver, &offer).await?;
@@ -398,19 +437,6 @@ impl<'a> Walker<'a> {
 /// An address without the default file name.
 fn address(url: &str) -> String {
     url.replacen("/index.html", "/", 1)
-}
-
-/// The page or list that a move counts against, and how many moves that allows.
-fn account(offer: &Move) -> Option<(String, usize)> {
-    let control = offer.control()?;
-    match offer.intent {
-        Intent::Follow if control.item.is_some() && !control.in_layout => {
-            let folder = page_of(control.href.as_deref()?).rsplit_once('/')?.0.trim_end_matches("/#").to_owned();
-            Some((format!("{} {folder}", control.slot), if folder.is_empty() { MAX_IN_MENU } else { MAX_RECORDS }))
-        }
-        Intent::Press | Intent::Adjust => Some((offer.home.page(), MAX_ON_PAGE)),
-        _ => None,
-    }
 }
 
 /// Moves that lead to `url`. A new record's page is reached by links, because its address differs from run to run.

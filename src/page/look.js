@@ -228,6 +228,7 @@ function look(engine, { basePath, targets, watched }) {
       id: idOf(element),
       class: attribute("class"),
       leaves: kind === "link" ? href === null || element.hasAttribute("download") : Boolean(form) && action === null,
+      written_href: kind === "link" ? attribute("href") : "",
       popup: attribute("target") === "_blank",
       in_layout: Boolean(element.closest(LAYOUT)),
       opens: element.matches("summary, [aria-expanded], [aria-haspopup], [aria-controls], [popovertarget], [role=tab]"),

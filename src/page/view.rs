@@ -51,6 +51,7 @@ pub struct Control {
     pub id: String,
     pub class: String,
     pub href: Option<String>,
+    pub written_href: String,
     /// It leads off the origin, or to a download.
     pub leaves: bool,
     pub popup: bool,

@@ -68,6 +68,10 @@ impl Focus {
                 || pattern!(r"(?i)valid|error|raise|throw|abort|(?-u:\b)4(00|22)").is_match(&around));
     }
 
+    pub(super) fn forget_names(&mut self) {
+        (self.nearby, self.phrases, self.edited, self.routes) = Default::default();
+    }
+
     /// Whether the change names one of the move's controls, or the page that it leads to.
     pub fn touches(&self, offer: &Move) -> bool {
         offer.controls().any(|control| self.names(control))

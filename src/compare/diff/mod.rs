@@ -14,8 +14,8 @@ use crate::page::words;
 use crate::source::change::Change;
 use crate::source::{Language, SourceFile};
 
-/// In a change of more hunks than this, any number stands somewhere.
-const MOST_HUNKS_FOR_NUMBERS: usize = 200;
+/// A change of more hunks than this, such as a release, has nearly every name and number somewhere.
+const MOST_TELLING_HUNKS: usize = 100;
 
 #[derive(Default)]
 pub struct Diff {
@@ -83,7 +83,15 @@ impl Diff {
                 }),
             }
         }
+        if diff.is_sweeping() {
+            diff.focus.forget_names();
+        }
         Diff { files, ..diff }
+    }
+
+    /// Whether it is too large to point anywhere.
+    pub fn is_sweeping(&self) -> bool {
+        self.hunks.len() > MOST_TELLING_HUNKS
     }
 
     fn read_hunk(&mut self, before: &SourceFile, after: &SourceFile, place: &Place, unified: &str) {
@@ -111,8 +119,7 @@ impl Diff {
         let (before, after) = (side(|file| &file.before), side(|file| &file.after));
         let [gone, new] = wording::Wording::of_each(&before, &after);
         let wording = |all: &Wording, phrases| {
-            let kept =
-                |text: &String| if self.hunks.len() <= MOST_HUNKS_FOR_NUMBERS { text.clone() } else { String::new() };
+            let kept = |text: &String| if self.is_sweeping() { String::new() } else { text.clone() };
             Wording { lines: kept(&all.lines), tokens: kept(&all.tokens), phrases: Some(phrases), ..Wording::default() }
         };
         Diff { removed: wording(&self.removed, gone), added: wording(&self.added, new), ..Diff::default() }
@@ -158,6 +165,12 @@ impl Diff {
     pub fn restates(&self, text: &str) -> bool {
         let has_its_words = |line: &str| words::words(line).join(" ").contains(&words::words(text).join(" "));
         self.edits_near(text) && self.added.lines.lines().any(has_its_words) && !self.added.holds(text)
+    }
+
+    /// Whether an added line names the host that this address leads to.
+    pub fn adds_host_of(&self, address: &str) -> bool {
+        let host = address.split_once("//").and_then(|(_, rest)| rest.split('/').next()).unwrap_or(address);
+        self.added.lines.contains(&format!("//{host}")) || self.added.lines.contains(address)
     }
 
     /// Whether the numbers in which two texts differ stand in the changed lines as wording, and so were not computed.

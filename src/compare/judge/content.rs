@@ -44,6 +44,7 @@ pub fn compare(diff: &Diff, old: &MoveResult, new: &MoveResult) -> Ruling {
     comparison.lost_text();
     comparison.lingering_text();
     comparison.field_values();
+    comparison.stray_links();
     comparison.note_wording();
     comparison.ruling
 }
@@ -387,6 +388,23 @@ impl<'a> Comparison<'a> {
                 let defect = if is_lost { Defect::LostData } else { Defect::WrongResult };
                 self.suspect(defect, &was.slot, what, Some(expect(css(&was.css), conditions)));
             }
+        }
+    }
+
+    /// A link into the site now leads off it, where no walk follows.
+    fn stray_links(&mut self) {
+        let (old, new) = (&self.old.after, &self.new.after);
+        let strays = |was: &&Control| {
+            let is = new.counterpart(was, old).filter(|is| is.kind == Kind::Link && is.name == was.name);
+            is.is_some_and(|is| is.href.is_none() && !self.diff.adds_host_of(&is.written_href))
+        };
+        let any_leaves =
+            new.controls.iter().filter(|is| is.leaves).count() > old.controls.iter().filter(|was| was.leaves).count();
+        let links = old.controls.iter().filter(|was| any_leaves && was.href.is_some() && was.is_usable());
+        if let Some(was) = links.into_iter().find(strays) {
+            let attribute = [("href".to_owned(), was.written_href.clone())].into();
+            let expectation = expect(css(&was.css), Conditions { attribute, ..Conditions::default() });
+            self.suspect(Defect::WrongPlace, &was.slot, format!("has {was} lead off the site"), Some(expectation));
         }
     }
 

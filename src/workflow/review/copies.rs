@@ -66,9 +66,9 @@ impl<'a> Copies<'a> {
     }
 
     /// Copies that hold no data from earlier runs.
-    pub async fn fresh_pair(&mut self) -> Result<Pair<'_>> {
+    pub async fn fresh_pair(&mut self, must_be_watched: bool) -> Result<Pair<'_>> {
         self.wipe();
-        self.lend(true).await
+        self.lend(must_be_watched || self.reach.on_server().len() <= FEW_FILES).await
     }
 
     /// After a tour on a fresh pair. One that has at most signed in leaves it fresh.

@@ -65,8 +65,9 @@ pub async fn review_within(run: &Run, mut lab: Lab, base: &str, repair: bool, li
     std::mem::take(&mut review.changes).into_iter().for_each(|change| survey.note_change(change));
     let (actions, pages, changes) = (survey.actions, survey.outline.page_count(), survey.changes);
     let is_cause = |path: &String| review.findings.iter().any(|finding| finding.file.as_ref() == Some(path));
-    let restyled = diff.focus.style_sheets.iter().filter(|path| !is_cause(path));
-    review.changes = restyled.map(|path| format!("the styles in {path} changed")).chain(changes).collect();
+    let restyled: Vec<String> = diff.focus.style_sheets.iter().filter(|path| !is_cause(path)).cloned().collect();
+    let restyled = (!restyled.is_empty()).then(|| format!("the styles in {} changed", some_of(&restyled)));
+    review.changes = restyled.into_iter().chain(changes).collect();
     if review.changes.len() > MAX_CHANGES {
         let more = review.changes.split_off(MAX_CHANGES).len();
         review.changes.push(format!("and {more} more"));

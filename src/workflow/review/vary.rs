@@ -65,10 +65,11 @@ async fn starting_points(
     let mut keys = BTreeSet::new();
     features.retain(|(_, draft)| !draft.last.made.sends_password() && keys.insert(draft.last.made.key.clone()));
     for (_, draft) in features.iter().take(MOST_FEATURES).take_while(|_| Instant::now() < plain.deadline) {
-        let pair = reviewer.copies.fresh_pair().await?;
+        let pair = reviewer.copies.fresh_pair(true).await?;
         if let Some(shortest) = draft.shrink(0, &Passes(pair.lab, pair.old)).await? {
             journeys.push(shortest.journey(&draft.last.made.to_string()));
         }
+        reviewer.copies.note_tour(draft.writes());
     }
     Ok(journeys)
 }
@@ -84,7 +85,7 @@ async fn make(
     reviewer.ledger.progress(&format!("trying on both sides: {}", tour.label));
     let plan = WalkPlan { setting: tour.setting(), ..plain.clone() };
     survey.watched = (is_watched || reviewer.copies.reach.needs_the_browser()).then(Vec::new);
-    let pair = reviewer.copies.fresh_pair().await?;
+    let pair = reviewer.copies.fresh_pair(is_watched).await?;
     let (change, mark) = (pair.new.clone(), Coverage::mark(pair.new).await);
     let recording = survey.follow(pair, &plan, |results| tour.next(results)).await?;
     let places = reviewer.copies.reach.add(mark, &change, &survey.watched.take().unwrap_or_default()).await;
