@@ -1,5 +1,7 @@
 //! A short account of the pages that walks have seen, for a model that is to write journeys.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 
 use super::rounds::{Limits, Login, plain_walk};
@@ -7,6 +9,7 @@ use super::walker::Walker;
 use crate::compare::diff::Diff;
 use crate::page::driver::Recording;
 use crate::page::view::View;
+use crate::page::words::page_of;
 use crate::trial::{Lab, Subject};
 
 const MAX_ACTIONS: usize = 25;
@@ -16,6 +19,8 @@ const MAX_LINES_A_PAGE: usize = 60;
 pub struct Outline {
     /// Each page, and a line for each control and text that it has had.
     pages: Vec<(String, Vec<String>)>,
+    /// The pages that those link to.
+    linked: BTreeSet<String>,
 }
 
 impl Outline {
@@ -43,6 +48,7 @@ impl Outline {
             self.pages.len() - 1
         });
         let controls = view.controls.iter().filter(|control| control.is_usable());
+        self.linked.extend(controls.clone().filter_map(|control| control.href.as_deref()).map(page_of));
         let texts =
             view.blocks.iter().filter(|block| !block.control).map(|block| crate::page::words::quote(&block.text));
         let lines = &mut self.pages[index].1;
@@ -56,6 +62,10 @@ impl Outline {
     /// The pages whose addresses hold no id.
     pub fn addresses(&self) -> impl Iterator<Item = String> {
         self.pages.iter().map(|(page, _)| page.clone()).filter(|page| !page.contains('*'))
+    }
+
+    pub fn unseen_page_count(&self) -> usize {
+        self.linked.iter().filter(|linked| self.pages.iter().all(|(page, _)| page != *linked)).count()
     }
 
     pub fn page_count(&self) -> usize {

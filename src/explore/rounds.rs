@@ -16,6 +16,8 @@ use crate::trial::{Lab, Subject};
 
 const PHONE: [u32; 2] = [390, 780];
 const MAX_SIGN_INS_TRIED: usize = 3;
+/// A link to a file, or one that redirects, leads to no page of its own.
+const FEW_PAGES: usize = 2;
 /// Bad values for each form.
 const MAX_MISFILLS: usize = 6;
 /// Pages that were seen after signing in, and are asked for without.
@@ -160,7 +162,7 @@ impl WalkPlan {
 /// One of the walks of a review.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Round {
-    /// Only links, for a change that may show on any page.
+    /// Only links: first if the change may show on any page, and else if the plain walk has left pages unseen.
     Pages,
     Plain,
     Phone,
@@ -175,11 +177,17 @@ impl Round {
         let rounds = [
             (Round::Pages, diff.is_sweeping()),
             (Round::Plain, true),
+            (Round::Pages, !diff.is_sweeping()),
             (Round::Phone, diff.focus.layout),
             (Round::Varied, diff.focus.logic),
             (Round::SignedOut, plain.options.signed_in),
         ];
         rounds.into_iter().filter_map(|(round, is_called_for)| is_called_for.then_some(round)).collect()
+    }
+
+    /// Whether the rounds before have left it anything to do.
+    pub fn is_needed(self, outline: &Outline) -> bool {
+        self != Round::Pages || outline.page_count() == 0 || outline.unseen_page_count() > FEW_PAGES
     }
 
     /// Its share of the `plain` walk's moves. `outline` has the pages of the rounds before.

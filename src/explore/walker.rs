@@ -146,7 +146,9 @@ impl<'a> Walker<'a> {
 
     fn has_budget(&self) -> bool {
         let is_covered = self.since_touched.is_some_and(|moves| moves >= AFTERMATH) && !self.has_touched_waiting();
-        self.moves_left > 0 && !is_covered && Instant::now() < self.plan.deadline
+        self.moves_left > 0
+            && (!is_covered || self.plan.breadth == Breadth::LinksOnly)
+            && Instant::now() < self.plan.deadline
     }
 
     fn has_touched_waiting(&self) -> bool {
@@ -296,7 +298,8 @@ impl<'a> Walker<'a> {
             }
             (Intent::Press | Intent::Adjust, _) => {
                 // A control may be on every page without being in a part that is marked as shared.
-                let everywhere = (format!("{} {}", control.css, control.skeleton), MAX_PAGES_A_CONTROL);
+                let name = if control.class.is_empty() { &control.skeleton } else { &control.class };
+                let everywhere = (format!("{} {name}", control.css), MAX_PAGES_A_CONTROL);
                 [(offer.home.page(), MAX_ON_PAGE)]
                     .into_iter()
                     .chain(control.item.is_none().then_some(everywhere))

@@ -196,6 +196,11 @@ impl View {
         self.shows(text) || self.all_text.to_lowercase().contains(&text.to_lowercase())
     }
 
+    /// How often the document holds the text.
+    pub fn count_of(&self, text: &str) -> usize {
+        self.all_text.to_lowercase().matches(&text.to_lowercase()).count()
+    }
+
     /// The blocks that `other` does not have, wherever on the page.
     pub fn blocks_not_in<'a>(&'a self, other: &View) -> Vec<&'a TextBlock> {
         let mut unmatched: Vec<&TextBlock> = other.blocks.iter().collect();
@@ -315,7 +320,13 @@ impl Control {
         match (self.skeleton.is_empty(), self.name.is_empty()) {
             (false, _) => self.skeleton == other.skeleton,
             (true, false) => self.name == other.name,
-            (true, true) => other.name.is_empty() && self.kind == other.kind && self.slot == other.slot,
+            (true, true) => {
+                // A new wrapper around the page moves every element.
+                let ending =
+                    |control: &'_ Control| control.slot.rsplit(" > ").take(2).map(String::from).collect::<Vec<_>>();
+                let is_moved = || !self.class.is_empty() && self.class == other.class && ending(self) == ending(other);
+                other.name.is_empty() && self.kind == other.kind && (self.slot == other.slot || is_moved())
+            }
         }
     }
 

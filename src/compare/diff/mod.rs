@@ -26,6 +26,7 @@ pub struct Diff {
     pub focus: Focus,
     removes_markup: bool,
     adds_markup: bool,
+    adds_condition: bool,
     changes_records: bool,
 }
 
@@ -105,7 +106,10 @@ impl Diff {
         self.removes_markup |= markup(removed) > markup(added);
         self.adds_markup |= markup(added) > markup(removed);
         let records = |text| pattern!(r#"\{\s*"?[A-Za-z_]+"?\s*:\s*["'0-9]"#).find_iter(text).count();
-        self.changes_records |= records(added) > records(removed)
+        let conditions = |text| pattern!(r"(?-u:\b)(if|unless)(?-u:\b)|&&").find_iter(text).count();
+        self.adds_condition |= conditions(added) > conditions(removed);
+        // Code that is rewritten has objects too.
+        self.changes_records |= (records(added) > records(removed) && removed.lines().count() <= 2)
             || (is_data(&after.path) && added.lines().count() > removed.lines().count());
     }
 
@@ -167,10 +171,15 @@ impl Diff {
         self.edits_near(text) && self.added.lines.lines().any(has_its_words) && !self.added.holds(text)
     }
 
-    /// Whether an added line names the host that this address leads to.
-    pub fn adds_host_of(&self, address: &str) -> bool {
-        let host = address.split_once("//").and_then(|(_, rest)| rest.split('/').next()).unwrap_or(address);
-        self.added.lines.contains(&format!("//{host}")) || self.added.lines.contains(address)
+    /// Whether an added line spells the address, or the other host that it is on.
+    pub fn adds_address(&self, address: &str) -> bool {
+        let host = address.split_once("//").and_then(|(_, rest)| rest.split('/').next());
+        host.is_some_and(|host| self.added.lines.contains(&format!("//{host}"))) || self.added.lines.contains(address)
+    }
+
+    /// Whether the author has written this text under a new condition.
+    pub fn makes_conditional(&self, text: &str) -> bool {
+        self.adds_condition && self.added.holds(text)
     }
 
     /// Whether the numbers in which two texts differ stand in the changed lines as wording, and so were not computed.

@@ -63,6 +63,7 @@ impl<'a> Comparison<'a> {
         };
         self.ruling.symptoms.push(Symptom {
             defect,
+            subject: what.clone(),
             description: match self.old.made.intent {
                 Intent::Load => format!("the page {} {what}", self.old.after.page()),
                 _ => format!("after {}, {} {what}", self.old.made, self.old.after.page()),
@@ -169,18 +170,23 @@ impl<'a> Comparison<'a> {
     /// Text is no longer in the document, and nothing has taken its place. A list's items are counted in `lists`.
     fn lost_text(&mut self) {
         let (diff, view) = (self.diff, &self.new.after);
+        let old = &self.old.after;
         let is_lost = |block: &&TextBlock| {
-            let is_taken_out = diff.removes_text(&block.text) && !diff.adds_text(&block.text);
+            let text = words::steady_part(&block.text);
+            let is_taken_out = (diff.removes_text(text) && !diff.adds_text(text)) || diff.makes_conditional(text);
             let is_emptied = view.blanks.contains(&block.css);
-            let is_replaced = self.gained.iter().any(|other| other.slot == block.slot);
             let has_row =
                 block.item.as_ref().is_none_or(|item| view.blocks.iter().any(|it| it.item.as_ref() == Some(item)));
-            (is_emptied || has_row) && !is_replaced && !is_taken_out && !view.holds(words::steady_part(&block.text))
+            // New text beside it may say the same in other words, or in another form.
+            let is_replaced = self.gained.iter().any(|other| {
+                let is_new = !old.holds(&other.text) && (diff.adds_text(&other.text) || diff.adds_markup());
+                other.slot == block.slot || (is_new && are_near(&block.css, &other.css))
+            });
+            // A menu that is closed may hold the same words.
+            let is_gone = !view.shows(text) && view.count_of(text) < old.count_of(text);
+            (is_emptied || has_row) && is_gone && !is_replaced && !is_taken_out
         };
-        // New text may say the same in other words, or in another form.
-        let is_reworded =
-            self.gained.iter().any(|block| !block.in_layout && (diff.adds_text(&block.text) || diff.adds_markup()));
-        let is_plain = !is_reworded && !diff.removes_markup() && !diff.changes_records();
+        let is_plain = !diff.removes_markup() && !diff.changes_records();
         if let Some(block) = self.lost.iter().copied().find(is_lost).filter(|_| is_plain) {
             let what = format!("no longer shows {}", quote(&block.text));
             self.suspect(Defect::LostData, &block.slot, what, shown_unlike(block, view));
@@ -211,7 +217,11 @@ impl<'a> Comparison<'a> {
             let was_removed = is.is_empty() && self.diff.removes_markup();
             let agreed_before =
                 || old.before.lists().get(list).map(Vec::len) == new.before.lists().get(list).map(Vec::len);
-            if self.diff.changes_records() || was_removed {
+            let is_put_away = is.is_empty()
+                && filters
+                && old.before.lists().get(list) == Some(was)
+                && was.iter().all(|item| new.after.holds(&item.title));
+            if self.diff.changes_records() || was_removed || is_put_away {
                 continue;
             } else if was.len().min(is.len()) > 1
                 && was.len() != is.len()
@@ -396,7 +406,7 @@ impl<'a> Comparison<'a> {
         let (old, new) = (&self.old.after, &self.new.after);
         let strays = |was: &&Control| {
             let is = new.counterpart(was, old).filter(|is| is.kind == Kind::Link && is.name == was.name);
-            is.is_some_and(|is| is.href.is_none() && !self.diff.adds_host_of(&is.written_href))
+            is.is_some_and(|is| is.href.is_none() && !self.diff.adds_address(&is.written_href))
         };
         let any_leaves =
             new.controls.iter().filter(|is| is.leaves).count() > old.controls.iter().filter(|was| was.leaves).count();
@@ -418,6 +428,15 @@ impl<'a> Comparison<'a> {
             .changes
             .extend(notes.map(|(block, how)| format!("{} {how}", quote(words::steady_part(&block.text)))));
     }
+}
+
+/// Whether one element is within the other's grandparent.
+fn are_near(one: &str, other: &str) -> bool {
+    let grandparent = |css: &'_ str| css.rsplitn(3, " > ").last().unwrap_or_default().to_owned();
+    one.starts_with(&grandparent(other))
+        || other.starts_with(&grandparent(one))
+        || !one.contains(" > ")
+        || !other.contains(" > ")
 }
 
 /// Whether two texts in the same place are versions of one text, rather than one pushed aside by another.

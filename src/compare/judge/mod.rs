@@ -37,6 +37,8 @@ pub struct Symptom {
     pub description: String,
     /// The same wherever one symptom is met.
     pub signature: String,
+    /// What is wrong, without the page and the move.
+    pub subject: String,
     /// They hold after the move on the old copy, and not on the new one.
     pub expectations: Vec<Action>,
     /// It would also come of a price, a limit or the like that was changed on purpose.
@@ -78,8 +80,14 @@ pub struct Judge<'a> {
 
 impl Ruling {
     fn defect(defect: Defect, description: String, expectations: Vec<Action>) -> Ruling {
-        let symptom =
-            Symptom { defect, signature: description.clone(), description, expectations, rests_on_figures: false };
+        let symptom = Symptom {
+            defect,
+            signature: description.clone(),
+            subject: description.clone(),
+            description,
+            expectations,
+            rests_on_figures: false,
+        };
         Ruling { symptoms: vec![symptom], ..Ruling::default() }
     }
 
@@ -175,6 +183,7 @@ impl Judge<'_> {
             control.skeleton.is_empty() || pattern!("next|prev|more|page|older|newer").is_match(&control.skeleton);
         ruling.symptoms[0].rests_on_figures =
             state != Some(State::Covered) && (pages || state == Some(State::Disabled));
+        ruling.symptoms[0].subject = format!("{control} {how}");
         ruling.about(&format!("{} {how}", key_of(&old.before, control)))
     }
 
@@ -278,6 +287,16 @@ impl Judge<'_> {
         Some(Ruling::defect(Defect::NoEffect, description, expectations))
     }
 
+    /// Another button of the move's form that led to `page` on the old copy. Two that did different things now do the same.
+    fn other_button_to(&self, old: &MoveResult, page: &str) -> Option<&Control> {
+        let own = old.made.control().filter(|own| own.submits)?;
+        let led_there = |result: &&MoveResult| result.before.page() == old.before.page() && result.after.page() == page;
+        let buttons = self.recording.results.iter().filter(led_there).filter(|result| result.is_taken());
+        buttons
+            .filter_map(|result| result.made.control())
+            .find(|it| it.submits && it.form == own.form && it.skeleton != own.skeleton)
+    }
+
     fn destination(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let (was, is) = (old.after.page(), new.after.page());
         let heading = |view: &View| view.heading().map(|block| block.steady.clone());
@@ -287,6 +306,13 @@ impl Judge<'_> {
         }
         let change = format!("{} now leads to {is}, not to {was}", old.made);
         let (link, now) = (old.made.control(), new.made.control());
+        if let Some(other) = self.other_button_to(old, &is).filter(|_| !self.diff.adds_address(&is)) {
+            return Some(Ruling::defect(
+                Defect::WrongPlace,
+                format!("{change}, just as {other} does"),
+                self.unworded_effects(old),
+            ));
+        }
         let Some(link) = link
             .filter(|link| old.made.intent == Intent::Follow && now.is_some_and(|now| now.skeleton == link.skeleton))
         else {

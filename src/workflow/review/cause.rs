@@ -43,10 +43,11 @@ impl<'a> Tracer<'a> {
         self.changes.hunks().len()
     }
 
-    /// `journey` passes on the base and fails on `change`. `None` if `repair.budget_seconds` did not suffice.
-    pub async fn trace(&mut self, journey: &Journey, change: &Subject) -> Result<Option<Cause>> {
+    /// `journey` passes on the base and fails on `change`. `None` if the time did not suffice, which is
+    /// `repair.budget_seconds` or what is `left`.
+    pub async fn trace(&mut self, journey: &Journey, change: &Subject, left: Duration) -> Result<Option<Cause>> {
         let (lab, is_large) = (self.lab, self.hunk_count() > FEW_HUNKS);
-        let deadline = Instant::now() + Duration::from_secs(lab.config.repair.budget_seconds.min(u32::MAX.into()));
+        let deadline = Instant::now() + left.min(Duration::from_secs(lab.config.repair.budget_seconds));
         let failed = match self.hunk_count() {
             1 => JourneyResult::default(),
             _ => change.run(journey, &RunOptions { diagnostics: true, coverage: true, ..hasty(lab) }).await?,

@@ -120,7 +120,7 @@ async fn investigate<'a>(
     let is_over =
         |reviewer: &Reviewer, plain: &WalkPlan| reviewer.has_explained_every_hunk() || Instant::now() >= plain.deadline;
     for round in Round::called_for(diff, &plain) {
-        let mut is_walked = false;
+        let mut is_walked = !round.is_needed(&survey.outline);
         while !is_walked && !is_over(reviewer, &plain) {
             run.ledger.progress(&round.to_string());
             let plan = round.plan(&plain, diff, &survey.outline);

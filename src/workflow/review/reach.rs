@@ -45,7 +45,8 @@ impl Watch {
             places,
             coverage: Coverage::default(),
             own_names: source.paths().iter().map(|path| last_name(path).to_owned()).collect(),
-            can_see_servers: is_local,
+            // What a build runs is not watched.
+            can_see_servers: is_local && app.build.is_none(),
             has_opaque_scripts: app.build.is_some() || !(is_local || app.static_folder.is_some()),
         }
     }

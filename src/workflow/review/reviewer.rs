@@ -53,6 +53,8 @@ pub struct Reviewer<'a> {
     proved: Vec<Proved>,
     names: BTreeSet<String>,
     tried: BTreeSet<String>,
+    /// The subjects of differences that were meant or could not be traced. On another page they would be so again.
+    set_aside: BTreeSet<String>,
     /// The change without the hunks that are known to be causes.
     cured: Option<Subject>,
 }
@@ -82,6 +84,7 @@ impl<'a> Reviewer<'a> {
             proved: Vec::new(),
             names: lab.suite.journeys.iter().map(|journey| journey.name.clone()).collect(),
             tried: BTreeSet::new(),
+            set_aside: BTreeSet::new(),
             cured: None,
         })
     }
@@ -194,6 +197,8 @@ impl<'a> Reviewer<'a> {
             let (description, began) = (&suspicion.symptom.description, Instant::now());
             if self.has_explained_every_hunk() {
                 break;
+            } else if self.set_aside.contains(&suspicion.symptom.subject) {
+                continue;
             } else if trials == MAX_SUSPICIONS || self.time_left.is_zero() {
                 let why = if trials == MAX_SUSPICIONS { "there were too many" } else { "the time had run out" };
                 self.withheld.push(format!("{description}; but it was not tried, as {why}"));
@@ -219,14 +224,16 @@ impl<'a> Reviewer<'a> {
             return Ok(Err("no journey showed it again".into()));
         };
         self.ledger.progress("looking for the hunk that causes it");
-        let cause = self.tracer.trace(&shrunk.journey("suspicion"), shows.pair.new).await?;
+        let cause = self.tracer.trace(&shrunk.journey("suspicion"), shows.pair.new, self.time_left).await?;
         match cause.as_ref().map(|cause| suspicion.as_meant_by(&self.tracer.diff_of(&cause.work))) {
             Some(Some(change)) => {
+                self.set_aside.insert(suspicion.symptom.subject.clone());
                 self.meant.push(change);
                 return Ok(Ok(()));
             }
             None if suspicion.as_meant_by(self.diff).is_some() => {
-                return Ok(Err("it may be meant, and its cause was not found within --budget".into()));
+                self.set_aside.insert(suspicion.symptom.subject.clone());
+                return Ok(Err("it may be meant, and its cause was not found in time".into()));
             }
             _ => {}
         }
@@ -293,7 +300,7 @@ impl<'a> Reviewer<'a> {
             Some(cause) => cause.to_vec(),
             None => {
                 self.ledger.progress("looking for the hunk that causes it");
-                let traced = self.tracer.trace(&claim.journey, self.copies.pair().await?.new).await?;
+                let traced = self.tracer.trace(&claim.journey, self.copies.pair().await?.new, self.time_left).await?;
                 traced.map(|cause| cause.hunks).unwrap_or_default()
             }
         };
