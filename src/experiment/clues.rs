@@ -15,6 +15,8 @@ use crate::source::{Source, SourceFile};
 
 /// How many lines around a change count as near it.
 const NEAR: usize = 4;
+/// How many words on either side of an edit come before the rest of its line, as `LIMIT` does in `size >= LIMIT`.
+const BESIDE: usize = 1;
 /// A release has thousands of numbers and strings, and only the first few are ever entered.
 const MOST: usize = 100;
 
@@ -49,11 +51,15 @@ impl Clues {
 
     /// From files before and after a change.
     pub fn of<'f>(source: &Source, changes: impl Iterator<Item = (&'f SourceFile, &'f SourceFile)>) -> Clues {
-        let (mut changed, mut near) = (String::new(), String::new());
+        let [mut beside, mut changed, mut near] = [const { String::new() }; 3];
         let mut clues = Clues::default();
         for (before, after) in changes {
             clues.touches_style |= after.path.ends_with("css");
             for hunk in changed_lines(&before.text, &after.text) {
+                let edited = hunk.trimmed(&before.text, &after.text).added;
+                let words_before = after.text[hunk.added.start..edited.start].split_whitespace().rev().take(BESIDE);
+                let words_after = after.text[edited.start..hunk.added.end].split_whitespace().take(BESIDE + 1);
+                beside.extend(words_after.chain(words_before).flat_map(|word| [word, " "]));
                 changed += &format!("{}\n{}\n", &after.text[hunk.added.clone()], &before.text[hunk.removed]);
                 let (first, last) = (after.line_of(hunk.added.start), after.line_of(hunk.added.end));
                 near +=
@@ -66,7 +72,7 @@ impl Clues {
         let definition = pattern!(r#"([A-Za-z_][A-Za-z0-9_]{2,})["']?\s*(?:=>|=|:|,)\s*([0-9]+(?:\.[0-9]+)?)(?-u:\b)"#);
         let definitions = files.iter().flat_map(|file| definition.captures_iter(&file.text));
         let definitions: Vec<[&str; 2]> = definitions.map(|found| found.extract().1).collect();
-        for code in [&changed, &near] {
+        for code in [&beside, &changed, &near] {
             let names: BTreeSet<&str> = names_in(code).collect();
             let named = definitions.iter().filter(|[name, _]| names.contains(name)).map(|[_, number]| *number);
             let written = pattern!(r"(?-u:\b)[0-9]+(?:\.[0-9]+)?(?-u:\b)").find_iter(code).map(|found| found.as_str());

@@ -27,6 +27,8 @@ use crate::trial::Subject;
 pub struct Standard<'a> {
     setup: &'a Setup<'a>,
     revision: &'a str,
+    /// See [`Reference::is_coarse`].
+    is_coarse: bool,
     whole: Good<'a>,
     /// Absent where the breaking change is all that changed.
     reversal: Option<Good<'a>>,
@@ -37,7 +39,7 @@ pub struct Standard<'a> {
     extended: BTreeMap<String, bool>,
     /// Values in which the patched app differs from the whole revision only.
     pub risks: Vec<String>,
-    /// The first fault that a mix met which is not the patch's to mend.
+    /// The first difference that is not the patch's doing, nor the patch's to mend.
     pub other_fault: Option<String>,
 }
 
@@ -82,6 +84,7 @@ impl<'a> Standard<'a> {
         Standard {
             setup,
             revision: &reference.revision,
+            is_coarse: reference.is_coarse,
             whole,
             reversal: (!is_all).then(|| good(&reference.reversal)),
             intended: BTreeSet::new(),
@@ -221,18 +224,11 @@ impl<'a> Standard<'a> {
     ) -> Result<()> {
         let Some((first, difference)) = found.first().cloned() else { return Ok(()) };
         let at_first = || found.iter().filter(|(index, _)| *index == first).map(|(_, one)| one);
-        let is_at_the_failure =
-            |one: &Difference| is_like_the_failure(one, seed) || seed.symptom.iter().any(|it| it.slot == one.slot);
-        if seed.journey.hidden || at_first().any(is_at_the_failure) {
+        if seed.journey.hidden || at_first().any(|one| is_at_the_failure(one, seed)) {
             return Ok(());
         }
-        let Outcome::Made(baseline) = performer.perform(script, self.setup.lab.baseline()).await? else {
-            return Ok(());
-        };
-        let unpatched = self.whole.compare(good.clone(), &baseline, seed, script).found;
-        let was_there =
-            |one: &Difference| unpatched.iter().any(|(index, old)| *index == first && one.facts.is_subset(&old.facts));
-        if at_first().all(was_there) {
+        let Some((baseline, unpatched)) = self.on_baseline(performer, seed, script, good).await? else { return Ok(()) };
+        if at_first().all(|one| is_among(first, one, &unpatched)) {
             let (Difference { actual, expected, .. }, revision) = (difference, self.revision);
             let made = &baseline.results[first].made;
             self.other_fault.get_or_insert(format!(
@@ -245,8 +241,24 @@ impl<'a> Standard<'a> {
         Ok(())
     }
 
+    /// The script's run on the baseline, and how that differs from `good`.
+    async fn on_baseline(
+        &self,
+        performer: &Performer<'_>,
+        seed: &Seed<'_>,
+        script: &Script,
+        good: &Run,
+    ) -> Result<Option<(Run, Vec<Found>)>> {
+        let Outcome::Made(baseline) = performer.perform(script, self.setup.lab.baseline()).await? else {
+            return Ok(None);
+        };
+        let found = self.whole.compare(good.clone(), &baseline, seed, script).found;
+        Ok(Some((*baseline, found)))
+    }
+
     /// The differences that count, with the run of the good copy that shows them. The reversal may have taken back a new
-    /// column together with the slip beside it, so what the baseline adds as well is left out.
+    /// column together with the slip beside it, so what the baseline adds as well is left out. A coarse one has taken back
+    /// much more, so all that the baseline shows as well is left out, unless it is where the failure showed.
     async fn suspects(
         &mut self,
         performer: &Performer<'_>,
@@ -259,12 +271,26 @@ impl<'a> Standard<'a> {
             Ok(found) => found,
             Err(why) => return Ok(Err(why)),
         };
-        if found.iter().any(|(_, one)| one.is_addition && !self.extended.contains_key(&one.slot))
-            && let Outcome::Made(baseline) = performer.perform(script, self.setup.lab.baseline()).await?
+        let is_lenient = self.is_coarse && !self.setup.is_guess && !seed.journey.hidden;
+        let needs_baseline = |one: &Difference| match is_lenient {
+            true => !self.is_intended(one),
+            false => one.is_addition && !self.extended.contains_key(&one.slot),
+        };
+        if found.iter().any(|(_, one)| needs_baseline(one))
+            && let Some((_, shared)) = self.on_baseline(performer, seed, script, &run).await?
         {
-            let shared = self.whole.compare(run.clone(), &baseline, seed, script).found;
-            for (_, addition) in shared.into_iter().filter(|(_, one)| one.is_addition) {
-                self.extended.entry(addition.slot).or_insert(true);
+            for (_, addition) in shared.iter().filter(|(_, one)| one.is_addition) {
+                self.extended.entry(addition.slot.clone()).or_insert(true);
+            }
+            let is_old =
+                |(index, one): &&Found| is_lenient && is_among(*index, one, &shared) && !is_at_the_failure(one, seed);
+            for (_, Difference { slot, facts, actual, expected, .. }) in found.iter().filter(is_old) {
+                self.intended.insert((slot.clone(), facts.clone()));
+                self.other_fault.get_or_insert(format!(
+                    "Too much has changed since {} to tell other faults from intended changes, so what differs with and \
+                     without the patch was not held against it. For one, the app {actual}, and then it {expected}.",
+                    self.revision
+                ));
             }
         }
         found.retain(|(_, one)| !self.is_intended(one));
@@ -322,6 +348,14 @@ impl<'a> Standard<'a> {
         }
         Ok(Ok((whole.run, counted)))
     }
+}
+
+fn is_among(index: usize, difference: &Difference, others: &[Found]) -> bool {
+    others.iter().any(|(at, other)| *at == index && difference.facts.is_subset(&other.facts))
+}
+
+fn is_at_the_failure(found: &Difference, seed: &Seed) -> bool {
+    is_like_the_failure(found, seed) || seed.symptom.iter().any(|symptom| symptom.slot == found.slot)
 }
 
 /// The same error, the same wrong value for the same right one, or a wrong number in the same place.

@@ -209,6 +209,14 @@ impl Changes {
         found
     }
 
+    /// The lines that they add and remove.
+    pub fn line_count(&self, some: &[Hunk]) -> usize {
+        some.iter()
+            .filter_map(|change| self.texts(change))
+            .map(|(now, then)| now.lines().count() + then.lines().count())
+            .sum()
+    }
+
     pub fn renamed_to(&self, change: &Hunk) -> Option<&str> {
         match &self.files[change.file].difference {
             Difference::Deleted { renamed_to, .. } => renamed_to.as_deref(),

@@ -43,6 +43,7 @@ const MOST_CULPRITS: usize = 6;
 /// Of more than those, or of changes that could not be narrowed down, only the likeliest few are named.
 const LIKELIEST_CULPRITS: usize = 2;
 const MOST_CULPRIT_LINES: usize = 14;
+const MOST_LINES_OF_ONE_CHANGE: usize = 100;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
 #[derive(Clone, Debug)]
@@ -55,6 +56,8 @@ pub struct Reference {
     pub whole: Vec<Overwrite>,
     /// The journeys that pass with the reversal and that it was held to.
     pub repairs: Names,
+    /// The reversal takes back so much of a release that the author's other changes go with it.
+    pub is_coarse: bool,
 }
 
 /// Where the last good revision is looked for.
@@ -206,6 +209,7 @@ impl<'a> History<'a> {
             reversal: changes.overwrites(&reversal.for_reference(&changes)),
             whole: good.overwrites,
             repairs: watched,
+            is_coarse: changes.is_release() && changes.line_count(&reversal.hunks) > MOST_LINES_OF_ONE_CHANGE,
         };
         let time_left = deadline.saturating_duration_since(Instant::now());
         Ok(Some(Regression { changes, reversal, is_narrow, reference, time_left }))

@@ -63,11 +63,8 @@ impl Reversal {
             let mut choices = vec![related::widened(changes, &found.needed, all)];
             // In a release, a change that merely looks related may not be undone without yet others.
             if changes.is_release() {
-                choices.push(Dependencies::new(changes).with_definitions(&related::belonging(
-                    changes,
-                    &found.needed,
-                    all,
-                )));
+                let own = related::belonging(changes, &found.needed, all);
+                choices.extend([Dependencies::new(changes).with_definitions(&own), own]);
                 choices.dedup_by(|one, other| one.len() == other.len());
             }
             for hunks in choices {

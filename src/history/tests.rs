@@ -206,3 +206,68 @@ fn a_line_does_not_come_back_without_the_rewrite_of_the_variable_that_it_tests()
     let found = found(&[("a.py", &then)], &[("a.py", &now)], |source| text(source, "a.py").contains("<= 1"));
     assert_eq!((found.focused, found.repaired), (Some(vec![then]), None));
 }
+
+/// Twenty templates that a release has restyled, beside these files.
+fn release(then: &[(&str, &str)], now: &[(&str, &str)], last_action: &[&str]) -> (Project, Changes) {
+    let template = |style: &str| format!("<p class={style}>\n<hr>\n<b class={style}>\n<hr>\n<i class={style}>\n");
+    let project = Project::new(then);
+    let restyle = |style| (0..20).for_each(|number| project.write(&format!("page{number}.html"), template(style)));
+    restyle("plain");
+    project.commit();
+    restyle("fancy");
+    now.iter().for_each(|(path, text)| project.write(path, text));
+    let mut changes =
+        Changes::new(&project.config, &project.source(), &overwrites_to(&project.config, "HEAD").unwrap());
+    changes.aim(&[], Some(&Footprint::of_reads(&[], last_action)));
+    assert!(changes.is_release());
+    (project, changes)
+}
+
+/// The files that the reversal changes, and the trials that it took.
+fn reversed(project: &Project, changes: &Changes, holds: impl Fn(&Source) -> bool) -> (Vec<(String, String)>, usize) {
+    let source = project.source();
+    let mut rule = Rule { source: &source, changes, holds, trials: 0 };
+    let reversal = futures::executor::block_on(Reversal::find(changes, &mut rule)).unwrap();
+    let files = changes.overwrites(&reversal.hunks).into_iter();
+    (files.map(|file| (file.path, String::from_utf8(file.bytes.unwrap()).unwrap())).collect(), rule.trials)
+}
+
+#[test]
+fn in_a_release_what_the_last_action_uses_is_undone_first_and_a_like_token_elsewhere_stays() {
+    let then = [("z-cart.js", "if (size >= 5) free();\n"), ("z-list.js", "page(size >= 9, 'a');\n")];
+    let now = [("z-cart.js", "if (size > 5) free();\n"), ("z-list.js", "page(size > 9, 'b');\n")];
+    let (project, changes) = release(&then, &now, &["z-cart.js"]);
+    let (files, trials) = reversed(&project, &changes, |source| text(source, "z-cart.js").contains(">="));
+    assert_eq!(files, [(then[0].0.into(), then[0].1.into())]);
+    assert!(trials <= 2, "{trials}");
+}
+
+#[test]
+fn in_a_release_earlier_code_gets_its_helper_back_and_a_new_helper_stays_for_its_other_users() {
+    let cart = |call: &str| format!("function total(cart) {{\n  return {call}(cart);\n}}\n");
+    let helper = |name: &str| format!("function {name}(cart) {{\n  return cart.sum;\n}}\n");
+    let (old_cart, old_helper, new_cart, new_helper) = (cart("gross"), helper("gross"), cart("net"), helper("net"));
+    let then = [("cart.js", &*old_cart), ("old.js", &*old_helper), ("new.js", "\n"), ("tax.js", "tax(0);\n")];
+    let now = [("cart.js", &*new_cart), ("old.js", "\n"), ("new.js", &*new_helper), ("tax.js", "tax(net(1));\n")];
+    let (project, changes) = release(&then, &now, &["cart.js"]);
+    let (files, _) = reversed(&project, &changes, |source| text(source, "cart.js").contains("gross"));
+    assert_eq!(files, [("cart.js".into(), old_cart), ("old.js".into(), old_helper)]);
+}
+
+#[test]
+fn in_a_release_a_name_does_not_go_without_its_uses() {
+    let then = [("base.html", "{% block menu %}\n"), ("home.html", "<h1>\n{% block menu %}\n")];
+    let now = [("base.html", "{% block top-menu %}\n"), ("home.html", "<h2>\n{% block top-menu %}\n")];
+    let (project, changes) = release(&then, &now, &["base.html"]);
+    let (files, _) = reversed(&project, &changes, |source| !text(source, "base.html").contains("top"));
+    assert_eq!(files.iter().map(|(path, _)| path).collect::<Vec<_>>(), ["base.html", "home.html"]);
+}
+
+#[test]
+fn of_a_very_long_function_only_the_statement_is_taken_back() {
+    let file = |size: u8, sort: &str| {
+        format!("def page():\n    size = {size}\n{}    if sorts:\n        sort({sort})\n", "    keep()\n".repeat(200))
+    };
+    let found = found(&[("a.py", &file(5, "up"))], &[("a.py", &file(9, "down"))], |it| text(it, "a.py").contains("up"));
+    assert_eq!(found.reference, [file(9, "up")]);
+}

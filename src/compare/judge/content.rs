@@ -261,16 +261,18 @@ impl<'a> Comparison<'a> {
             view.lists().get(list).into_iter().flatten().map(|item| words::steady(&item.title)).collect()
         };
         let lists = old.after.lists();
-        let reordered = lists.iter().find_map(|(list, was)| {
+        let parted = lists.iter().find_map(|(list, was)| {
             let [ours, theirs, ours_before, theirs_before] =
                 [&old.after, &new.after, &old.before, &new.before].map(|view| titles(view, list));
             let place = ours.iter().zip(&theirs).position(|(ours, theirs)| ours != theirs)?;
             let is_reworded = self.diff.rewords(&ours[place], &theirs[place]);
             let agreed =
                 old.before.page() == old.after.page() && !ours_before.is_empty() && ours_before == theirs_before;
-            (agreed && ours.len() == theirs.len() && !is_reworded).then(|| (*list, place, was[place]))
+            // An item that is only missing or surplus is told as that, in `lists`.
+            let is_told = self.ruling.symptoms.iter().any(|symptom| symptom.signature.ends_with(list));
+            (agreed && !is_reworded && !is_told).then(|| (*list, place, was[place]))
         });
-        if let Some((list, place, item)) = reordered.filter(|_| !self.diff.changes_records()) {
+        if let Some((list, place, item)) = parted.filter(|_| !self.diff.changes_records()) {
             let text = Some(words::steady_part(&item.title).to_owned());
             let expectation =
                 expect(Locator { nth: Some(place as i64), ..css(list) }, Conditions { text, ..Conditions::default() });

@@ -137,3 +137,15 @@ fn a_bug_report_adds_places_but_shows_no_file_that_may_not_be_read() {
     let suspects = suspects(&project, &[failed(json!({}))], Some("The voucher is lost, see keys.js:1"));
     assert_eq!(suspects.iter().map(|it| (&*it.file, it.first_line)).collect::<Vec<_>>(), [("a.js", 2)]);
 }
+
+#[test]
+fn a_template_that_only_the_last_action_reads_leads_and_one_that_is_never_read_does_not() {
+    let button = "<button id=save>Save</button>\n";
+    let project = Project::new(&[("done.html", "<h1>Done</h1>\n"), ("unused.html", button)]);
+    let element = json!({ "tag": "button", "text": "Save", "attributes": { "id": "save" } });
+    let results = [failed(json!({ "steps": [{}, { "element": element }] }))];
+    let journeys = journey::parse(JOURNEY, Path::new("journeys.toml")).unwrap().journeys;
+    let first = |footprint| diagnose(&project.source(), &journeys, &results, None, footprint).suspects.remove(0).file;
+    assert_eq!(first(None), "unused.html");
+    assert_eq!(first(Some(&crate::coverage::Footprint::of_reads(&[], &["done.html"]))), "done.html");
+}

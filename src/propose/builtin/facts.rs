@@ -35,6 +35,8 @@ pub struct Facts<'a> {
     pub declarations: Vec<Declaration<'a>>,
     /// Readable libraries, which give and use names too.
     pub libraries: Vec<&'a Document>,
+    /// A rule that compares every name with every other must ask as it goes.
+    pub has_time: &'a dyn Fn() -> bool,
 }
 
 /// A tag whose element a step of a failed journey acted on, or failed on.
@@ -48,7 +50,7 @@ pub struct Touch<'a> {
 }
 
 impl<'a> Facts<'a> {
-    pub fn new(config: &'a Config, observations: &'a Observations<'a>) -> Self {
+    pub fn new(config: &'a Config, observations: &'a Observations<'a>, has_time: &'a dyn Fn() -> bool) -> Self {
         let Observations { project, results, symptoms, .. } = observations;
         let suspicion = observations.suspicion();
         let related = related(project, &suspicion);
@@ -76,6 +78,7 @@ impl<'a> Facts<'a> {
             vocabulary,
             data,
             libraries,
+            has_time,
         }
     }
 

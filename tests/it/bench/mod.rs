@@ -112,3 +112,12 @@ fn a_green_but_wrong_neighbour_is_written_as_a_fake_patch() {
     assert!(patches.iter().all(|patch| patch["is"].as_str() == Some("fake")));
     assert!(ran.stdout.contains("count + PRICE") && !ran.stdout.contains("count * PRICE"), "{}", ran.stdout);
 }
+
+#[test]
+fn a_review_is_not_given_the_journeys_that_the_change_fails() {
+    let dead = "inject = [{ file = 'index.html', find = 'basket.js', replace = 'missing.js' }]";
+    let project = benchmark(&[("dead", &format!("kind = 'path'\n{dead}"))]);
+    project.run(&["bench", ".", "--only=review-journeys"]).exits(0).says("review-journeys: bugs proved 1/1");
+    let report = project.read("artifacts/bench/review-journeys/dead/1/run_report.json");
+    assert!(report.contains("now makes a request that fails") && !report.contains("now fails:"), "{report}");
+}

@@ -34,3 +34,23 @@ fn slips_in_the_flags_are_named_and_no_file_is_replaced() {
     project.run(&["review", "--base", "no-such-branch"]).exits(2).says("no-such-branch");
     assert_eq!(project.git(&["diff"]), "");
 }
+
+#[test]
+fn the_keys_of_a_keypad_are_one_journey_and_a_class_is_no_outcome() {
+    let keys: String = (1..=9)
+        .map(|key| {
+            format!(
+                "<button onclick='code.textContent += \"key{key}\"'>Key {}</button>",
+                "ABCDEFGHIJ".as_bytes()[key] as char
+            )
+        })
+        .collect();
+    let page = format!(
+        "<h1>Safe</h1><p id=code></p><div>{keys}</div><p><button onclick='this.className = \"x-1b7c\"'>Shine</button>"
+    );
+    let project = crate::support::Project::new(&[("proofloop.toml", "app.static = '.'"), ("index.html", &page)]);
+    project.run(&["explore"]).exits(0);
+    let text = project.read("acceptance/explored.toml");
+    assert_eq!(text.matches("name = \"key_").count(), 1, "{text}");
+    assert!(!text.contains("x-1b7c"), "{text}");
+}

@@ -87,7 +87,7 @@ fn a_control_that_is_gone_was_meant_to_go_only_if_the_hunk_that_causes_it_says_s
     project.replace("menu.js", "stage = 2", "stage = 1");
     let report = project.run(&["review", "--base", "HEAD", "--json"]).exits(1).json();
     let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
-    assert!(finding["description"].as_str().unwrap().contains("is gone") && finding["file"] == "menu.js", "{finding}");
+    assert!(finding["description"].as_str().unwrap().contains("About") && finding["file"] == "menu.js", "{finding}");
     assert!(!report["change_review"]["changes"].to_string().contains("was removed"));
 }
 
@@ -122,4 +122,62 @@ fn a_finding_goes_on_to_a_proved_fix() {
     assert_eq!(listed(&report, "findings").len(), 1);
     assert_eq!(report["review"]["changed_files"][0], "index.html");
     assert!(project.read("index.html").contains("about-us.html"));
+}
+
+#[test]
+fn a_limit_that_only_a_variation_of_the_teams_journey_meets_is_found() {
+    let page = "<h1>Ferry</h1><form><label>Kod <input id=kod></label><label>Ton <input id=ton></label><button>Pris</button>\
+        </form><p id=pris></p><script src=ferry.js></script>";
+    let script = "const HEAVY = 37;\ndocument.forms[0].onsubmit = (event) => {\n  event.preventDefault();\n  \
+        pris.textContent = kod.value !== 'Ö7' ? 'Fel kod' : `${ton.value >= HEAVY ? 900 : 500} kr`;\n};\n";
+    let journey = r#"[[journey]]
+name = "light"
+steps = [
+  { goto = "/" },
+  { fill = { label = "Kod" }, value = "Ö7" },
+  { fill = { label = "Ton" }, value = "2" },
+  { click = { role = "button" } },
+  { expect_text = "500 kr" },
+]"#;
+    let project = Project::new(&[
+        ("proofloop.toml", "app.static = '.'\ngate.allow = ['*.js']\nrepair.repeats = 2\n"),
+        ("index.html", &format!("<meta charset=utf-8>{page}")),
+        ("ferry.js", script),
+        ("acceptance/ferry.toml", journey),
+    ]);
+    project.commit("Base");
+    project.replace("ferry.js", ">= HEAVY", "> HEAVY");
+    let report = project.run(&["review", "--base", "HEAD", "--max-actions=60", "--json"]).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["description"].as_str().unwrap().contains(r#""500 kr" where it showed "900 kr""#), "{finding}");
+    assert!(finding["steps"].to_string().contains("37"), "{finding}");
+}
+
+#[test]
+fn a_next_page_that_forgets_its_filter_is_found_behind_a_sign_in_in_any_language() {
+    let page = r#"<meta charset=utf-8><body><script src=shelf.js></script>"#;
+    let script = r#"const query = new URLSearchParams(location.search);
+const kind = query.get("druh") ?? "", page = Number(query.get("strana") ?? 0);
+const books = ["Alfa", "Bravo", "Cesta", "Delta", "Echo", "Fialka"].filter((_, at) => !kind || at % 2);
+const next = `?druh=${kind}&strana=${page + 1}`;
+document.body.innerHTML = localStorage.user
+  ? `<form><select name=druh aria-label=Druh><option value="">Vše<option>Básně</select><button>Ukaž</button></form>
+     <ul>${books.slice(page * 2, page * 2 + 2).map((book) => `<li>${book}`).join("")}</ul><a href="${next}">Další</a>`
+  : `<form onsubmit="localStorage.user = this.heslo.value === 'tajné' ? 1 : ''">
+     <label>Heslo <input id=heslo type=password></label><button>Vstup</button></form>`;
+"#;
+    let flow = r#"[[flow]]
+name = "vstup"
+steps = [{ goto = "/" }, { fill = { label = "Heslo" }, value = "tajné" }, { click = { role = "button" } }]"#;
+    let project = Project::new(&[
+        ("proofloop.toml", "app.static = '.'\nrepair.repeats = 2\n"),
+        ("index.html", page),
+        ("shelf.js", script),
+        ("acceptance/shelf.toml", flow),
+    ]);
+    project.commit("Base");
+    project.replace("shelf.js", "?druh=${kind}&strana", "?strana");
+    let report = project.run(&["review", "--base", "HEAD", "--json"]).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["steps"].to_string().contains("Básně") && finding["line"] == 4, "{finding}");
 }

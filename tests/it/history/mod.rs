@@ -1,5 +1,7 @@
 //! The search for the last good revision, and through the changes since then.
 
+mod release;
+
 use serde_json::Value;
 
 use crate::support::Project;

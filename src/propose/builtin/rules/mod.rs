@@ -102,15 +102,13 @@ pub fn function_of(rule: &str, functions: Functions) -> Option<&'static Function
 
 /// Every edit that a rule suggests for these results, best first. No rule is asked once the time is up.
 pub fn candidates(config: &Config, observations: &Observations, has_time: impl Fn() -> bool) -> Vec<Candidate> {
-    let facts = Facts::new(config, observations);
-    tracing::debug!("facts");
+    let facts = Facts::new(config, observations, &has_time);
     let tags: Vec<Tag> = facts.suspects.iter().flat_map(|document| document.tags()).collect();
     let (code, styles) = (suspect_code(&facts), suspect_styles(&facts));
     let mut candidates = Vec::new();
     for (family, functions) in FAMILIES.iter() {
         let relevance = if family.changes_numbers && !facts.expects_a_number() { 0.6 } else { 1.0 };
         for rule in family.rules.iter().take_while(|_| has_time()) {
-            tracing::debug!("rule {}", rule.name);
             let by_rows = in_time(&code, &has_time).flat_map(|node| rule.offers_by_rows(*node, &facts));
             let by_function = match function_of(&rule.name, functions) {
                 Some(Function::Project(offers)) => offers(&facts),
@@ -128,7 +126,6 @@ pub fn candidates(config: &Config, observations: &Observations, has_time: impl F
             }
         }
     }
-    tracing::debug!("rules");
     candidate::ranked(candidates, &facts)
 }
 

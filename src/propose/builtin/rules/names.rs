@@ -12,7 +12,7 @@ functions! {
 
 fn unmatched_name(facts: &Facts) -> Vec<Offer> {
     let mut offers = Vec::new();
-    for ((space, name), entry) in &facts.vocabulary.entries {
+    for ((space, name), entry) in facts.vocabulary.entries.iter().take_while(|_| (facts.has_time)()) {
         let is_use = entry.given.is_empty();
         let places = if is_use { &entry.used } else { &entry.given };
         let is_suspect = places.iter().any(|place| facts.suspicion_at(*place) > 0.0);
@@ -103,10 +103,10 @@ fn mismatched_keys(facts: &Facts) -> Vec<Offer> {
     let is_suspect =
         |shape: &&Shape| shape.keys.iter().any(|key| key.document.editable && facts.suspicion_at(*key) > 0.1);
     let mut offers = Vec::new();
-    for reader in expected.iter().filter(is_suspect) {
+    for reader in expected.iter().filter(is_suspect).take_while(|_| (facts.has_time)()) {
         offers.extend(closest(&sent, |it| it.overlap(reader)).flat_map(|sender| reconcile(sender, reader, facts)));
     }
-    for sender in sent.iter().filter(is_suspect) {
+    for sender in sent.iter().filter(is_suspect).take_while(|_| (facts.has_time)()) {
         offers.extend(closest(&expected, |it| sender.overlap(it)).flat_map(|reader| reconcile(sender, reader, facts)));
     }
     offers
@@ -183,7 +183,7 @@ fn other_name(facts: &Facts) -> Vec<Offer> {
             || facts.vocabulary.space(space).filter(|(_, it)| !it.given.is_empty() || space == Space::Endpoint);
         let uses =
             existing().flat_map(|(name, entry)| entry.used.iter().filter(is_suspect).map(move |at| (name, entry, *at)));
-        for (name, entry, place) in uses {
+        for (name, entry, place) in uses.into_iter().take_while(|_| (facts.has_time)()) {
             let tag = place.document.tags().filter(|tag| tag.open().contains(place)).last();
             let clicks = || facts.touches.iter().filter(|touch| touch.is_click());
             let touch = tag.and_then(|tag| clicks().find(|it| it.tag == tag || it.tag.form() == Some(tag)));
