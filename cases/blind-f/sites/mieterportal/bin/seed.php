@@ -1,0 +1,3 @@
+<?php
+require __DIR__ . '/../app/db.php';
+befuellen(db());

@@ -1,0 +1,1 @@
+<p>Diese Seite gibt es nicht.</p>
