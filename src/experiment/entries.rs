@@ -4,6 +4,7 @@
 use chrono::{Datelike, Days, Months, NaiveDate, NaiveTime, TimeDelta};
 
 use super::clues::Clues;
+use crate::page::values::alike;
 use crate::page::view::{Control, Kind, View};
 use crate::page::words::{exact_tokens, has_digit, unaccented};
 
@@ -189,19 +190,6 @@ fn texts(control: &Control, value: &str, view: &View, clues: &Clues) -> Vec<Entr
     entries.extend(clues.strings.iter().take(3).cloned().map(edge));
     entries.extend([of_length(1), of_length(control.field.max_length.unwrap_or(600))]);
     entries
-}
-
-/// A text of the same form: "AB-123" gives "AB-124", and "Pears" gives "Qears".
-pub fn alike(value: &str) -> String {
-    let plain = value.find("{{").unwrap_or(value.len());
-    let last_digit = value[..plain].rfind(|c: char| c.is_ascii_digit());
-    let place = last_digit.or_else(|| value[..plain].find(|c: char| c.is_ascii_alphabetic()));
-    let Some(place) = place else { return format!("b{value}") };
-    let next = match value.as_bytes()[place] {
-        last @ (b'9' | b'z' | b'Z') => last - 1,
-        other => other + 1,
-    };
-    format!("{}{}{}", &value[..place], char::from(next), &value[place + 1..])
 }
 
 #[cfg(test)]

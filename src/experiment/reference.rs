@@ -368,8 +368,8 @@ fn is_like_the_failure(found: &Difference, seed: &Seed) -> bool {
     })
 }
 
-/// Whether the move opens an address of a form that only the patched app links to, such as `?page=2` where the good copy
-/// has `?p=2`. The good copy was never meant to answer it.
+/// Whether the move opens an address that means something to the patched app alone: `?page=2` where the good copy links to
+/// `?p=2`, or `?p=2` where the good copy's link of the same name has `?p=1`.
 fn opens_address_of_its_own(result: &MoveResult, patched: &Run, good: &Run) -> bool {
     let Some(Action::Goto(address)) = result.made.acts.first().map(|act| &act.action) else { return false };
     let form = |address: &str| pattern!("=[^&]*").replace_all(address, "").into_owned();
@@ -377,7 +377,13 @@ fn opens_address_of_its_own(result: &MoveResult, patched: &Run, good: &Run) -> b
         let mut links = run.views().flat_map(|view| &view.controls).filter_map(|control| control.href.as_deref());
         links.any(|link| form(link) == form(address))
     };
-    address.contains('=') && links_alike(patched) && !links_alike(good)
+    let names = |run: &Run| -> BTreeSet<String> {
+        let links = run.views().flat_map(|view| &view.controls).filter(|link| link.href.as_ref() == Some(address));
+        links.map(|link| link.name.clone()).collect()
+    };
+    let (ours, theirs) = (names(patched), names(good));
+    let is_renumbered = !ours.is_empty() && !theirs.is_empty() && ours.is_disjoint(&theirs);
+    address.contains('=') && links_alike(patched) && (!links_alike(good) || is_renumbered)
 }
 
 impl<'a> Good<'a> {

@@ -1,6 +1,6 @@
 //! Makes a recording's moves again on another copy, and has each one judged.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -12,7 +12,7 @@ use crate::data::evidence::JourneyResult;
 use crate::data::journey::{Action, Journey};
 use crate::page::driver::{Driver, MoveResult, Recording};
 use crate::page::effects::checkpoint;
-use crate::page::moves::{self, Intent, Move, MoveOptions, key_of};
+use crate::page::moves::{self, Act, Intent, Move, MoveOptions, key_of};
 use crate::page::view::{Control, Kind, State, View};
 
 /// Buttons to try, in case a control has only moved behind one.
@@ -92,6 +92,8 @@ pub struct Replayed {
     pub explains_figures: bool,
     /// Whether the old copy has stored something that the new one has not.
     pub data_differs: bool,
+    /// Where one link leads on each copy, if the two spell its query differently, as when pages are now counted from 1.
+    pub readdressed: BTreeMap<String, String>,
     /// All that the tab saw.
     pub evidence: JourneyResult,
 }
@@ -143,6 +145,12 @@ impl<'a> Replay<'a> {
         if !self.catch_up(old, &waypoint).await? {
             return Ok(());
         }
+        if let [Act { action: Action::Goto(url), .. }] = &old.made.acts[..]
+            && let Some(own) = self.found.readdressed.get(url)
+        {
+            // No journey can hold this move, since it is another on each copy.
+            return self.driver.make(&Move::goto(own)).await.map(drop);
+        }
         let mut in_step = true;
         if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
             let view = self.driver.view();
@@ -172,6 +180,10 @@ impl<'a> Replay<'a> {
         let answer = Answer::Made(Box::new(new.clone()));
         let ruling = answer.ruling(judge, index);
         self.found.answers.push((index, answer));
+        let (was, is) = (&old.after.url, &new.after.url);
+        if old.made.intent == Intent::Follow && was != is && was.split('?').next() == is.split('?').next() {
+            self.found.readdressed.insert(was.clone(), is.clone());
+        }
         in_step &= new.portable && !ruling.redesigned;
         if new.portable && new.failure.is_none() {
             waypoint.made = new.made.clone();
@@ -211,6 +223,7 @@ impl<'a> Replay<'a> {
             return Ok(true);
         }
         let Some(from) = &waypoint.from else { return Ok(false) };
+        let from = self.found.readdressed.get(from).unwrap_or(from);
         Ok(self
             .driver
             .make(&Move::goto(from))

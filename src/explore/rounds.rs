@@ -11,7 +11,7 @@ use crate::compare::diff::Diff;
 use crate::data::journey::{Action, Journey, Suite};
 use crate::page::driver::Driver;
 use crate::page::moves::{Move, MoveOptions};
-use crate::page::values;
+use crate::page::values::{self, Samples};
 use crate::trial::{Lab, Subject};
 
 const PHONE: [u32; 2] = [390, 780];
@@ -145,7 +145,11 @@ pub fn plain_walk(lab: &Lab, diff: &Diff, login: Option<&Login>, limits: &Limits
         opening: login.map_or_else(|| vec![Move::goto("/")], |login| Move::scripted(&login.actions)),
         entries: diff.entries(&lab.config).into_iter().chain(first_pages).collect(),
         max_moves: limits.max_actions,
-        options: MoveOptions { signed_in: login.is_some(), ..MoveOptions::default() },
+        options: MoveOptions {
+            signed_in: login.is_some(),
+            samples: Samples::of(&lab.suite.journeys),
+            ..MoveOptions::default()
+        },
         breadth: Breadth::PageByPage,
         deadline: Instant::now() + Duration::from_secs(limits.max_seconds),
     }

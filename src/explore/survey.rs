@@ -1,6 +1,6 @@
 //! Walks one copy, replays the walk on another, and gathers the suspicions.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -58,6 +58,10 @@ pub struct Survey<'a> {
     told: BTreeSet<String>,
     explains_figures: bool,
     followed_up: BTreeSet<String>,
+    /// See [`MoveOptions::picky`](crate::page::moves::MoveOptions::picky).
+    picky: BTreeSet<String>,
+    /// See [`Replayed::readdressed`](super::replay::Replayed::readdressed).
+    readdressed: BTreeMap<String, String>,
 }
 
 impl<'a> Survey<'a> {
@@ -79,12 +83,15 @@ impl<'a> Survey<'a> {
             told: BTreeSet::new(),
             explains_figures: false,
             followed_up: BTreeSet::new(),
+            picky: BTreeSet::new(),
+            readdressed: BTreeMap::new(),
         }
     }
 
     /// Walks the old copy while the new one follows, then follows up on at most `follow_ups` controls.
-    pub async fn walk(&mut self, pair: Pair<'_>, plan: WalkPlan, follow_ups: usize) -> Result<()> {
+    pub async fn walk(&mut self, pair: Pair<'_>, mut plan: WalkPlan, follow_ups: usize) -> Result<()> {
         self.data_differs = false;
+        plan.options.picky = std::mem::take(&mut self.picky);
         let mut walker = Walker::new(pair.lab, pair.old, self.diff, plan.clone());
         let (mut planned, mut made) = (Vec::<FollowUp>::new(), BTreeSet::<(String, String)>::new());
         while !self.has_halted() {
@@ -100,6 +107,7 @@ impl<'a> Survey<'a> {
             made.extend(recording.results.iter().map(|result| (result.made.key.clone(), result.before.page())));
             planned.extend(more);
         }
+        self.picky = walker.plan.options.picky;
         let is_made = |trial: &Move| made.contains(&(trial.key.clone(), trial.home.page()));
         planned.retain(|follow_up| !follow_up.trials.iter().all(is_made));
         let mut left = follow_ups;
@@ -174,6 +182,7 @@ impl<'a> Survey<'a> {
         }
         let options = RunOptions { coverage: self.watched.is_some(), ..hasty(pair.lab) };
         let mut replay = Replay::new(Driver::open_with(pair.new, &recording.setting, &options).await?, &plan.options);
+        replay.found.readdressed = std::mem::take(&mut self.readdressed);
         let mut index = 0;
         while index < recording.results.len() && Instant::now() < plan.deadline + OVERTIME {
             replay.repeat(&Judge { diff: self.evidence, purpose: &self.purpose, recording: &recording }, index).await?;
@@ -190,6 +199,7 @@ impl<'a> Survey<'a> {
         if let Some(watched) = &mut self.watched {
             watched.push(replayed.evidence);
         }
+        self.readdressed = replayed.readdressed;
         self.outline.add(&recording);
         self.actions += index;
         self.data_differs |= replayed.data_differs;

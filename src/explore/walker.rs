@@ -318,6 +318,9 @@ impl<'a> Walker<'a> {
         self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
         let Some(result) = made else { return Ok(()) };
         self.learn_from(&result);
+        if offer.key.ends_with(moves::SEND) && !offer.sends_password() && !result.is_taken() && !was_taken(&result) {
+            return self.guess_again(driver, &offer).await;
+        }
         let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
         // Doing it twice shows what only a second record, or the page after next, brings out.
         let is_worth_repeating = self.plan.options.variety
@@ -334,6 +337,23 @@ impl<'a> Walker<'a> {
         };
         if let Some(again) = again {
             self.note(&driver.results);
+            self.make(driver, &again).await?;
+        }
+        Ok(())
+    }
+
+    /// Sends a refused form once more, with likelier values. Later walks start from those.
+    async fn guess_again(&mut self, driver: &mut Driver, refused: &Move) -> Result<()> {
+        let Some(button) = refused.control() else { return Ok(()) };
+        if !self.plan.options.picky.insert(moves::key_of(&refused.home, button)) {
+            return Ok(());
+        }
+        let again = moves::offered(&refused.home, &self.plan.options).into_iter().find(|next| next.key == refused.key);
+        if let Some(again) = again.filter(|again| !again.actions().eq(refused.actions())) {
+            self.note(&driver.results);
+            if driver.view().counterpart(button, &refused.home).is_none() {
+                self.make(driver, &Move::goto(&refused.home.url)).await?;
+            }
             self.make(driver, &again).await?;
         }
         Ok(())

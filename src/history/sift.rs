@@ -15,6 +15,8 @@ use super::related;
 pub const MOST_IN_A_PIECE: usize = 12;
 /// When so many of a file's functions cannot stand alone, the file was rewritten.
 const MOST_BREAKS_IN_A_FILE: usize = 5;
+/// The pieces of the first three trials.
+const FIRST_GUESSES: usize = 7;
 
 /// What is undone together.
 #[derive(Clone)]
@@ -102,7 +104,13 @@ fn pieces(changes: &Changes) -> Vec<Piece> {
         }
     }
     pieces.sort_by(|one, other| other.0.total_cmp(&one.0));
-    pieces.into_iter().map(|(_, piece)| piece).collect()
+    let mut pieces: Vec<Piece> = pieces.into_iter().map(|(_, piece)| piece).collect();
+    // Every request runs hundreds of changed functions, but uses few templates and scripts. Those are soon ruled out.
+    let is_sent = |hunk: &Hunk| !changes.is_on_server(hunk) && changes.lead(hunk).used.is_in_failure();
+    if let Some(rest) = pieces.get_mut(FIRST_GUESSES..) {
+        rest.sort_by_key(|piece| !is_sent(&piece.hunks()[0]));
+    }
+    pieces
 }
 
 fn parts_of(changes: &Changes, of_file: &[Hunk]) -> Vec<Piece> {

@@ -1,8 +1,9 @@
 //! The things that a user could do next on a page.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::values;
+use super::values::{self, Samples};
 use super::view::{Control, Kind, State, View};
 use super::words::{self, UNIQUE, path_pattern, quote};
 use crate::data::journey::{Action, DialogAnswer, Locator};
@@ -68,6 +69,9 @@ pub struct MoveOptions {
     pub tail: &'static str,
     /// A voucher code or the like that the site's own files give away.
     pub code: Option<String>,
+    pub samples: Samples,
+    /// The keys of the buttons whose forms have refused made-up values.
+    pub picky: BTreeSet<String>,
 }
 
 impl Act {
@@ -332,13 +336,19 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], options
     if options.signed_in && has_password {
         return Vec::new();
     }
-    let mut groups_chosen = std::collections::BTreeSet::new();
+    let mut groups_chosen = BTreeSet::new();
+    let is_picky = options.picky.contains(&key_of(view, trigger));
     let mut enter = |field: &Control| match field.kind {
         Kind::Toggle if field.value == "true" || field.item.is_some() => None,
         Kind::Toggle => groups_chosen.insert(field.field.key.clone()).then(|| Act::on(field, Action::Check)),
         // What signs up must also sign in.
         Kind::Field if has_password => {
             values::fitting(&Control { value: String::new(), ..field.clone() }, 0).map(|value| Act::fill(field, value))
+        }
+        Kind::Field if is_picky => {
+            let earlier = fields.iter().take_while(|other| other.css != field.css);
+            let place = earlier.filter(|other| other.field.r#type == field.field.r#type).count();
+            Some(Act::fill(field, options.samples.second_guess(field, value_for(view, field, options)?, place)))
         }
         _ => value_for(view, field, options).map(|value| Act::fill(field, value)),
     };
@@ -375,7 +385,17 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], options
     let mut alone: Vec<(bool, Move)> = alone.collect();
     alone.sort_by_key(|(is_typed, _)| *is_typed);
     let whole = (alone.is_empty() || good.len() > 1).then(|| send(good.clone(), SEND, Intent::Submit));
-    misfills.chain(alone.into_iter().map(|(_, alone)| alone)).chain(whole).collect()
+    // What copes with every value may not cope with none.
+    let marks_needs = fields.iter().any(|field| field.field.required);
+    let is_needed = |field: &Control| match field.kind {
+        _ if marks_needs => field.field.required || field.field.r#type == "radio",
+        Kind::Field => field.field.r#type != "textarea",
+        _ => field.field.r#type == "radio",
+    };
+    let least: Vec<Act> = good.iter().filter(|act| act.control.as_ref().is_some_and(is_needed)).cloned().collect();
+    let bare = options.variety && filters.is_empty() && (1..good.len()).contains(&least.len());
+    let bare = bare.then(|| send(least, "bare", Intent::Submit));
+    misfills.chain(alone.into_iter().map(|(_, alone)| alone)).chain(whole).chain(bare).collect()
 }
 
 /// Whether the form may be one that narrows or sorts a list: it posts nothing, and needs none of its fields.

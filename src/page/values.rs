@@ -4,6 +4,7 @@ use regex::Regex;
 
 use super::view::{Control, Field};
 use super::words::UNIQUE;
+use crate::data::journey::{Journey, Locator};
 
 const WORDS: [&str; 16] = [
     "Amber", "Birch", "Cedar", "Dune", "Ember", "Fjord", "Grove", "Heron", "Iris", "Juniper", "Kelp", "Lotus", "Maple",
@@ -15,6 +16,64 @@ const TOKEN: &str = "a1b2c3d4";
 /// Ends for typed text, which show a slip in encoding or in escaping.
 pub const AWKWARD: &str = " & l'été";
 pub const MARKUP: &str = " & l'été <wbr>";
+
+/// Typed into a field that nothing is known about. It passes for an amount, and mostly for a name too.
+const ANY_VALUE: &str = "25";
+
+/// What the project's visible journeys enter, and where. Never a secret.
+#[derive(Clone, Debug, Default)]
+pub struct Samples(Vec<(Locator, String)>);
+
+impl Samples {
+    pub fn of(journeys: &[Journey]) -> Samples {
+        let steps = journeys.iter().filter(|journey| !journey.hidden).flat_map(|journey| &journey.steps);
+        let entries = steps.filter_map(|step| Some((step.action.target()?.clone(), step.action.entry()?.to_owned())));
+        Samples(entries.filter(|(_, value)| !value.is_empty() && !value.contains("{{env")).collect())
+    }
+
+    /// `made_up` is a word for a plain text field, which a field for an amount refuses. Likelier to pass is something
+    /// like what the field holds, else what a journey types there, else a number.
+    pub fn likely(&self, control: &Control, made_up: String) -> String {
+        let Field { r#type, min_length, .. } = &control.field;
+        let is_word = made_up.contains(&format!(" {UNIQUE}")) && r#type == "text" && min_length.is_none();
+        match self.0.iter().find(|(target, _)| control.answers_to(target)) {
+            Some((_, typed)) if control.value.is_empty() && !control.is_password() => typed.clone(),
+            _ if !is_word => made_up,
+            _ if control.value.is_empty() => ANY_VALUE.to_owned(),
+            _ => alike(&control.value),
+        }
+    }
+
+    /// For a form that has refused made-up values. Unless a journey knows better, it takes the field's own example, and
+    /// days and hours that are near and in order. `place` counts the form's earlier fields of this type.
+    pub fn second_guess(&self, control: &Control, made_up: String, place: usize) -> String {
+        let Field { r#type, min, max, placeholder, .. } = &control.field;
+        let example = pattern!(r"\S*[0-9].*").find(placeholder).map(|found| found.as_str().to_owned());
+        let usual = match r#type.as_str() {
+            "date" | "time" if !control.value.is_empty() => control.value.clone(),
+            "date" if min.is_empty() && max.is_empty() => {
+                (chrono::Local::now().date_naive() + chrono::Days::new(2 * place as u64)).to_string()
+            }
+            "time" if min.is_empty() && max.is_empty() => format!("{}:00", 12 + place.min(11)),
+            "text" | "tel" if control.value.is_empty() => example.unwrap_or(made_up),
+            _ => made_up,
+        };
+        self.likely(control, usual)
+    }
+}
+
+/// A text of the same form: "AB-123" gives "AB-124", and "Pears" gives "Qears".
+pub fn alike(value: &str) -> String {
+    let plain = value.find("{{").unwrap_or(value.len());
+    let last_digit = value[..plain].rfind(|c: char| c.is_ascii_digit());
+    let place = last_digit.or_else(|| value[..plain].find(|c: char| c.is_ascii_alphabetic()));
+    let Some(place) = place else { return format!("b{value}") };
+    let next = match value.as_bytes()[place] {
+        last @ (b'9' | b'z' | b'Z') => last - 1,
+        other => other + 1,
+    };
+    format!("{}{}{}", &value[..place], char::from(next), &value[place + 1..])
+}
 
 /// A value that should be refused.
 pub struct BadValue {

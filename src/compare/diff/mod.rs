@@ -165,6 +165,21 @@ impl Diff {
         self.removed.holds(name)
     }
 
+    /// Whether the changed lines of one side hold the value, and those of the other do not.
+    pub fn edits_value(&self, value: &str) -> bool {
+        self.removed.holds(value) != self.added.holds(value)
+    }
+
+    /// Whether the author has written the way from one page to the other: the new address, or a word of either one.
+    pub fn redirects(&self, was: &str, is: &str) -> bool {
+        let spells = |side: &Wording| ['"', '\'', '`'].iter().any(|mark| side.lines.contains(&format!("{is}{mark}")));
+        let names = |side: &Wording, page, other| {
+            let (own, other) = (words::word_set(page), words::word_set(other));
+            own.difference(&other).any(|word| side.words.iter().any(|edited| edited.starts_with(word.as_str())))
+        };
+        (spells(&self.added) && !spells(&self.removed)) || names(&self.added, is, was) || names(&self.removed, was, is)
+    }
+
     /// Whether a changed line held this text, and one now holds its words with another number.
     pub fn restates(&self, text: &str) -> bool {
         let has_its_words = |line: &str| words::words(line).join(" ").contains(&words::words(text).join(" "));

@@ -355,7 +355,7 @@ impl<'a> Comparison<'a> {
         }
     }
 
-    /// A field lost what the user had entered, holds another number, or is no longer emptied.
+    /// A field lost what the user had entered, opens with another value, holds another number, or is no longer emptied.
     fn field_values(&mut self) {
         let (old, new) = (self.old, self.new);
         for was in old.after.controls.iter().filter(|control| control.takes_input()) {
@@ -386,6 +386,19 @@ impl<'a> Comparison<'a> {
                 && earlier(old, was).is_some_and(|value| value != was.value)
                 && (was.kind != Kind::Field
                     || (was.value.parse::<f64>().is_ok() && words::numbers(&was.value) != words::numbers(&is.value)));
+            // A new default is written in the diff. A record's value is not.
+            let is_written = |field: &Control| {
+                let place = field.field.options.iter().position(|label| *label == field.value);
+                let code = place.and_then(|place| field.field.option_values.get(place));
+                [Some(&field.value), code].into_iter().flatten().any(|value| self.diff.edits_value(value))
+            };
+            let opens_otherwise = old.made.navigates()
+                && was.kind != Kind::Toggle
+                && !was.value.is_empty()
+                && old.before.shows(&was.value)
+                && !self.diff.changes_records()
+                && !is_written(was)
+                && !is_written(is);
             let conditions = match was.kind {
                 Kind::Toggle => Conditions { checked: Some(was.value == "true"), ..Conditions::default() },
                 Kind::Select => {
@@ -395,7 +408,7 @@ impl<'a> Comparison<'a> {
                 }
                 _ => Conditions { value: Some(was.value.clone()), ..Conditions::default() },
             };
-            if is_lost || is_kept || is_computed {
+            if is_lost || is_kept || is_computed || opens_otherwise {
                 let what = format!("has {} in {was}, where it had {}", quote(&is.value), quote(&was.value));
                 let defect = if is_lost { Defect::LostData } else { Defect::WrongResult };
                 self.suspect(defect, &was.slot, what, Some(expect(css(&was.css), conditions)));

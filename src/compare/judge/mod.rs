@@ -10,7 +10,7 @@ use super::diff::Diff;
 use crate::data::evidence::{FailureKind, Request};
 use crate::data::journey::{Action, Locator};
 use crate::page::driver::{MoveResult, Recording};
-use crate::page::effects::{effects, was_taken};
+use crate::page::effects::{arrival, effects, was_taken};
 use crate::page::moves::{Intent, key_of};
 use crate::page::view::{Control, State, TextBlock, View};
 use crate::page::words::{self, page_of};
@@ -312,6 +312,9 @@ impl Judge<'_> {
                 format!("{change}, just as {other} does"),
                 self.unworded_effects(old),
             ));
+        }
+        if old.made.intent == Intent::Submit && !self.diff.redirects(&was, &is) && !self.diff.adds_markup() {
+            return Some(Ruling::defect(Defect::WrongPlace, change, vec![arrival(&old.after.url)]));
         }
         let Some(link) = link
             .filter(|link| old.made.intent == Intent::Follow && now.is_some_and(|now| now.skeleton == link.skeleton))

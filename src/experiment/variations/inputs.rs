@@ -9,12 +9,9 @@ use crate::data::journey::{Action, Journey};
 use crate::experiment::entries::{self, Fit, day_in};
 use crate::page::driver::MoveResult;
 use crate::page::moves::{Act, Move};
-use crate::page::values::fitting;
-use crate::page::view::{Control, Field, Kind, View};
-use crate::page::words::{UNIQUE, has_digit, quote};
-
-/// Typed into a field that nothing is known about. It passes for an amount, and mostly for a name too.
-const ANY_VALUE: &str = "25";
+use crate::page::values::{Samples, fitting};
+use crate::page::view::{Control, Kind, View};
+use crate::page::words::{has_digit, quote};
 
 impl Planner<'_> {
     /// The move at `index` with `other` in place of its acts at `places`. Where the page answers as one types, `other`
@@ -131,22 +128,6 @@ impl Planner<'_> {
         vec![Variation { label, change: Change::Elsewhere, script, rank: 6 }]
     }
 
-    /// `made_up` is a word for a plain text field, which a field for an amount refuses. Likelier to pass is something
-    /// like what the field holds, else what a journey types there, else a number.
-    pub(super) fn likely_value(&self, control: &Control, made_up: String) -> String {
-        let Field { r#type, min_length, .. } = &control.field;
-        let is_word = made_up.ends_with(&format!(" {UNIQUE}")) && r#type == "text" && min_length.is_none();
-        let steps = self.journeys.iter().filter(|journey| !journey.hidden).flat_map(|journey| &journey.steps);
-        let at_control = steps.filter(|step| step.action.target().is_some_and(|target| control.answers_to(target)));
-        let mut typed = at_control.filter_map(|step| step.action.entry());
-        match typed.find(|value| !value.is_empty() && !value.contains("{{env")) {
-            Some(typed) if control.value.is_empty() && !control.is_password() => typed.to_owned(),
-            _ if !is_word => made_up,
-            _ if control.value.is_empty() => ANY_VALUE.to_owned(),
-            _ => entries::alike(&control.value),
-        }
-    }
-
     /// What to do in place of `action` on an input. No act means that it is left as the page has it.
     pub(super) fn alternatives(
         &self,
@@ -185,7 +166,7 @@ impl Planner<'_> {
         // A blank value has no shape, so one that fits the field stands in for it.
         let model = [own, &control.value].into_iter().find(|value| !value.trim().is_empty()).map(String::from);
         let sample = model.is_none().then(|| fitting(control, 0)).flatten();
-        let sample = sample.map(|word| self.likely_value(control, word));
+        let sample = sample.map(|word| Samples::of(self.journeys).likely(control, word));
         let known: Vec<String> = self.journeys.iter().flat_map(|journey| values_in(journey, action)).collect();
         let others = entries::others(
             control,

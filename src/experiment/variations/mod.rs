@@ -15,6 +15,7 @@ use crate::data::journey::{Action, Journey};
 use crate::page::driver::MoveResult;
 use crate::page::effects::expect;
 use crate::page::moves::{self, Act, Intent, Move, MoveOptions};
+use crate::page::values::Samples;
 use crate::page::view::{Control, Kind, View};
 use crate::page::words::quote;
 
@@ -130,12 +131,12 @@ impl Planner<'_> {
 
     /// One move of each kind that the page offers, with values that are likely to pass.
     fn offers(&self, view: &Arc<View>) -> Vec<Move> {
-        let mut keys = BTreeSet::new();
+        let (mut keys, samples) = (BTreeSet::new(), Samples::of(self.journeys));
         let mut offers = moves::offered(view, &MoveOptions { signed_in: true, ..MoveOptions::default() });
         offers.retain(|offer| keys.insert(offer.key.clone()));
         for Act { action, control, .. } in offers.iter_mut().flat_map(|offer| &mut offer.acts) {
             if let (Action::Fill { value, .. }, Some(control)) = (action, control) {
-                *value = self.likely_value(control, std::mem::take(value));
+                *value = samples.likely(control, std::mem::take(value));
             }
         }
         offers
