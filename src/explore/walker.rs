@@ -23,6 +23,8 @@ const MAX_TOURS: usize = 4;
 /// Moves on one page, and while something that the diff touches is waiting.
 const MAX_ON_PAGE: usize = 14;
 const MAX_IN_PASSING: usize = 4;
+/// Further rows that a second walk gives the action of one row.
+const MORE_ROWS: usize = 3;
 /// Links of one list: to records of one kind, and to pages of their own.
 const MAX_RECORDS: usize = 2;
 const MAX_IN_MENU: usize = 8;
@@ -318,28 +320,40 @@ impl<'a> Walker<'a> {
         self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
         let Some(result) = made else { return Ok(()) };
         self.learn_from(&result);
-        if offer.key.ends_with(moves::SEND) && !offer.sends_password() && !result.is_taken() && !was_taken(&result) {
+        // A search that finds nothing has gone to another address, and was not refused.
+        let has_stayed = result.sent_a_write() || result.after.url == result.before.url;
+        let is_refused = has_stayed && !result.is_taken() && !was_taken(&result);
+        if offer.key.ends_with(moves::SEND) && !offer.sends_password() && is_refused {
             return self.guess_again(driver, &offer).await;
         }
-        let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
-        // Doing it twice shows what only a second record, or the page after next, brings out.
-        let is_worth_repeating = self.plan.options.variety
-            && matches!(offer.intent, Intent::Submit | Intent::Press)
-            && result.stayed_on_document()
-            && result.had_effect()
-            && !offer.control().is_some_and(|control| control.opens);
-        let again = match offer.accepting() {
-            Some(accepting) if asked => Some(accepting),
-            _ if is_worth_repeating => {
-                moves::offered(&result.after, &self.plan.options).into_iter().find(|next| next.key == offer.key)
-            }
-            _ => None,
-        };
-        if let Some(again) = again {
+        for again in self.repeats(&offer, &result) {
             self.note(&driver.results);
-            self.make(driver, &again).await?;
+            if self.moves_left == 0 || self.make(driver, &again).await?.is_none() {
+                break;
+            }
         }
         Ok(())
+    }
+
+    /// The move with a yes to its question. Or, in a second walk, what only repeating it brings out: a second record, the
+    /// page after next, or several of a list's records together.
+    fn repeats(&self, offer: &Move, result: &MoveResult) -> Vec<Move> {
+        let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
+        if let Some(accepting) = offer.accepting().filter(|_| asked) {
+            return vec![accepting];
+        }
+        let Some(own) = offer.control().filter(|own| self.plan.options.variety && result.had_effect() && !own.opens)
+        else {
+            return Vec::new();
+        };
+        let mut likes = moves::offered(&result.after, &self.plan.options);
+        likes.retain(|next| next.key == offer.key);
+        let (mut same, others): (Vec<Move>, Vec<Move>) =
+            likes.into_iter().partition(|next| next.control().is_some_and(|it| it.item == own.item));
+        let is_repeatable = matches!(offer.intent, Intent::Submit | Intent::Press) && result.stayed_on_document();
+        same.truncate(usize::from(is_repeatable));
+        let is_for_rows = matches!(offer.intent, Intent::Press | Intent::Adjust) && own.item.is_some();
+        same.into_iter().chain(others.into_iter().take(if is_for_rows { MORE_ROWS } else { 0 })).collect()
     }
 
     /// Sends a refused form once more, with likelier values. Later walks start from those.

@@ -345,7 +345,7 @@ fn submissions(view: &Arc<View>, trigger: &Control, fields: &[&Control], options
         Kind::Field if has_password => {
             values::fitting(&Control { value: String::new(), ..field.clone() }, 0).map(|value| Act::fill(field, value))
         }
-        Kind::Field if is_picky => {
+        Kind::Field if is_picky && !values::is_search(field) => {
             let earlier = fields.iter().take_while(|other| other.css != field.css);
             let place = earlier.filter(|other| other.field.r#type == field.field.r#type).count();
             Some(Act::fill(field, options.samples.second_guess(field, value_for(view, field, options)?, place)))
@@ -410,12 +410,14 @@ fn is_line(control: &Control) -> bool {
     matches!(control.field.r#type.as_str(), "text" | "search" | "email")
 }
 
-/// A word that a search of the page's list should find. The second walk types in lower case, which it should not mind.
+/// A word that a search of the page's list should find. The second walk prefers one with accents or in another script, and
+/// types it in lower case, which the search should not mind.
 fn listed_word(view: &View, control: &Control, options: &MoveOptions) -> Option<String> {
     let titles = view.blocks.iter().filter(|block| !block.in_layout).filter_map(|block| block.item.as_ref());
-    let term = titles.flat_map(|item| item.title.split(' ')).find(|term| {
-        term.chars().count() >= 4 && term.chars().all(char::is_alphabetic) && !term.eq_ignore_ascii_case(&control.value)
-    })?;
+    let terms = titles.flat_map(|item| item.title.split(' ')).filter(|term| {
+        term.len() >= 4 && term.chars().all(char::is_alphabetic) && !term.eq_ignore_ascii_case(&control.value)
+    });
+    let term = terms.min_by_key(|term| options.variety && term.is_ascii())?;
     Some(if options.variety { term.to_lowercase() } else { term.to_owned() })
 }
 

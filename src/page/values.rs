@@ -3,7 +3,7 @@
 use regex::Regex;
 
 use super::view::{Control, Field};
-use super::words::UNIQUE;
+use super::words::{UNIQUE, has_digit};
 use crate::data::journey::{Journey, Locator};
 
 const WORDS: [&str; 16] = [
@@ -47,6 +47,10 @@ impl Samples {
     /// For a form that has refused made-up values. Unless a journey knows better, it takes the field's own example, and
     /// days and hours that are near and in order. `place` counts the form's earlier fields of this type.
     pub fn second_guess(&self, control: &Control, made_up: String, place: usize) -> String {
+        // A field may still hold what was refused.
+        let is_model = has_digit(&control.value) && !control.value.contains(UNIQUE);
+        let control =
+            &Control { value: if is_model { control.value.clone() } else { String::new() }, ..control.clone() };
         let Field { r#type, min, max, placeholder, .. } = &control.field;
         let example = pattern!(r"\S*[0-9].*").find(placeholder).map(|found| found.as_str().to_owned());
         let usual = match r#type.as_str() {

@@ -165,6 +165,11 @@ impl Diff {
         self.removed.holds(name)
     }
 
+    /// Whether the changed lines hold the word both before and after.
+    pub fn keeps_word(&self, word: &str) -> bool {
+        self.removed.holds(word) && self.added.holds(word)
+    }
+
     /// Whether the changed lines of one side hold the value, and those of the other do not.
     pub fn edits_value(&self, value: &str) -> bool {
         self.removed.holds(value) != self.added.holds(value)

@@ -111,9 +111,12 @@ impl<'a> Comparison<'a> {
         let is_junk = junk.is_match(&is.text) && !junk.is_match(&was.text);
         let is_reworded = self.diff.rewords(&was.steady, &is.steady) || self.diff.spells_out(&was.text, &is.text);
         let recounted = old_numbers != new_numbers && old_numbers.len() == new_numbers.len();
-        // A word that was cut short or left out is a matter of style. One that stands for another is a new result.
+        // A word that was cut short or left out is a matter of style. One that stands for another is a new result, and so is
+        // one whose forms the changed lines choose between, as with "item" and "items".
         let is_variant = |word: &String, others: &std::collections::BTreeSet<String>| {
-            others.iter().any(|other| other.starts_with(word) || word.starts_with(other))
+            let is_form = |other: &&String| other.starts_with(word) || word.starts_with(*other);
+            let is_chosen = |other: &String| [word, other].iter().all(|form| self.diff.keeps_word(form));
+            others.contains(word) || others.iter().filter(is_form).any(|other| !is_chosen(other))
         };
         let swapped = old_words.iter().any(|word| !is_variant(word, &new_words))
             && new_words.iter().any(|word| !is_variant(word, &old_words))
