@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use crate::data::journey::Action;
 use crate::page::driver::{MoveResult, is_write};
+use crate::page::effects::was_taken;
 use crate::page::view::{Kind, State, TextBlock, View};
 use crate::page::words::{page_of, skeleton};
 
@@ -55,6 +56,11 @@ impl MoveResult {
         let lists = after.lists();
         let resized = before.lists().iter().any(|(list, items)| lists.get(list).map_or(0, Vec::len) != items.len());
         moved_on || stored || resized || self.writes().any(|write| write.resource != "document")
+    }
+
+    /// Whether a form is still where it was, and nothing came of it. A search that finds nothing has gone to another address.
+    pub fn is_left_standing(&self) -> bool {
+        (self.sent_a_write() || self.after.url == self.before.url) && !self.is_taken() && !was_taken(self)
     }
 
     /// Whether the app turned the move down. `usual` is the same move with the journey's own values.

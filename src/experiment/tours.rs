@@ -99,6 +99,9 @@ impl Tour<'_> {
             self.mix = None;
             self.due.extend(self.script.revisits_after(results));
         }
-        self.due.pop_front().as_ref().map(afresh)
+        let next = afresh(&self.due.pop_front()?);
+        // With no view of its own, a journey's step has its controls looked up, which a review's rules go by.
+        let is_unbound = next.acts.iter().all(|act| act.control.is_none());
+        Some(if is_unbound { Move { home: Default::default(), ..next } } else { next })
     }
 }

@@ -16,6 +16,7 @@ pub use keep::{Passes, first_journeys, journey_file};
 pub use outline::Outline;
 pub use replay::Suspicion;
 pub use rounds::{Limits, Login, Round, plain_walk, setting};
+pub use route::Draft;
 pub use short::{Breakage, Reach, as_a_fix, compare};
 pub use survey::{Pair, Shows, Survey};
 pub use walker::WalkPlan;

@@ -152,15 +152,21 @@ impl<'a> Replay<'a> {
             return self.driver.make(&Move::goto(own)).await.map(drop);
         }
         let mut in_step = true;
-        if let Some((control, state)) = obstacle(&old.made, &self.driver.view()) {
+        if let Some((control, state)) = obstacle(&old.made, &self.driver.view(), 1) {
             let view = self.driver.view();
             let answer = Answer::Blocked(Box::new(control.clone()), view.clone(), state);
             let ruling = answer.ruling(judge, index);
             self.found.answers.push((index, answer));
-            if ruling.symptoms.is_empty() || !self.uncover(judge.purpose, old, state).await? {
+            if ruling.symptoms.is_empty() || !self.uncover(judge.purpose, old, state, 1).await? {
                 self.record(judge, index, ruling, waypoint, &view);
                 return Ok(());
             }
+            self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
+            in_step = false;
+        } else if let Some((control, Some(State::Hidden))) = obstacle(&old.made, &self.driver.view(), usize::MAX)
+            && matches!(judge.purpose, Purpose::Review)
+            && self.uncover(judge.purpose, old, None, usize::MAX).await?
+        {
             self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
             in_step = false;
         }
@@ -231,8 +237,14 @@ impl<'a> Replay<'a> {
             .is_some_and(|result| result.went_through() && is_here(&result.after)))
     }
 
-    /// Tries the buttons that may bring the move's controls back within reach, such as a new menu's.
-    async fn uncover(&mut self, purpose: &Purpose, old: &MoveResult, state: Option<State>) -> Result<bool> {
+    /// Tries the buttons that may bring the move's `first` controls back within reach, such as a new menu's.
+    async fn uncover(
+        &mut self,
+        purpose: &Purpose,
+        old: &MoveResult,
+        state: Option<State>,
+        first: usize,
+    ) -> Result<bool> {
         let view = self.driver.view();
         let is_new = |control: &Control| old.before.counterpart(control, &view).is_none_or(|was| !was.is_usable());
         // A panel may now start out closed, and what a bug left open, a fix may rightly close.
@@ -251,7 +263,7 @@ impl<'a> Replay<'a> {
             openers.filter(|opener| opener.intent < Intent::Destroy && !self.spent.contains(&opener.key)).collect();
         for opener in openers.into_iter().take(MAX_OPENERS) {
             self.driver.make(&opener).await?;
-            if obstacle(&old.made, &self.driver.view()).is_none() {
+            if obstacle(&old.made, &self.driver.view(), first).is_none() {
                 return Ok(true);
             }
             self.spent.insert(opener.key);
@@ -306,12 +318,12 @@ impl<'a> Replay<'a> {
     }
 }
 
-/// The first control of the move that is missing from `view` (no state) or that plainly cannot be used there.
-fn obstacle<'a>(made: &'a Move, view: &View) -> Option<(&'a Control, Option<State>)> {
+/// A control of the move that is missing from `view` (no state), or one of its `first` ones that cannot be used there.
+/// Filling in the earlier fields may yet show or enable a later one.
+fn obstacle<'a>(made: &'a Move, view: &View, first: usize) -> Option<(&'a Control, Option<State>)> {
     made.controls().enumerate().find_map(|(place, control)| match view.counterpart(control, &made.home) {
         None => Some((control, None)),
-        // Filling in the earlier fields may yet show or enable a later control.
-        Some(here) if place == 0 && !here.is_usable() && control.is_usable() => Some((control, Some(here.state))),
+        Some(here) if place < first && !here.is_usable() && control.is_usable() => Some((control, Some(here.state))),
         Some(_) => None,
     })
 }

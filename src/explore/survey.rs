@@ -33,6 +33,14 @@ pub struct Pair<'a> {
     pub new: &'a Subject,
 }
 
+/// What a replay does once the old copy has stored something that the new one has not. A walk still has other pages to
+/// see, while a variation's later moves build on that one.
+#[derive(PartialEq)]
+enum Parting {
+    GoOn,
+    Stop,
+}
+
 /// What the walks so far have turned up.
 pub struct Survey<'a> {
     diff: &'a Diff,
@@ -97,8 +105,10 @@ impl<'a> Survey<'a> {
         while !self.has_halted() {
             // The walker never waits for the replay, so the two also work with one tab between them.
             let (listener, results) = unbounded_channel();
-            let (recording, more) =
-                tokio::try_join!(walker.next_tour(Some(listener)), self.replay(pair, &plan, Vec::new(), results))?;
+            let (recording, more) = tokio::try_join!(
+                walker.next_tour(Some(listener)),
+                self.replay(pair, &plan, Vec::new(), results, Parting::GoOn)
+            )?;
             let Some(recording) = recording else { break };
             self.unknown = self.unknown.take().or(recording.evidence.unknown.clone());
             let features = features(std::slice::from_ref(&recording)).into_iter().map(|feature| feature.draft);
@@ -128,7 +138,7 @@ impl<'a> Survey<'a> {
             }
             let (recording, (_, no_more)) = (driver.finish(&plan.setting).await?, unbounded_channel());
             self.unknown = self.unknown.take().or(recording.evidence.unknown);
-            self.replay(pair, &plan, recording.results, no_more).await?;
+            self.replay(pair, &plan, recording.results, no_more, Parting::GoOn).await?;
         }
         Ok(())
     }
@@ -152,7 +162,7 @@ impl<'a> Survey<'a> {
             }
             driver.finish(&plan.setting).await
         };
-        let (recording, _) = tokio::try_join!(lead, self.replay(pair, plan, Vec::new(), results))?;
+        let (recording, _) = tokio::try_join!(lead, self.replay(pair, plan, Vec::new(), results, Parting::Stop))?;
         self.unknown = self.unknown.take().or(recording.evidence.unknown.clone());
         Ok(recording)
     }
@@ -174,6 +184,7 @@ impl<'a> Survey<'a> {
         plan: &WalkPlan,
         results: Vec<MoveResult>,
         mut coming: UnboundedReceiver<MoveResult>,
+        parting: Parting,
     ) -> Result<Vec<FollowUp>> {
         let mut recording = Recording { setting: plan.setting.clone(), results, evidence: Default::default() };
         recording.results.extend(coming.recv().await);
@@ -188,7 +199,8 @@ impl<'a> Survey<'a> {
             replay.repeat(&Judge { diff: self.evidence, purpose: &self.purpose, recording: &recording }, index).await?;
             index += 1;
             self.explains_figures |= replay.found.explains_figures;
-            if replay.found.suspicions.iter().any(|suspicion| self.halts_at(suspicion)) {
+            let has_parted = parting == Parting::Stop && replay.found.data_differs;
+            if has_parted || replay.found.suspicions.iter().any(|suspicion| self.halts_at(suspicion)) {
                 break;
             }
             recording.results.extend(coming.recv().await);

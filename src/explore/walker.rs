@@ -320,10 +320,7 @@ impl<'a> Walker<'a> {
         self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
         let Some(result) = made else { return Ok(()) };
         self.learn_from(&result);
-        // A search that finds nothing has gone to another address, and was not refused.
-        let has_stayed = result.sent_a_write() || result.after.url == result.before.url;
-        let is_refused = has_stayed && !result.is_taken() && !was_taken(&result);
-        if offer.key.ends_with(moves::SEND) && !offer.sends_password() && is_refused {
+        if offer.key.ends_with(moves::SEND) && !offer.sends_password() && result.is_left_standing() {
             return self.guess_again(driver, &offer).await;
         }
         for again in self.repeats(&offer, &result) {

@@ -187,7 +187,7 @@ impl<'a> Comparison<'a> {
             });
             // A menu that is closed may hold the same words.
             let is_gone = !view.shows(text) && view.count_of(text) < old.count_of(text);
-            (is_emptied || has_row) && is_gone && !is_replaced && !is_taken_out
+            (is_emptied || has_row) && has_content(text) && is_gone && !is_replaced && !is_taken_out
         };
         let is_plain = !diff.removes_markup() && !diff.changes_records();
         if let Some(block) = self.lost.iter().copied().find(is_lost).filter(|_| is_plain) {
@@ -210,7 +210,7 @@ impl<'a> Comparison<'a> {
                 let title = words::steady_part(&item.title);
                 let is_there =
                     if filters && new.before.shows(title) { new.after.shows(title) } else { new.after.holds(title) };
-                !is_there && !self.diff.removes_text(title)
+                !is_there && has_content(title) && !self.diff.removes_text(title)
             };
             let is_surplus = |item: &&&Item| {
                 count(is, &item.title) > count(was, &item.title)
@@ -446,6 +446,11 @@ impl<'a> Comparison<'a> {
             .changes
             .extend(notes.map(|(block, how)| format!("{} {how}", quote(words::steady_part(&block.text)))));
     }
+}
+
+/// A separator such as "»" is none.
+fn has_content(text: &str) -> bool {
+    text.contains(char::is_alphanumeric)
 }
 
 /// Whether one element is within the other's grandparent.

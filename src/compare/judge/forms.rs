@@ -57,7 +57,7 @@ impl Judge<'_> {
     /// What the app turned down, it now takes, as when a limit has moved.
     pub(super) fn lets_through(&self, old: &MoveResult, new: &MoveResult) -> Option<Ruling> {
         let has_entries = old.made.actions().any(|action| action.enters());
-        let was_refused = old.was_denied() || (has_entries && !old.is_taken() && !was_taken(old));
+        let was_refused = old.was_denied() || (has_entries && old.is_left_standing());
         let is_let_through = new.went_through() && (new.is_taken() || (old.was_denied() && old.made.navigates()));
         let complaint = old
             .appeared()

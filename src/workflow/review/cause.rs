@@ -64,6 +64,10 @@ impl<'a> Tracer<'a> {
         .await
     }
 
+    pub fn paths(&self, hunks: &[Hunk]) -> Vec<&str> {
+        hunks.iter().map(|hunk| self.changes.path(hunk)).collect()
+    }
+
     /// What turns the project into one without these hunks.
     pub fn undoing(&self, hunks: &[Hunk]) -> Vec<Overwrite> {
         self.changes.overwrites(hunks)

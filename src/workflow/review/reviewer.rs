@@ -8,6 +8,7 @@ use anyhow::Result;
 use super::cause::Tracer;
 use super::copies::Copies;
 use super::findings::{self, Proved, Runs};
+use super::precedent;
 use crate::browser::{Pictures, RunOptions};
 use crate::compare::diff::Diff;
 use crate::data::evidence::JourneyResult;
@@ -44,6 +45,7 @@ pub struct Reviewer<'a> {
     /// The differences that their causes show to be meant.
     pub meant: Vec<String>,
     pub source: &'a Source,
+    base: &'a str,
     tracer: Tracer<'a>,
     /// For trying suspicions. One that is begun is finished.
     time_left: Duration,
@@ -62,6 +64,7 @@ pub struct Reviewer<'a> {
 impl<'a> Reviewer<'a> {
     pub async fn open(
         run: &'a Run,
+        base: &'a str,
         tracer: Tracer<'a>,
         diff: &'a Diff,
         mut copies: Copies<'a>,
@@ -77,6 +80,7 @@ impl<'a> Reviewer<'a> {
             withheld: Vec::new(),
             meant: Vec::new(),
             source,
+            base,
             tracer,
             time_left: time,
             chosen: &run.plan.settings.journeys,
@@ -239,6 +243,13 @@ impl<'a> Reviewer<'a> {
         }
         let cause = cause.map(|cause| cause.hunks).unwrap_or_default();
         let shortest = shrunk.drop_fields(FIELD_TRIALS, &shows).await?;
+        let changed = (self.base, &self.tracer.paths(&cause)[..]);
+        if let Some(revision) =
+            Box::pin(precedent::find(self.lab, &mut self.copies, changed, suspicion, &shortest)).await?
+        {
+            self.set_aside.insert(suspicion.symptom.subject.clone());
+            return Ok(Err(format!("it did the same at {revision}, so the change may be a fix that brings that back")));
+        }
         let name = self.name(&suspicion.title());
         let mut outcome = Ok(());
         // The shortest may lean on data that the trials left behind.
@@ -321,7 +332,8 @@ impl<'a> Reviewer<'a> {
     }
 
     /// Records the runs and writes the findings' files. Returns the review and the findings' journeys.
-    pub fn close(self, base: &str) -> Result<(Review, Vec<Journey>)> {
+    pub fn close(self) -> Result<(Review, Vec<Journey>)> {
+        let base = self.base;
         let findings = findings::write(self.ledger, &self.tracer, base, &self.proved, &self.own)?;
         let reach = self.copies.reach.into_record();
         let review = Review { base: base.to_owned(), findings, withheld: self.withheld, changes: self.meant, reach };

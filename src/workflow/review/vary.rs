@@ -25,7 +25,8 @@ pub async fn vary(survey: &mut Survey<'_>, reviewer: &mut Reviewer<'_>, plain: &
     let mut seeds = Vec::new();
     for journey in journeys.iter().take_while(|_| Instant::now() < plain.deadline) {
         let (recording, places) = make(Tour::unvaried(journey), true, survey, reviewer, plain).await?;
-        seeds.push((journey, recording, places));
+        // What now takes another step or field would part the copies in every variation too.
+        seeds.extend((!survey.data_differs).then_some((journey, recording, places)));
     }
     // A changed place that every journey runs tells nothing of any one of them.
     let runners = |place: &usize| seeds.iter().filter(|(.., places)| places.contains(place)).count();

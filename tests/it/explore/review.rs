@@ -181,3 +181,71 @@ steps = [{ goto = "/" }, { fill = { label = "Heslo" }, value = "tajné" }, { cli
     let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
     assert!(finding["steps"].to_string().contains("Básně") && finding["line"] == 4, "{finding}");
 }
+
+#[test]
+fn a_result_that_comes_back_from_before_the_base_is_withheld_and_any_other_is_a_finding() {
+    let project = picnic();
+    let good = project.git(&["rev-parse", "--short", "HEAD"]);
+    project.replace("list.js", "* 150", "* 15");
+    project.commit("Slip");
+    project.replace("list.js", "* 15", "* 150");
+    let review = ["review", "--base", "HEAD", "--max-actions=12", "--json"];
+    let report = project.run(&review).exits(0).json();
+    let withheld = report["change_review"]["withheld"].to_string();
+    assert!(withheld.contains(&format!("it did the same at {}", good.trim())), "{withheld}");
+
+    project.replace("list.js", "* 150", "* 17");
+    assert_eq!(listed(&project.run(&review).exits(1).json(), "findings").len(), 1);
+}
+
+#[test]
+fn a_new_required_field_is_a_change_in_the_variations_too() {
+    let project = picnic();
+    project.replace("index.html", "<button>Pack", "<label>Cook <input name=cook required></label><button>Pack");
+    let report = project.run(&["review", "--base", "HEAD", "--max-actions=24", "--json"]).exits(0).json();
+    assert!(report["change_review"]["changes"].to_string().contains("has a new field"), "{}", report["change_review"]);
+}
+
+#[test]
+fn a_form_that_wants_numbers_is_sent_again_and_its_new_destination_needs_evidence() {
+    let script = r#"const next = new URLSearchParams("dal=/diky.html");
+document.forms[0].onsubmit = (event) => {
+  event.preventDefault();
+  if (Number(delka.value) > 0) location = next.get("dal") ?? "/jinde.html";
+  else chyba.textContent = "Zadejte délku";
+};
+"#;
+    let page =
+        "<meta charset=utf-8><form><label>Délka <input id=delka></label><button>Ulož</button></form><p id=chyba></p>";
+    let project = Project::new(&[
+        ("proofloop.toml", "app.static = '.'\nrepair.repeats = 2\n"),
+        ("index.html", &format!("{page}<script src=form.js></script>")),
+        ("form.js", script),
+        ("diky.html", "<h1>Hotovo</h1>"),
+        ("jinde.html", "<h1>Jinde</h1>"),
+    ]);
+    project.commit("Base");
+    let review = ["review", "--base", "HEAD", "--max-actions=12", "--json"];
+    project.replace("form.js", "dal=/diky", "dal=/jinde");
+    project.run(&review).exits(0).says("now leads to /jinde");
+
+    project.replace("form.js", "dal=/jinde", "dale=/diky");
+    let report = project.run(&review).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["description"].as_str().unwrap().contains("now leads to /jinde"), "{finding}");
+}
+
+#[test]
+fn a_rows_action_is_given_to_several_rows() {
+    let row = |name| format!("<li>{name} <button onclick='take(this)'>Take</button>");
+    let page =
+        format!("<ul>{}</ul><p id=sum></p><script src=sum.js></script>", ["Oak", "Elm", "Ash"].map(row).concat());
+    let script = "const taken = new Set();\nconst take = (button) => {\n  sum.textContent = `${taken.add(button).size} trees`;\n};\n";
+    let project = Project::new(&[("proofloop.toml", "app.static = '.'"), ("index.html", &page), ("sum.js", script)]);
+    project.commit("Base");
+    project.replace("sum.js", "taken.add(button).size", "Math.min(2, taken.add(button).size)");
+    project
+        .run(&["review", "--base", "HEAD", "--max-actions=20"])
+        .exits(1)
+        .says(r#""2 trees" where it showed "3 trees""#);
+}
