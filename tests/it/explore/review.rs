@@ -179,7 +179,7 @@ steps = [{ goto = "/" }, { fill = { label = "Heslo" }, value = "tajné" }, { cli
     project.replace("shelf.js", "?druh=${kind}&strana", "?strana");
     let report = project.run(&["review", "--base", "HEAD", "--json"]).exits(1).json();
     let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
-    assert!(finding["steps"].to_string().contains("Básně") && finding["line"] == 4, "{finding}");
+    assert!(finding["steps"].to_string().contains("druh=B") && finding["line"] == 4, "{finding}");
 }
 
 #[test]
@@ -201,6 +201,8 @@ fn a_result_that_comes_back_from_before_the_base_is_withheld_and_any_other_is_a_
 #[test]
 fn a_new_required_field_is_a_change_in_the_variations_too() {
     let project = picnic();
+    project.replace("index.html", " novalidate", "");
+    project.commit("Let the browser check the form");
     project.replace("index.html", "<button>Pack", "<label>Cook <input name=cook required></label><button>Pack");
     let report = project.run(&["review", "--base", "HEAD", "--max-actions=24", "--json"]).exits(0).json();
     assert!(report["change_review"]["changes"].to_string().contains("has a new field"), "{}", report["change_review"]);
@@ -244,8 +246,29 @@ fn a_rows_action_is_given_to_several_rows() {
     let project = Project::new(&[("proofloop.toml", "app.static = '.'"), ("index.html", &page), ("sum.js", script)]);
     project.commit("Base");
     project.replace("sum.js", "taken.add(button).size", "Math.min(2, taken.add(button).size)");
-    project
-        .run(&["review", "--base", "HEAD", "--max-actions=20"])
-        .exits(1)
-        .says(r#""2 trees" where it showed "3 trees""#);
+    project.run(&["review", "--base", "HEAD", "--max-actions=20"]).exits(1).says(r#"expect_text = "3 trees""#);
+}
+
+#[test]
+fn a_form_that_forgets_its_records_value_is_found_and_pages_counted_from_one_are_not() {
+    let script = r#"const query = new URLSearchParams(location.search), FIRST = 0;
+const fish = ["Pike", "Carp", "Bream", "Perch"], page = Number(query.get("p") ?? FIRST) - FIRST;
+const row = (name) => `<li>${name} <a href="edit.html?name=${name}">Edit</a>`;
+document.body.innerHTML = `<ul>${fish.slice(page * 2, page * 2 + 2).map(row).join("")}</ul>`
+  + (page ? "" : `<a href="/?p=${FIRST + 1}">Next</a>`);
+"#;
+    let form = "<label>Kind <select id=kind><option>Eel<option>Pike<option>Carp<option>Bream<option>Perch</select></label>\n\
+        <script>\nkind.value = new URLSearchParams(location.search).get('name') ?? 'Eel';\n</script>";
+    let project = Project::new(&[
+        ("proofloop.toml", "app.static = '.'\nrepair.repeats = 2\n"),
+        ("index.html", "<body><script src=list.js></script>"),
+        ("list.js", script),
+        ("edit.html", form),
+    ]);
+    project.commit("Base");
+    project.replace("list.js", "FIRST = 0", "FIRST = 1");
+    project.replace("edit.html", "get('name')", "get('id')");
+    let report = project.run(&["review", "--base", "HEAD", "--max-actions=40", "--json"]).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["description"].as_str().unwrap().contains(r#"has "Eel" in the list "Kind""#), "{finding}");
 }
