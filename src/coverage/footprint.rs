@@ -206,11 +206,11 @@ impl Tracker<'_> {
             }
         }
         let scripts = visit.finish().await?.coverage;
-        let executed: [fn(&ScriptCoverage) -> &Vec<Range<usize>>; 2] =
-            [|script| &script.before_last_action, |script| &script.since_last_action];
-        for (period, executed) in periods.iter_mut().zip(executed) {
-            let then =
-                |script: &ScriptCoverage| ScriptCoverage { executed: executed(script).clone(), ..script.clone() };
+        for (period, is_last) in periods.iter_mut().zip([false, true]) {
+            let then = |script: &ScriptCoverage| {
+                let executed = if is_last { &script.since_last_action } else { &script.before_last_action };
+                ScriptCoverage { executed: executed.clone(), ..script.clone() }
+            };
             let result = JourneyResult { coverage: scripts.iter().map(then).collect(), ..JourneyResult::default() };
             period.coverage.merge(super::script::in_browser(&self.copy, &[result], &self.files).await);
         }

@@ -187,7 +187,7 @@ impl<'a> Comparison<'a> {
             });
             // A menu that is closed may hold the same words.
             let is_gone = !view.shows(text) && view.count_of(text) < old.count_of(text);
-            (is_emptied || has_row) && has_content(text) && is_gone && !is_replaced && !is_taken_out
+            (is_emptied || has_row) && !content_of(text).is_empty() && is_gone && !is_replaced && !is_taken_out
         };
         let is_plain = !diff.removes_markup() && !diff.changes_records();
         if let Some(block) = self.lost.iter().copied().find(is_lost).filter(|_| is_plain) {
@@ -207,10 +207,10 @@ impl<'a> Comparison<'a> {
         for (list, was) in &old_lists {
             let is = new_lists.get(list).map_or(&[][..], Vec::as_slice);
             let is_missing = |item: &&&Item| {
-                let title = words::steady_part(&item.title);
+                let title = content_of(&item.title);
                 let is_there =
                     if filters && new.before.shows(title) { new.after.shows(title) } else { new.after.holds(title) };
-                !is_there && has_content(title) && !self.diff.removes_text(title)
+                !is_there && !title.is_empty() && !self.diff.removes_text(title)
             };
             let is_surplus = |item: &&&Item| {
                 count(is, &item.title) > count(was, &item.title)
@@ -448,9 +448,9 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// A separator such as "»" is none.
-fn has_content(text: &str) -> bool {
-    text.contains(char::is_alphanumeric)
+/// The steady part of a text, without separators such as "»" around it.
+fn content_of(text: &str) -> &str {
+    words::steady_part(text).trim_matches(|c: char| !c.is_alphanumeric())
 }
 
 /// Whether one element is within the other's grandparent.
