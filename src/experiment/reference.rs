@@ -39,6 +39,8 @@ pub struct Standard<'a> {
     extended: BTreeMap<String, bool>,
     /// Values in which the patched app differs from the whole revision only.
     pub risks: Vec<String>,
+    /// What no comparison with the good revision can show of a patch that is the reversal.
+    pub blind_spot: Option<String>,
     /// The first difference that is not the patch's doing, nor the patch's to mend.
     pub other_fault: Option<String>,
 }
@@ -81,8 +83,17 @@ impl<'a> Standard<'a> {
             // A reworded message may also be the wrong message. The reversal has the author's wording, and can tell.
             whole.tolerance = Tolerance::default();
         }
+        let is_reversal = setup.candidate.patch().overwrites().iter().all(|file| reference.reversal.contains(file));
+        let blind_spot = (reference.is_in_release && is_reversal).then(|| {
+            format!(
+                "The patch takes back part of a release, and with it whatever those lines were written for. The proof \
+                 cannot notice that, since {} lacks it too. Find out what they were for.",
+                reference.revision
+            )
+        });
         Standard {
             setup,
+            blind_spot,
             revision: &reference.revision,
             is_coarse: reference.is_coarse,
             whole,

@@ -87,7 +87,7 @@ pub async fn vary_journey<'a>(setup: &'a Setup<'a>, coverage: Coverage) -> Resul
     if let Some(standard) = standard.filter(|_| !varied.seeds.is_empty()) {
         varied.reference = setup.reference.map(|reference| reference.revision.clone());
         varied.has_other_fault = standard.other_fault.is_some();
-        varied.report.risks.extend(standard.other_fault.into_iter().chain(standard.risks));
+        varied.report.risks.extend(standard.blind_spot.into_iter().chain(standard.other_fault).chain(standard.risks));
     }
     Ok(varied)
 }

@@ -1,4 +1,4 @@
-//! A short account of the pages that walks have seen, for a model that is to write journeys.
+//! A short account of the pages that walks have seen, for later walks and for a model that is to write journeys.
 
 use std::collections::BTreeSet;
 
@@ -7,12 +7,13 @@ use anyhow::Result;
 use super::rounds::{Limits, Login, plain_walk};
 use super::walker::Walker;
 use crate::compare::diff::Diff;
-use crate::page::driver::Recording;
+use crate::page::driver::{MoveResult, Recording};
 use crate::page::view::View;
 use crate::page::words::page_of;
 use crate::trial::{Lab, Subject};
 
 const MAX_ACTIONS: usize = 25;
+const RECORDS_OF_A_KIND: usize = 2;
 const MAX_LINES_A_PAGE: usize = 60;
 
 #[derive(Default)]
@@ -21,6 +22,8 @@ pub struct Outline {
     pages: Vec<(String, Vec<String>)>,
     /// The pages that those link to.
     linked: BTreeSet<String>,
+    /// The addresses of records that were there from the start, in the order of their links.
+    pub records: Vec<String>,
 }
 
 impl Outline {
@@ -38,6 +41,14 @@ impl Outline {
     pub(super) fn add(&mut self, recording: &Recording) {
         for view in recording.results.iter().filter(|result| result.went_through()).map(|result| &result.after) {
             self.add_view(view);
+        }
+        let is_untouched = |result: &&MoveResult| !result.sent_a_write() || result.made.sends_password();
+        let links = recording.results.iter().take_while(is_untouched).flat_map(|result| &result.after.controls);
+        for href in links.filter(|link| link.item.is_some()).filter_map(|link| link.href.as_ref()) {
+            let likes = self.records.iter().filter(|known| page_of(known) == page_of(href));
+            if page_of(href).contains('*') && likes.count() < RECORDS_OF_A_KIND && !self.records.contains(href) {
+                self.records.push(href.clone());
+            }
         }
     }
 

@@ -65,13 +65,18 @@ pub struct Login {
 impl Login {
     /// The named flow, or else the first flow or start of a journey that fills in a password and passes on `subject`.
     pub async fn find(lab: &Lab, subject: &Subject, named: Option<&str>) -> Result<Option<Login>> {
+        Ok(Login::of_users(lab, subject, named, 1).await?.pop())
+    }
+
+    /// Like `find`, for at `most` so many different users. A named flow is the only one.
+    pub async fn of_users(lab: &Lab, subject: &Subject, named: Option<&str>, most: usize) -> Result<Vec<Login>> {
         let flows = &lab.suite.flows;
         let of_flow = |name: &str| Login::new(Some(name), flows[name].iter().map(|step| step.action.clone()).collect());
         if let Some(name) = named.filter(|name| flows.contains_key(*name)) {
             let login = of_flow(name);
             return match subject.run(&setting(lab, login.actions.clone()), &lab.options()).await?.failure {
                 Some(failure) => Err(usage!("--login: the flow {name} fails: {}", failure.message)),
-                None => Ok(Some(login)),
+                None => Ok(vec![login]),
             };
         }
         let mut candidates: Vec<Login> = flows.keys().map(|name| of_flow(name)).collect();
@@ -80,14 +85,23 @@ impl Login {
         candidates.retain(|login| login.actions.iter().any(|action| matches!(action, Action::Fill { .. })));
         candidates.sort_by_key(|login| !login.actions.iter().any(names_password));
         candidates.dedup_by(|one, other| one.actions == other.actions);
-        for login in candidates.into_iter().take(MAX_SIGN_INS_TRIED) {
-            if (login.actions.iter().any(names_password) || login.begins_at_a_password(lab, subject).await?)
-                && subject.run(&setting(lab, login.actions.clone()), &lab.options()).await?.passed
-            {
-                return Ok(Some(login));
+        let (mut found, mut misses) = (Vec::<Login>::new(), 0);
+        for login in candidates {
+            if found.len() == most || misses == MAX_SIGN_INS_TRIED {
+                break;
+            } else if found.iter().any(|known| known.user() == login.user()) {
+                continue;
             }
+            let works = (login.actions.iter().any(names_password) || login.begins_at_a_password(lab, subject).await?)
+                && subject.run(&setting(lab, login.actions.clone()), &lab.options()).await?.passed;
+            misses += usize::from(!works);
+            found.extend(works.then_some(login));
         }
-        Ok(None)
+        Ok(found)
+    }
+
+    fn user(&self) -> Option<&str> {
+        self.actions.iter().find_map(Action::entry)
     }
 
     /// Whether its first entry is on a page that asks for a password, by whatever name.

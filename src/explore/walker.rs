@@ -212,7 +212,10 @@ impl<'a> Walker<'a> {
                 (page.age, page.revisits_left) = (self.age, page.revisits_left - 1);
                 let url = page.url.clone();
                 let load = if url == driver.view().url { Move::load(Action::Reload) } else { Move::goto(&url) };
-                self.make(driver, &load).await?;
+                // Going to another route of the same document keeps all that the page holds in memory.
+                if self.make(driver, &load).await?.is_some_and(|it| it.went_through() && it.status().is_none()) {
+                    self.make(driver, &Move::load(Action::Reload)).await?;
+                }
                 return Ok(true);
             }
         }

@@ -43,6 +43,8 @@ const MOST_CULPRITS: usize = 6;
 /// Of more than those, or of changes that could not be narrowed down, only the likeliest few are named.
 const LIKELIEST_CULPRITS: usize = 2;
 const MOST_CULPRIT_LINES: usize = 14;
+/// In a release, a reversal of more files takes out a feature, and seldom all of it.
+const MOST_FILES_OF_ONE_SLIP: usize = 4;
 const MOST_LINES_OF_ONE_CHANGE: usize = 100;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
@@ -58,6 +60,8 @@ pub struct Reference {
     pub repairs: Names,
     /// The reversal takes back so much of a release that the author's other changes go with it.
     pub is_coarse: bool,
+    /// The breaking change is one of a release's many, and so had a purpose of its own.
+    pub is_in_release: bool,
 }
 
 /// Where the last good revision is looked for.
@@ -92,8 +96,10 @@ pub struct History<'a> {
 pub struct Regression {
     pub changes: Changes,
     pub reversal: Reversal,
-    /// Whether the reversal is near enough to the cause to be offered as a repair.
-    pub is_narrow: bool,
+    /// Whether the reversal is near enough to the cause, and small enough, to be offered as a repair.
+    pub is_repair: bool,
+    /// Whether the needed hunks are near the cause.
+    is_narrow: bool,
     reference: Reference,
     /// What the search left of the budget.
     time_left: Duration,
@@ -200,6 +206,11 @@ impl<'a> History<'a> {
         if !ran_out_of_time && !needed.iter().all(|hunk| changes.can_undo(hunk)) {
             summary += " No edit that the gate allows can undo that.";
         }
+        let files = related::file_count(&reversal.hunks);
+        let removes_a_feature = changes.is_release() && files > MOST_FILES_OF_ONE_SLIP;
+        if is_narrow && removes_a_feature {
+            summary += &format!(" Undoing that takes changes in {files} files with it, so no reversal is offered.");
+        }
         if older > 0 {
             summary += &format!(" {} did not pass there either, so there is no reference.", count(older, "journey"));
         }
@@ -209,10 +220,18 @@ impl<'a> History<'a> {
             reversal: changes.overwrites(&reversal.for_reference(&changes)),
             whole: good.overwrites,
             repairs: watched,
+            is_in_release: changes.is_release(),
             is_coarse: changes.is_release() && changes.line_count(&reversal.hunks) > MOST_LINES_OF_ONE_CHANGE,
         };
         let time_left = deadline.saturating_duration_since(Instant::now());
-        Ok(Some(Regression { changes, reversal, is_narrow, reference, time_left }))
+        Ok(Some(Regression {
+            changes,
+            reversal,
+            is_repair: is_narrow && !removes_a_feature,
+            is_narrow,
+            reference,
+            time_left,
+        }))
     }
 
     fn record(&self, candidates: usize, trials: &Trials, summary: String) -> Result<()> {

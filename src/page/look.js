@@ -204,6 +204,7 @@ function look(engine, { basePath, targets, watched }) {
     return [.../** @type {HTMLInputElement} */ (element).labels ?? []].find(isVisible) ?? element;
   }
 
+  const SWITCHES = ["aria-pressed", "aria-checked"];
   const targeted = targets.map((locator) => engine.locate(locator));
 
   /** @param {Element} element */
@@ -227,6 +228,7 @@ function look(engine, { basePath, targets, watched }) {
       item: item && titleOf(item),
       id: idOf(element),
       class: attribute("class"),
+      switches: Object.fromEntries(SWITCHES.filter(attribute).map((name) => [name, attribute(name)])),
       leaves: kind === "link" ? href === null || element.hasAttribute("download") : Boolean(form) && action === null,
       written_href: kind === "link" ? attribute("href") : "",
       popup: attribute("target") === "_blank",

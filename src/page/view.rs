@@ -50,6 +50,8 @@ pub struct Control {
     pub item: Option<String>,
     pub id: String,
     pub class: String,
+    /// The attributes by which a button says that it is on or off, such as `aria-pressed`.
+    pub switches: BTreeMap<String, String>,
     pub href: Option<String>,
     pub written_href: String,
     /// It leads off the origin, or to a download.

@@ -10,7 +10,7 @@ use crate::referee::{Ruling, Screening};
 pub async fn repair(case: &Case<'_>) -> Result<bool> {
     let history = case.history();
     let Some(found) = history.regression(&case.diagnosis.suspects).await? else { return Ok(false) };
-    if !found.is_narrow || !case.failures().any(|failure| found.explains(&failure.name)) {
+    if !found.is_repair || !case.failures().any(|failure| found.explains(&failure.name)) {
         return Ok(false);
     }
     let parts = history.parts(found).await?;

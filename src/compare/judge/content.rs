@@ -44,6 +44,7 @@ pub fn compare(diff: &Diff, old: &MoveResult, new: &MoveResult) -> Ruling {
     comparison.lost_text();
     comparison.lingering_text();
     comparison.field_values();
+    comparison.switches();
     comparison.stray_links();
     comparison.note_wording();
     comparison.ruling
@@ -280,7 +281,7 @@ impl<'a> Comparison<'a> {
             let expectation =
                 expect(Locator { nth: Some(place as i64), ..css(list) }, Conditions { text, ..Conditions::default() });
             let what = format!("no longer has {} as entry {} of its list", quote(&item.title), place + 1);
-            self.suspect(Defect::WrongResult, list, what, Some(expectation));
+            self.suspect_figures(Defect::WrongResult, list, what, Some(expectation));
         } else if reordering(&old.after, &new.after).is_some() {
             self.ruling.changes.push(format!("{} lists its entries in another order", old.after.page()));
         }
@@ -299,7 +300,7 @@ impl<'a> Comparison<'a> {
         let is_reset =
             choices.any(|was| was.item.is_none() && new.counterpart(was, old).is_some_and(|is| is.value != was.value));
         self.ruling.explains_figures |= self.old.made.navigates()
-            && ((is_resorted && focus.edits(pattern!("sort|reverse|order_?by|^(a|de)sc$")))
+            && ((is_resorted && !old.url.contains('?') && focus.edits(pattern!("sort|reverse|order_?by|^(a|de)sc$")))
                 || (is_reset && focus.edits(pattern!("^(selected|checked|option)$"))));
     }
 
@@ -416,6 +417,27 @@ impl<'a> Comparison<'a> {
                 let defect = if is_lost { Defect::LostData } else { Defect::WrongResult };
                 self.suspect(defect, &was.slot, what, Some(expect(css(&was.css), conditions)));
             }
+        }
+    }
+
+    /// A button that is on or off, such as a favourite's star, stood alike before the move and does not now.
+    fn switches(&mut self) {
+        let (old, new) = (&self.old.after, &self.new.after);
+        let differing = old.controls.iter().filter(|was| !was.switches.is_empty()).find_map(|was| {
+            let is = new.counterpart(was, old).filter(|is| is.css == was.css && is.name == was.name)?;
+            let earlier = |result: &MoveResult| Some(result.before.counterpart(was, old)?.switches.clone());
+            let has_agreed = earlier(self.old).is_some() && earlier(self.old) == earlier(self.new);
+            (has_agreed && is.switches.keys().eq(was.switches.keys()) && is.switches != was.switches).then_some(was)
+        });
+        if let Some(was) = differing {
+            let expectation =
+                expect(css(&was.css), Conditions { attribute: was.switches.clone(), ..Conditions::default() });
+            self.suspect(
+                Defect::WrongResult,
+                &was.slot,
+                format!("has {was} switched the other way"),
+                Some(expectation),
+            );
         }
     }
 

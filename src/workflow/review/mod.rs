@@ -10,6 +10,7 @@ mod precedent;
 mod reach;
 mod reviewer;
 mod scripting;
+mod users;
 mod vary;
 
 use std::sync::Arc;
@@ -112,8 +113,9 @@ async fn investigate<'a>(
     let (lab, diff) = (reviewer.lab, reviewer.diff);
     let proposers = Proposers::chosen(&run.plan.settings, &run.config)?;
     reviewer.try_own_journeys().await?;
-    let login = Login::find(lab, reviewer.copies.pair().await?.old, limits.login.as_deref()).await?;
-    let mut plain = plain_walk(lab, diff, login.as_ref(), limits);
+    let base = reviewer.copies.pair().await?.old;
+    let logins = Login::of_users(lab, base, limits.login.as_deref(), users::MOST_USERS).await?;
+    let mut plain = plain_walk(lab, diff, logins.first(), limits);
     let mut survey = Survey::new(diff, Purpose::Review);
     survey.evidence = evidence;
     // Findings with one cause are merged, so one hunk can have only one.
@@ -129,9 +131,17 @@ async fn investigate<'a>(
             is_walked = !try_suspicions(&mut survey, reviewer, &mut plain).await?;
         }
     }
-    // They take longer than all the walks, and one finding is enough to stop a change.
-    if diff.focus.logic && reviewer.descriptions().is_empty() && !is_over(reviewer, &plain) {
-        survey.halts = false;
+    survey.halts = false;
+    // The rest takes longer than all those walks, and one finding is enough to stop a change.
+    let goes_on =
+        |reviewer: &Reviewer, plain: &WalkPlan| reviewer.descriptions().is_empty() && !is_over(reviewer, plain);
+    for login in logins.iter().skip(1) {
+        if goes_on(reviewer, &plain) {
+            Box::pin(users::walk_as(login, &mut survey, reviewer, &plain)).await?;
+            try_suspicions(&mut survey, reviewer, &mut plain).await?;
+        }
+    }
+    if diff.focus.logic && goes_on(reviewer, &plain) {
         Box::pin(vary::vary(&mut survey, reviewer, &plain)).await?;
         try_suspicions(&mut survey, reviewer, &mut plain).await?;
     }

@@ -272,3 +272,55 @@ document.body.innerHTML = `<ul>${fish.slice(page * 2, page * 2 + 2).map(row).joi
     let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
     assert!(finding["description"].as_str().unwrap().contains(r#"has "Eel" in the list "Kind""#), "{finding}");
 }
+
+#[test]
+fn a_record_that_another_user_can_now_open_is_found() {
+    let server = r#"import http from "node:http";
+const owners = { 1: "ann", 2: "bob" };
+http.createServer((request, response) => {
+  const url = new URL(request.url, "http://app"), id = url.pathname.split("/")[2];
+  const user = url.searchParams.get("user") ?? request.headers.cookie?.slice(5);
+  const send = (status, page) =>
+    response.writeHead(status, { "content-type": "text/html", ...(user && { "set-cookie": `user=${user}` }) }).end(page);
+  if (!user) return send(200, "<form><input name=user aria-label=User><input type=password aria-label=Password><button>Enter</button></form>");
+  const link = (text) => `<li><a href="/bill/${user === "ann" ? 1 : 2}">${text}</a>`;
+  if (!id) return send(200, `<ul>${link("March")}${link("April")}</ul>`);
+  if (owners[id] !== user) return send(403, "<h1>Not yours</h1>");
+  send(200, `<h1>Bill of ${owners[id]}</h1>`);
+}).listen(process.env.PORT, "127.0.0.1");
+"#;
+    let flow = |user: &str| {
+        format!(
+            "[[flow]]\nname = '{user}'\nsteps = [{{ goto = '/' }}, {{ fill = {{ label = 'User' }}, value = '{user}' }}, \
+             {{ fill = {{ label = 'Password' }}, value = 'demo' }}, {{ click = {{ role = 'button' }} }}]\n"
+        )
+    };
+    let project = Project::new(&[
+        ("proofloop.toml", "app.start = 'node server.mjs'\nrepair.repeats = 2\n"),
+        ("server.mjs", server),
+        ("acceptance/users.toml", &(flow("ann") + &flow("bob"))),
+    ]);
+    project.commit("Base");
+    project.replace("server.mjs", "owners[id] !== user", "!owners[id]");
+    project.run(&["review", "--base", "HEAD", "--max-actions=12"]).exits(1).says("/bill/1").says("Not yours");
+}
+
+#[test]
+fn a_star_that_a_reload_forgets_is_found_and_a_new_first_order_is_not() {
+    let script = r#"let starred = localStorage.starred === "true";
+const names = ["Plum", "Apple", "Fig"];
+const show = () => (document.querySelector("ul").innerHTML =
+  names.filter((name) => name.includes(search.value)).map((name) => `<li>${name}`).join(""));
+(search.oninput = show)();
+star.ariaPressed = starred;
+star.onclick = () => (localStorage.starred = star.ariaPressed = starred = !starred);
+"#;
+    let page = "<input id=search type=search aria-label=Search><button id=star>Star</button><ul></ul><script src=a.js></script>";
+    let project = Project::new(&[("proofloop.toml", "app.static = '.'"), ("index.html", page), ("a.js", script)]);
+    project.commit("Base");
+    project.replace("a.js", r#""Fig"]"#, r#""Fig"].sort()"#);
+    project.replace("a.js", "(localStorage.starred =", "(localStorage.stared =");
+    let report = project.run(&["review", "--base", "HEAD", "--max-actions=20", "--json"]).exits(1).json();
+    let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
+    assert!(finding["description"].as_str().unwrap().contains(r#""Star" switched the other way"#), "{finding}");
+}

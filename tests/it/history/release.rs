@@ -43,6 +43,10 @@ fn module(number: usize, helper: &str, stock: &str) -> String {
 }
 
 fn released_shop() -> Project {
+    released_shop_that_had(|_| {})
+}
+
+fn released_shop_that_had(more: impl Fn(&Project)) -> Project {
     let project = Project::new(&[
         ("proofloop.toml", "app.start = 'python3 server.py'\ngate.allow = ['shop/*.py']\nrepair.repeats = 2\n"),
         ("server.py", SERVER),
@@ -53,6 +57,7 @@ fn released_shop() -> Project {
         (0..MODULES).for_each(|it| project.write(&format!("shop/part{it}.py"), module(it, helper, "size * 3")))
     };
     write_all("unit");
+    more(&project);
     project.commit("Work");
     write_all("measure");
     project.replace("shop/part41.py", "size * 3", "size + 3");
@@ -69,6 +74,7 @@ fn what_the_failure_runs_leads_to_the_cause_in_a_few_trials() {
     let report = repair(&project, "HEAD").exits(0).json();
     assert_eq!(attempts(&report), ["history verified"]);
     assert!(search(&report)["trials"].as_u64().unwrap() <= 4, "{}", search(&report));
+    assert!(report["review"]["remaining_risk"].to_string().contains("takes back part of a release"));
     apply_patch(&project);
     assert_eq!(project.read("shop/part41.py"), module(41, "measure", "size * 3"));
 }
@@ -119,4 +125,20 @@ fn with_no_narrow_reversal_an_honest_fix_is_not_blamed_for_the_rest_of_the_relea
         "{}",
         report["review"]
     );
+}
+
+#[test]
+fn a_reversal_that_takes_a_feature_with_it_is_named_and_not_offered() {
+    let write_pages = |project: &Project, block: &str, tag: &str| {
+        (0..5).for_each(|it| project.write(&format!("page{it}.html"), format!("{{% block {block} %}}\n")));
+        project.write("frame.html", format!("<a href='/41'>Next</a>\n{{% block {block} %}}<{tag}>BODY</p>\n"));
+    };
+    let project = released_shop_that_had(|project| write_pages(project, "menu", "p"));
+    project.replace("proofloop.toml", "'shop/*.py'", "'shop/*.py', '*.html'");
+    project.replace("shop/part41.py", "size + 3", "size * 3");
+    write_pages(&project, "top-menu", "p hidden");
+    let report =
+        project.run(&["repair", "--base=HEAD", "--proposer=command", "--agent=true", "--json"]).exits(1).json();
+    assert!(search(&report)["summary"].as_str().unwrap().contains("no reversal is offered"), "{}", search(&report));
+    assert_eq!(first_suspect(&report)["file"], "frame.html");
 }
