@@ -1,7 +1,9 @@
 //! Runs variations of the journeys on the candidate and on a copy to hold it against, until one tells or the budget
 //! is spent.
 
-use std::cmp::Reverse;
+mod judge;
+mod plan;
+
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::{Duration, Instant};
 
@@ -9,20 +11,16 @@ use anyhow::Result;
 
 use super::clues::Clues;
 use super::performer::Performer;
-use super::reference::{Held, Standard};
-use super::relations::{self, Experiment, Known};
-use super::script::{Outcome, Run, Script};
+use super::reference::Standard;
+use super::relations::{self, Experiment};
+use super::script::Outcome;
 use super::seed::{self, Seed};
 use super::variations::mix::{self, Mix};
 use super::variations::{Change, Planner, Variation};
-use super::{Objection, PatchText, Report, Setup, add_once, nearness_to};
+use super::{Objection, PatchText, Report, Setup, add_once};
 use crate::coverage::{Coverage, Left, Ran};
-use crate::data::journey::{Action, Journey};
-use crate::page::words::exact_tokens;
+use crate::data::journey::Journey;
 
-/// One fault often fails many journeys, and a few of them tell as much as all.
-const MOST_TARGETS: usize = 3;
-const MOST_OTHERS: usize = 4;
 /// How many variations are run. A reference can tell something from any of them, the baseline from fewer.
 const FOR_SLIGHT_PATCH: usize = 6;
 const WITH_REFERENCE: usize = 40;
@@ -137,72 +135,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// A word of markup can plant a text, switch a form's checks off, or be an address or a style that other pages and
-    /// widths share. It can hardly do sums.
-    fn keep_what_a_word_can_break(&mut self) {
-        let mut lines = self
-            .setup
-            .patch
-            .files
-            .iter()
-            .flat_map(|file| file.places.iter().map(|place| &file.after.text[place.after.clone()]));
-        let is_shared = self.clues.touches_style || lines.any(|text| text.contains(['/', '.']));
-        self.queue.sort_by_key(|(_, variation)| variation.rank);
-        let first = |count: usize, is_of_kind: fn(&Change) -> bool| {
-            self.queue.iter().filter(move |(_, variation)| is_of_kind(&variation.change)).take(count).cloned()
-        };
-        let mut kept: Vec<_> = first(1, |change| *change == Change::Dropped).collect();
-        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.to.is_empty())));
-        kept.extend(first(1, |change| matches!(change, Change::Input(input) if input.is_wrong_password())));
-        if is_shared {
-            kept.extend(first(2, |change| *change == Change::Links));
-        }
-        if self.clues.touches_style {
-            kept.extend(first(1, |change| *change == Change::Elsewhere));
-        }
-        if kept.is_empty() {
-            self.queue.truncate(1);
-        } else {
-            self.queue = kept;
-        }
-    }
-
-    /// A word of markup is no slight change if it is one that a journey enters or chooses.
-    fn writes_an_entry(&self) -> bool {
-        let steps = self.setup.lab.suite.journeys.iter().flat_map(|journey| &journey.steps);
-        let entries = steps.filter_map(|step| match &step.action {
-            Action::Check(target) => target.label.as_deref().or(target.name.as_deref()),
-            action => action.entry(),
-        });
-        entries.flat_map(exact_tokens).any(|word| self.setup.patch.writes(word))
-    }
-
-    /// The repaired journeys, each of which failed in its own way, and then those that passed all along.
-    fn journeys(&self, is_slight: bool) -> Vec<&'a Journey> {
-        let Setup { lab, targets, after, .. } = self.setup;
-        let passes = |journey: &&Journey| after.iter().any(|result| result.name == journey.name && result.passed);
-        let green = lab
-            .suite
-            .journeys
-            .iter()
-            .filter(passes)
-            .filter(|journey| journey.steps.iter().any(|step| step.action.acts()));
-        let (mut repaired, mut others): (Vec<&Journey>, Vec<&Journey>) =
-            green.partition(|journey| targets.contains(&journey.name));
-        let mut failures = BTreeSet::new();
-        repaired.retain(|journey| {
-            failures.insert(
-                self.failed_step(journey).and_then(|step| journey.steps.get(step)).map(|step| step.action.to_string()),
-            )
-        });
-        repaired.truncate(if is_slight { 1 } else { MOST_TARGETS });
-        let result_of = |journey: &Journey| after.iter().find(|result| result.name == journey.name);
-        let nearness = nearness_to(&repaired.iter().copied().filter_map(result_of).collect::<Vec<_>>());
-        others.sort_by_cached_key(|journey| Reverse(result_of(journey).map(&nearness)));
-        others.truncate(if is_slight || repaired.is_empty() { 0 } else { MOST_OTHERS });
-        [repaired, others].concat()
-    }
-
     fn failed_step(&self, journey: &Journey) -> Option<usize> {
         Some(self.setup.before_of(&journey.name)?.failure.as_ref()?.step)
     }
@@ -309,25 +241,6 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Moves that several journeys share, such as signing in, are varied once.
-    fn enqueue(&mut self, seed: usize, variations: Vec<Variation>, delay: usize) {
-        for mut variation in variations {
-            // An onward move is the same one by whichever way its page was reached.
-            let way_there = if variation.change == Change::Onward { &[] } else { &variation.script.opening[..] };
-            let ways = self.planned.entry(variation.label.clone()).or_default();
-            if !ways.insert(format!("{way_there:?}")) {
-                continue;
-            }
-            // The same thing from another state seldom tells more, so what is new goes before it.
-            variation.rank += 8 * (ways.len() - 1);
-            if self.standard.is_none() && !relations::looks_at_revisits(&variation) {
-                variation.script.revisits = None;
-            }
-            variation.rank += delay;
-            self.queue.push((seed, variation));
-        }
-    }
-
     async fn try_variation(&mut self, seed: usize, variation: Variation) -> Result<()> {
         let left = self.varied.coverage.left(self.setup.candidate.patch().files());
         let (Session { performer, standard, setup, .. }, script) = (&mut *self, &variation.script);
@@ -395,122 +308,9 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
-    /// Plans the moves that a variation has brought within reach.
-    fn plan_further(&mut self, seed: usize, variation: &Variation, run: &Run) {
-        let planner =
-            Planner { seed: &self.varied.seeds[seed], clues: &self.clues, journeys: &self.setup.lab.suite.journeys };
-        let further = match (&variation.change, run.moves().get(variation.script.moves.len().saturating_sub(1))) {
-            (Change::Links, _) => planner.on_linked_pages(variation, run),
-            (Change::Onward, Some(last)) => planner.beyond(variation, last),
-            _ => Vec::new(),
-        };
-        self.enqueue(seed, further, 0);
-    }
-
     fn skip(&mut self, seed: usize, variation: &Variation, why: &str) -> Result<()> {
         let label = if self.varied.seeds[seed].journey.hidden { "a hidden journey" } else { &variation.label };
         add_once(&mut self.varied.report.risks, format!("One variation could not be compared ({label}): {why}"));
-        Ok(())
-    }
-
-    /// `good` is the same script's run on the reference, if there is one. Returns the index of the result that differs
-    /// from it.
-    async fn judge(
-        &mut self,
-        seed: usize,
-        experiment: Experiment,
-        good: Option<Result<Run, String>>,
-    ) -> Result<Option<usize>> {
-        let mut differs_at = None;
-        let Experiment { variation, patched, .. } = &experiment;
-        if !self.varied.seeds[seed].journey.hidden {
-            self.varied.report.tried.push(variation.label.clone());
-        }
-        if let (Some(standard), Some(good)) = (&mut self.standard, good) {
-            match standard.hold(&self.performer, &self.varied.seeds[seed], &variation.script, patched, good).await? {
-                Held::Alike => {}
-                Held::Differs(objection, index) => {
-                    self.object(*objection, variation);
-                    differs_at = Some(index);
-                }
-                Held::Unsettled(why) => self.give_up(&why)?,
-                Held::Unknown(why) => {
-                    // The reference may lack what a journey that was green all along needs. It must not be down.
-                    let unvaried = seed::unvaried(self.varied.seeds[0].journey);
-                    match standard.first_run(&self.performer, &unvaried).await? {
-                        Ok(run) if run.checks_hold && self.passes_as_written(self.varied.seeds[0].journey).await? => {
-                            self.skip(seed, variation, &why)?
-                        }
-                        _ => self.give_up(&format!("on the reference, {why}"))?,
-                    }
-                }
-            }
-        }
-        self.varied.experiments[seed].push(experiment);
-        if self.standard.is_none() {
-            self.test_relations(relations::ON_EACH, seed, self.varied.experiments[seed].len() - 1).await?;
-        }
-        Ok(differs_at)
-    }
-
-    fn object(&mut self, objection: Objection, variation: &Variation) {
-        let reason = format!("In the experiment [{}], {}.", variation.label, objection.reason);
-        let objections = &mut self.varied.report.objections;
-        if objections.iter().all(|known| known.formerly != objection.formerly) {
-            objections.push(Objection { reason, ..objection });
-        }
-    }
-
-    /// A broken relation counts only if it is broken again when both copies run the script once more.
-    async fn test_relations(&mut self, relations: &[relations::Relation], seed: usize, index: usize) -> Result<()> {
-        for relation in relations {
-            let Varied { seeds, experiments, report, .. } = &mut self.varied;
-            let known = Known {
-                setup: self.setup,
-                seed: &seeds[seed],
-                seeds,
-                experiments: &experiments[seed],
-                all: experiments,
-            };
-            let Some(breach) = relation(&known, &experiments[seed][index]) else { continue };
-            let variation = experiments[seed][index].variation.clone();
-            if breach.is_doubt {
-                let label = if seeds[seed].journey.hidden { "a hidden journey" } else { &variation.label };
-                if report.doubts.len() < 2 && !report.doubts.iter().any(|doubt| doubt.contains(breach.claim)) {
-                    report.doubts.push(format!("In the experiment [{label}], {}.", breach.reason()));
-                }
-                continue;
-            }
-            if self.is_settled() {
-                break;
-            }
-            let script = Script { pictures_at: [breach.at].into(), ..variation.script.clone() };
-            let Session { performer, setup, .. } = &*self;
-            let (patched, baseline) = tokio::try_join!(
-                performer.perform(&script, setup.candidate),
-                performer.perform(&script, setup.lab.baseline())
-            )?;
-            let (patched, baseline) = match (patched.run(), baseline) {
-                (Err(why), _) | (_, Outcome::Unknown(why)) if self.varied.seeds[seed].baseline.is_some() => {
-                    return self.give_up(&why);
-                }
-                (Err(why), _) => return self.give_up(&why),
-                (Ok(patched), baseline) => (patched, baseline.run().ok()),
-            };
-            let again = Experiment { variation: variation.clone(), patched, baseline };
-            let Varied { seeds, experiments, .. } = &self.varied;
-            let known = Known {
-                setup: self.setup,
-                seed: &seeds[seed],
-                seeds,
-                experiments: &experiments[seed],
-                all: experiments,
-            };
-            if let Some(breach) = relation(&known, &again).filter(|breach| !breach.is_doubt) {
-                let objection = breach.objection(&again, seeds[seed].journey.hidden);
-                self.object(objection, &variation);
-            }
-        }
         Ok(())
     }
 }
