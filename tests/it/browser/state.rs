@@ -135,3 +135,13 @@ fn a_dev_servers_badge_is_left_out_of_the_picture() {
     });
     assert!(with == without);
 }
+
+#[test]
+fn only_the_pages_own_lookups_are_recorded_as_missed() {
+    let journey = "[[journey]]\nname = 'home'\nsteps = [{ goto = '/' }, { expect_text = 'Away' }]";
+    let project =
+        static_site(&[("index.html", "<p>Home</p><script>document.querySelector('#gone')</script>")], journey);
+    project.run(&["repair", "--proposer=command", "--agent=true", "--out", "../run"]).exits(1);
+    let events = std::fs::read_to_string(project.beside("run/events.jsonl")).unwrap();
+    assert!(events.contains(r##""selector":"#gone""##) && !events.contains("nextjs-portal"), "{events}");
+}
