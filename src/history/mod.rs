@@ -44,7 +44,7 @@ const MOST_CULPRITS: usize = 6;
 const LIKELIEST_CULPRITS: usize = 2;
 const MOST_CULPRIT_LINES: usize = 14;
 /// In a release, a reversal of more files takes out a feature, and seldom all of it.
-const MOST_FILES_OF_ONE_SLIP: usize = 4;
+const MOST_FILES_OF_A_REVERSAL: usize = 4;
 const MOST_LINES_OF_ONE_CHANGE: usize = 100;
 
 /// The app as it last worked. Each list of overwrites applies to the project as it is on disk.
@@ -207,7 +207,9 @@ impl<'a> History<'a> {
             summary += " No edit that the gate allows can undo that.";
         }
         let files = related::file_count(&reversal.hunks);
-        let removes_a_feature = changes.is_release() && files > MOST_FILES_OF_ONE_SLIP;
+        let removes_a_feature = changes.is_release()
+            && files > MOST_FILES_OF_A_REVERSAL
+            && !related::is_one_slip(&changes, &reversal.hunks);
         if is_narrow && removes_a_feature {
             summary += &format!(" Undoing that takes changes in {files} files with it, so no reversal is offered.");
         }

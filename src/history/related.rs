@@ -84,6 +84,11 @@ pub fn with_ties(changes: &Changes, some: &[Hunk], among: &[Hunk]) -> Vec<Hunk> 
     numbered.into_iter().filter(|(_, group)| taken.contains(group)).map(|(change, _)| change.clone()).collect()
 }
 
+/// Whether all of the changes make the same slip, as when one wrong prefix was pasted into many templates.
+pub fn is_one_slip(changes: &Changes, all: &[Hunk]) -> bool {
+    all.chunks(1).all(|one| twins(changes, one, all).len() == all.len())
+}
+
 /// Those of `among` that change a token as one of `seeds` does. One slip is often made in two places.
 pub fn twins(changes: &Changes, seeds: &[Hunk], among: &[Hunk]) -> Vec<Hunk> {
     let mut slips = replacements(changes, seeds);

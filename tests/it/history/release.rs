@@ -142,3 +142,15 @@ fn a_reversal_that_takes_a_feature_with_it_is_named_and_not_offered() {
     assert!(search(&report)["summary"].as_str().unwrap().contains("no reversal is offered"), "{}", search(&report));
     assert_eq!(first_suspect(&report)["file"], "frame.html");
 }
+
+#[test]
+fn one_slip_is_undone_in_all_of_the_files_that_have_it() {
+    let project = released_shop();
+    project.replace("proofloop.toml", "repair.repeats", "gate.max_edits = 6\nrepair.repeats");
+    for number in 42..47 {
+        project.replace(&format!("shop/part{number}.py"), "size * 3", "size + 3");
+    }
+    assert_eq!(attempts(&repair(&project, "HEAD").exits(0).json()), ["history verified"]);
+    apply_patch(&project);
+    assert_eq!(project.read("shop/part46.py"), module(46, "measure", "size * 3"));
+}
