@@ -22,6 +22,11 @@ impl MoveResult {
         self.requests.iter().any(is_write)
     }
 
+    /// Whether it sent a write other than a sign-in, which leaves the app's records as they were.
+    pub fn sent_data(&self) -> bool {
+        self.sent_a_write() && !self.made.sends_password()
+    }
+
     /// Whether it sent a write, or changed what the browser keeps other than by loading a page.
     pub fn stores_data(&self) -> bool {
         self.sent_a_write() || (!self.made.navigates() && self.before.storage != self.after.storage)

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::rounds::{Limits, Login, plain_walk};
 use super::walker::Walker;
 use crate::compare::diff::Diff;
-use crate::page::driver::{MoveResult, Recording};
+use crate::page::driver::Recording;
 use crate::page::view::View;
 use crate::page::words::page_of;
 use crate::trial::{Lab, Subject};
@@ -42,8 +42,8 @@ impl Outline {
         for view in recording.results.iter().filter(|result| result.went_through()).map(|result| &result.after) {
             self.add_view(view);
         }
-        let is_untouched = |result: &&MoveResult| !result.sent_a_write() || result.made.sends_password();
-        let links = recording.results.iter().take_while(is_untouched).flat_map(|result| &result.after.controls);
+        let untouched = recording.results.iter().take_while(|result| !result.sent_data());
+        let links = untouched.flat_map(|result| &result.after.controls);
         for href in links.filter(|link| link.item.is_some()).filter_map(|link| link.href.as_ref()) {
             let likes = self.records.iter().filter(|known| page_of(known) == page_of(href));
             if page_of(href).contains('*') && likes.count() < RECORDS_OF_A_KIND && !self.records.contains(href) {

@@ -151,8 +151,7 @@ impl<'a> Replay<'a> {
             // No journey can hold this move, since it is another on each copy.
             return self.driver.make(&Move::goto(own)).await.map(drop);
         }
-        let mut in_step = true;
-        if let Some((control, state)) = obstacle(&old.made, &self.driver.view(), 1) {
+        let uncovered = if let Some((control, state)) = obstacle(&old.made, &self.driver.view(), 1) {
             let view = self.driver.view();
             let answer = Answer::Blocked(Box::new(control.clone()), view.clone(), state);
             let ruling = answer.ruling(judge, index);
@@ -161,14 +160,17 @@ impl<'a> Replay<'a> {
                 self.record(judge, index, ruling, waypoint, &view);
                 return Ok(());
             }
-            self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
-            in_step = false;
+            Some(control)
         } else if let Some((control, Some(State::Hidden))) = obstacle(&old.made, &self.driver.view(), usize::MAX)
             && matches!(judge.purpose, Purpose::Review)
             && self.uncover(judge.purpose, old, None, usize::MAX).await?
         {
+            Some(control)
+        } else {
+            None
+        };
+        if let Some(control) = uncovered {
             self.found.changes.push(format!("{control} on {} is now behind another control", old.before.page()));
-            in_step = false;
         }
         let view = self.driver.view();
         let now = old.made.control().and_then(|was| Some((was, view.counterpart(was, &old.made.home)?)));
@@ -187,10 +189,12 @@ impl<'a> Replay<'a> {
         let ruling = answer.ruling(judge, index);
         self.found.answers.push((index, answer));
         let (was, is) = (&old.after.url, &new.after.url);
-        if old.made.intent == Intent::Follow && was != is && was.split('?').next() == is.split('?').next() {
+        // A link that has lost its query also leads elsewhere, but not to the same content.
+        let is_respelt = was != is && was.split('?').next() == is.split('?').next() && ruling.symptoms.is_empty();
+        if old.made.intent == Intent::Follow && is_respelt {
             self.found.readdressed.insert(was.clone(), is.clone());
         }
-        in_step &= new.portable && !ruling.redesigned;
+        let in_step = uncovered.is_none() && new.portable && !ruling.redesigned;
         if new.portable && new.failure.is_none() {
             waypoint.made = new.made.clone();
         }

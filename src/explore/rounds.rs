@@ -106,14 +106,8 @@ impl Login {
 
     /// Whether its first entry is on a page that asks for a password, by whatever name.
     async fn begins_at_a_password(&self, lab: &Lab, subject: &Subject) -> Result<bool> {
-        let (setting, way_there) = (setting(lab, []), self.actions.iter().take_while(|action| !action.enters()));
-        let mut driver = Driver::open(lab, subject, &setting).await?;
-        for step in Move::scripted(way_there) {
-            driver.make(&step).await?;
-        }
-        let view = driver.view();
-        driver.finish(&setting).await?;
-        Ok(view.asks_for_password())
+        let way_there = setting(lab, self.actions.iter().take_while(|action| !action.enters()).cloned());
+        Ok(Driver::view_after(lab, subject, &way_there).await?.asks_for_password())
     }
 
     fn new(flow: Option<&str>, mut actions: Vec<Action>) -> Login {

@@ -28,8 +28,12 @@ pub struct Waypoint {
 
 /// Whether the address shows the same in every run. Once the server has been written to, an id may be of a new record.
 pub fn is_lasting(url: &str, earlier: &[MoveResult]) -> bool {
-    let wrote = || earlier.iter().any(|result| result.writes().next().is_some() && !result.made.sends_password());
-    !(url.is_empty() || url.contains(UNIQUE) || (page_of(url).contains('*') && wrote()))
+    !(url.is_empty() || url.contains(UNIQUE) || (page_of(url).contains('*') && earlier.iter().any(wrote)))
+}
+
+/// Whether the move sent data, and the server accepted it.
+fn wrote(result: &MoveResult) -> bool {
+    result.sent_data() && result.writes().next().is_some()
 }
 
 impl Waypoint {
@@ -53,7 +57,7 @@ impl Waypoint {
             matters,
             lasts: matters && (result.stored_something() || !result.stayed_on_document()),
             loads: !result.stayed_on_document(),
-            writes: result.writes().next().is_some() && !result.made.sends_password(),
+            writes: wrote(result),
         }
     }
 

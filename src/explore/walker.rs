@@ -323,6 +323,12 @@ impl<'a> Walker<'a> {
         self.since_touched = if self.touches(&offer) { Some(0) } else { self.since_touched };
         let Some(result) = made else { return Ok(()) };
         self.learn_from(&result);
+        // A question and its yes are one move to a user, so the yes is given even when the moves have run out.
+        let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
+        if let Some(accepting) = offer.accepting().filter(|_| asked) {
+            self.note(&driver.results);
+            return self.make(driver, &accepting).await.map(drop);
+        }
         if offer.key.ends_with(moves::SEND) && !offer.sends_password() && result.is_left_standing() {
             return self.guess_again(driver, &offer).await;
         }
@@ -335,13 +341,9 @@ impl<'a> Walker<'a> {
         Ok(())
     }
 
-    /// The move with a yes to its question. Or, in a second walk, what only repeating it brings out: a second record, the
-    /// page after next, or several of a list's records together.
+    /// In a second walk, what only repeating a move brings out: a second record, the page after next, or several of a
+    /// list's records together.
     fn repeats(&self, offer: &Move, result: &MoveResult) -> Vec<Move> {
-        let asked = !result.dialogs.is_empty() && result.after.is_unchanged_from(&result.before);
-        if let Some(accepting) = offer.accepting().filter(|_| asked) {
-            return vec![accepting];
-        }
         let Some(own) = offer.control().filter(|own| self.plan.options.variety && result.had_effect() && !own.opens)
         else {
             return Vec::new();

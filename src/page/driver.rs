@@ -94,6 +94,20 @@ impl Driver {
         self.listener.as_ref().is_some_and(UnboundedSender::is_closed)
     }
 
+    /// The page that a new tab shows after the journey's steps, or after the first of them that fails.
+    pub async fn view_after(lab: &Lab, subject: &Subject, journey: &Journey) -> Result<Arc<View>> {
+        let setting = Journey { steps: Vec::new(), ..journey.clone() };
+        let mut driver = Driver::open(lab, subject, &setting).await?;
+        for step in Move::scripted(journey.steps.iter().map(|step| &step.action)) {
+            if driver.make(&step).await?.is_none_or(|result| result.failure.is_some()) {
+                break;
+            }
+        }
+        let view = driver.view();
+        driver.finish(&setting).await?;
+        Ok(view)
+    }
+
     /// Makes a move, which may come from another run or copy. `None` means that a control or option of it is not here.
     pub async fn make(&mut self, wanted: &Move) -> Result<Option<&MoveResult>> {
         let before = self.view();

@@ -306,6 +306,11 @@ impl View {
 }
 
 impl Control {
+    /// The value behind the label that a list shows: "de" for "Germany".
+    pub fn chosen_value(&self) -> Option<&String> {
+        self.field.option_values.get(self.field.options.iter().position(|label| *label == self.value)?)
+    }
+
     pub fn takes_input(&self) -> bool {
         matches!(self.kind, Kind::Field | Kind::Select | Kind::Toggle)
     }

@@ -392,9 +392,7 @@ impl<'a> Comparison<'a> {
                     || (was.value.parse::<f64>().is_ok() && words::numbers(&was.value) != words::numbers(&is.value)));
             // A new default is written in the diff. A record's value is not.
             let is_written = |field: &Control| {
-                let place = field.field.options.iter().position(|label| *label == field.value);
-                let code = place.and_then(|place| field.field.option_values.get(place));
-                [Some(&field.value), code].into_iter().flatten().any(|value| self.diff.edits_value(value))
+                [Some(&field.value), field.chosen_value()].into_iter().flatten().any(|it| self.diff.edits_value(it))
             };
             let opens_otherwise = old.made.navigates()
                 && was.kind != Kind::Toggle
@@ -406,8 +404,7 @@ impl<'a> Comparison<'a> {
             let conditions = match was.kind {
                 Kind::Toggle => Conditions { checked: Some(was.value == "true"), ..Conditions::default() },
                 Kind::Select => {
-                    let chosen = was.field.options.iter().position(|label| *label == was.value);
-                    let Some(value) = chosen.and_then(|place| was.field.option_values.get(place)) else { continue };
+                    let Some(value) = was.chosen_value() else { continue };
                     Conditions { value: Some(value.clone()), ..Conditions::default() }
                 }
                 _ => Conditions { value: Some(was.value.clone()), ..Conditions::default() },

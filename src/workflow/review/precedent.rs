@@ -1,19 +1,15 @@
 //! Tells a fix from a regression. Both change what a page shows, but a fix brings back what it showed before the bug.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::copies::Copies;
 use crate::compare::judge::Defect;
-use crate::data::journey::Journey;
 use crate::explore::{Draft, Suspicion};
 use crate::git;
 use crate::history::overwrites_to;
 use crate::page::driver::{Driver, hasty};
-use crate::page::moves::Move;
 use crate::page::view::View;
-use crate::trial::{Lab, Subject};
+use crate::trial::Lab;
 
 /// The revision before the base's latest change to `paths`, if the app then did what the change now does.
 pub async fn find(
@@ -43,8 +39,9 @@ pub async fn find(
         copies.wipe();
     }
     let pair = copies.pair().await?;
-    let (on_base, on_change) = tokio::try_join!(end_of(lab, pair.old, &journey), end_of(lab, pair.new, &journey))?;
-    let then = end_of(lab, &earlier, &journey).await?;
+    let end_on = |copy| Driver::view_after(lab, copy, &journey);
+    let (on_base, on_change) = tokio::try_join!(end_on(pair.old), end_on(pair.new))?;
+    let then = end_on(&earlier).await?;
     Ok(is_brought_back(&then, &on_base, &on_change).then(|| git::abbreviated(&lab.config.folder, &commit)))
 }
 
@@ -54,19 +51,6 @@ fn before_latest_change(lab: &Lab, base: &str, paths: &[&str]) -> Option<String>
     let arguments = ["--literal-pathspecs", "rev-list", "--first-parent", "--max-count=1", &base, "--"];
     let latest = git::line(folder, &[&arguments, paths].concat()).ok().filter(|commit| !commit.is_empty())?;
     git::resolve(folder, &format!("{latest}^")).ok()
-}
-
-async fn end_of(lab: &Lab, copy: &Subject, journey: &Journey) -> Result<Arc<View>> {
-    let setting = Journey { steps: Vec::new(), ..journey.clone() };
-    let mut driver = Driver::open(lab, copy, &setting).await?;
-    for step in Move::scripted(journey.steps.iter().map(|step| &step.action)) {
-        if driver.make(&step).await?.is_none_or(|result| result.failure.is_some()) {
-            break;
-        }
-    }
-    let view = driver.view();
-    driver.finish(&setting).await?;
-    Ok(view)
 }
 
 /// Whether the change shows what was shown `then` wherever it departs from the base. That the journey fails at both says

@@ -90,7 +90,6 @@ async fn make(
     let (change, mark) = (pair.new.clone(), Coverage::mark(pair.new).await);
     let recording = survey.follow(pair, &plan, |results| tour.next(results)).await?;
     let places = reviewer.copies.reach.add(mark, &change, &survey.watched.take().unwrap_or_default()).await;
-    let mut writes = recording.results.iter().filter(|result| result.sent_a_write());
-    reviewer.copies.note_tour(writes.any(|result| !result.made.sends_password()) || survey.data_differs);
+    reviewer.copies.note_tour(recording.results.iter().any(|result| result.sent_data()) || survey.data_differs);
     Ok((recording, places))
 }

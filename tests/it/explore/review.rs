@@ -324,3 +324,16 @@ star.onclick = () => (localStorage.starred = star.ariaPressed = starred = !starr
     let [finding] = listed(&report, "findings") else { panic!("{}", report["change_review"]) };
     assert!(finding["description"].as_str().unwrap().contains(r#""Star" switched the other way"#), "{finding}");
 }
+
+#[test]
+fn a_form_that_asks_first_is_sent_with_a_yes() {
+    let page = "<form onsubmit='return order(this)'><label>Cake <input name=cake required></label>\
+        <label>Town <input name=town required></label><button>Order</button></form><p id=note></p>\
+        <script src=order.js></script>";
+    let script = "function order(form) {\n  if (!confirm('Sure?')) return false;\n  \
+        note.textContent = `On its way to ${form.town.value}`;\n  return false;\n}\n";
+    let project = Project::new(&[("proofloop.toml", "app.static = '.'"), ("index.html", page), ("order.js", script)]);
+    project.commit("Base");
+    project.replace("order.js", "form.town", "form.city");
+    project.run(&["review", "--base", "HEAD", "--max-actions=10"]).exits(1).says(r#"dialog = "accept""#);
+}
