@@ -1,0 +1,1 @@
+<p><a href="/">Înapoi la program</a></p>
